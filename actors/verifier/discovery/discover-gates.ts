@@ -1,0 +1,25 @@
+import { resolve } from 'node:path';
+import type { GatePlan } from '../../../machines/contracts/gate.ts';
+import type { Reason } from '../../../machines/contracts/verdict.ts';
+import { planGates } from '../../../machines/policy/scripts/plan-gates.ts';
+import { openProject } from './open-project.ts';
+import { readConfig } from './read-config.ts';
+
+/** The checks of the project at `root`, from its files alone. `env` is the caller's environment. */
+export function discoverGates(root: string, env: Record<string, string>): GatePlan {
+  const broken: Reason[] = [];
+  const onBroken = (message: string): void => void broken.push({ code: 'BAD_CONFIG', message });
+  const project = openProject(resolve(root), env, onBroken);
+
+  const settings = readConfig(project);
+  if ('errors' in settings) {
+    settings.errors.forEach(onBroken);
+    return { gates: [], problems: broken };
+  }
+  const { gates, problems } = planGates(project, settings.config);
+  // A file that could not be read is the reason why no checks were found.
+  return {
+    gates,
+    problems: [...broken, ...problems.filter(({ code }) => code !== 'NO_CHECKS' || broken.length === 0)],
+  };
+}

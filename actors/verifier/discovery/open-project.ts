@@ -1,0 +1,100 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
+import { parse, type ParseError } from 'jsonc-parser/lib/esm/main.js';
+import { findMatches } from '../../../machines/policy/scripts/globs.ts';
+import {
+  asRecord,
+  type FolderEntry,
+  type Package,
+  type Project,
+  type Variables,
+} from '../../../machines/policy/scripts/project.ts';
+import { findJsonError } from './json-errors.ts';
+import { parseYaml } from './parse-yaml.ts';
+import { readText } from './read-text.ts';
+import { isMember, workspacePatterns } from './workspace-patterns.ts';
+
+/** A view of the disk for one planning: each thing is read once. `onBroken` hears of each file that cannot be used. */
+export function openProject(root: string, env: Variables, onBroken: (message: string) => void): Project {
+  const project: Project = {
+    root,
+    env,
+    exists: once((path) => existsSync(resolve(root, path))),
+    list: once((dir) => listFolder(resolve(root, dir))),
+    readText: once((path) => {
+      try {
+        return readText(resolve(root, path));
+      } catch (error) {
+        onBroken(`${path} cannot be read (${(error as NodeJS.ErrnoException).code}).`);
+        return undefined;
+      }
+    }),
+    readData: once((path) => parseData(path, project.readText(path))),
+    packageAt: once((dir) => readPackage(dir, project, onBroken)),
+    members: () => membersOf('.'),
+    shellExpandsBraces: () => !existsSync('/bin/sh') || !/(dash|busybox)$/.test(realpathSync('/bin/sh')),
+  };
+  const membersOf = once((dir) => {
+    const patterns = workspacePatterns(root, project.packageAt(dir)?.manifest ?? {});
+    if (project.readText('pnpm-workspace.yaml') && project.readData('pnpm-workspace.yaml') === undefined) {
+      onBroken('pnpm-workspace.yaml is not valid YAML.');
+    }
+    const manifests = patterns.flatMap((glob) =>
+      glob[0] === '!' ? [] : findMatches(`${glob}/package.json`, dir, project),
+    );
+    return [...new Set(manifests.map((path) => posix.dirname(path)))]
+      .filter((member) => member !== '.' && !member.includes('node_modules') && isMember(member, patterns))
+      .flatMap((member) => project.packageAt(member) ?? []);
+  });
+  return project;
+}
+
+function once<Value>(read: (path: string) => Value): (path: string) => Value {
+  const known = new Map<string, Value>();
+  return (path) => {
+    if (!known.has(path)) known.set(path, read(path));
+    return known.get(path) as Value;
+  };
+}
+
+function listFolder(path: string): FolderEntry[] {
+  try {
+    return readdirSync(path, { withFileTypes: true }).map((entry) => ({
+      name: entry.name,
+      isFolder: entry.isDirectory(),
+    }));
+  } catch {
+    return [];
+  }
+}
+
+function parseData(path: string, text: string | undefined): unknown {
+  if (text === undefined) return undefined;
+  if (/\.ya?ml$/.test(path)) return parseYaml(text);
+  const errors: ParseError[] = [];
+  const data: unknown = parse(text, errors, { allowTrailingComma: true });
+  return errors.length === 0 ? data : undefined;
+}
+
+function readPackage(dir: string, project: Project, onBroken: (message: string) => void): Package | undefined {
+  const file = posix.join(dir, 'package.json');
+  const text = project.readText(file);
+  if (text === undefined) return undefined;
+  let data: unknown;
+  try {
+    data = JSON.parse(text);
+  } catch {
+    onBroken(findJsonError(file, text, false) ?? `${file}: not valid JSON.`);
+    return undefined;
+  }
+  const manifest = asRecord(data);
+  if (manifest !== data) onBroken(`${file}: expected an object.`);
+  if (manifest.scripts && asRecord(manifest.scripts) !== manifest.scripts)
+    onBroken(`${file}: scripts: expected an object.`);
+  const scripts = new Map<string, string>();
+  for (const [name, script] of Object.entries(asRecord(manifest.scripts))) {
+    if (typeof script === 'string') scripts.set(name, script);
+    else if (/^(test|lint|typecheck)$/.test(name)) onBroken(`${file}: scripts.${name}: expected a string.`);
+  }
+  return { dir, name: typeof manifest.name === 'string' ? manifest.name : undefined, scripts, manifest };
+}

@@ -1,0 +1,208 @@
+import type { Finding, Location } from '../../contracts/verdict.ts';
+
+const MAX_FINDINGS = 200;
+const MAX_MESSAGE_LINES = 20;
+const MAX_BLOCK_LINES = 300;
+/** No header or location is this long, and the patterns need not be linear on what is. */
+const MAX_LINE_LENGTH = 1000;
+
+/** A kind of failure: the line that announces it, the line that ends its details, and how to read them. */
+interface Format {
+  starts: RegExp;
+  ends: RegExp;
+  /** `before` finds the nearest earlier line that matches. */
+  read(header: string[], body: string[], before: (pattern: RegExp) => string | undefined): Finding | undefined;
+}
+
+const AT_ONCE = /^/;
+const STACK_FRAME = /^\s*(at |❯ )/;
+
+function locate(file: string | undefined, line?: string, column?: string): Location | undefined {
+  if (!file) return undefined;
+  return { file, ...(line ? { line: Number(line) } : {}), ...(column ? { column: Number(column) } : {}) };
+}
+
+function finding(test: string | undefined, message: (string | undefined)[], location: Location | undefined): Finding {
+  const lines = message.map((line) => line?.trim()).filter(Boolean);
+  return {
+    test: test?.trim() ?? '',
+    message: lines.slice(0, MAX_MESSAGE_LINES).join('\n'),
+    ...(location && { location }),
+  };
+}
+
+/** The first frame that is in the project's own code. */
+function ownFrame(lines: string[]): Location | undefined {
+  const frames = lines.filter((line) => /^\s*(at:? |❯ |location: )/.test(line) && !/node_modules|node:/.test(line));
+  const matches = frames.map((line) =>
+    /(?:\(|'|at:? (?:async )?|❯ (?:\S+ )?)([^()']+):(\d+):(\d+)[)']?( \{)?$/.exec(line),
+  );
+  const [, file, line, column] = matches.find(Boolean) ?? [];
+  return locate(file, line, column);
+}
+
+function until(lines: string[], pattern: RegExp): string[] {
+  const end = lines.findIndex((line) => pattern.test(line));
+  return end < 0 ? lines : lines.slice(0, end);
+}
+
+function firstMatch(lines: string[], pattern: RegExp): string[] {
+  return lines.map((line) => pattern.exec(line)).find(Boolean) ?? [];
+}
+
+function withStack([, test]: string[], body: string[]): Finding {
+  return finding(test, until(until(body, STACK_FRAME), /^\s*>? *\d+ \|/), ownFrame(body));
+}
+
+const TEST_FORMATS: Record<string, Format> = {
+  pytest: {
+    starts: /^_+ (\S*[^\s_].*?) _+$/,
+    ends: /^(_+ \S*[^\s_].* _+|={3,} .*)$/,
+    read([, test], body) {
+      const [, file, line] = firstMatch(body.toReversed(), /^(?!.*(?:site-packages|\/lib\/python))(\S+\.py):(\d+):/);
+      const errors = body.filter((text) => text.startsWith('E ')).map((text) => text.slice(1));
+      return errors.length > 0 ? finding(test, errors, locate(file, line)) : undefined;
+    },
+  },
+  go: {
+    starts: /^\s*--- FAIL: (\S+)/,
+    ends: /^(\s*--- |=== |FAIL|ok |goroutine )/,
+    read([, test = ''], body, before) {
+      // With -v the messages come first. A test with none of its own failed through its subtests.
+      const earlier = before(/^(\s+\S+\.go:\d+: |=== RUN|--- )/);
+      const lines = body.length > 0 ? body : earlier?.includes('.go:') ? [earlier] : [];
+      const [, file, line] = firstMatch(lines, /^\s+(\S+\.go):(\d+): /);
+      const message = lines.map((text) => text.replace(/^\s+\S+\.go:\d+: /, ''));
+      return lines.length > 0 ? finding(test, message, locate(file, line)) : undefined;
+    },
+  },
+  cargo: {
+    starts: /^---- (.+) stdout ----$/,
+    ends: /^(---- |failures:$|successes:$|stack backtrace:|note: run with)/,
+    read([, test], body) {
+      const [, file, line, column] = firstMatch(body, /panicked at (?:'.*', )?(\S+):(\d+):(\d+)/);
+      return finding(
+        test,
+        body.filter((text) => !/panicked at \S+:$/.test(text)),
+        locate(file, line, column),
+      );
+    },
+  },
+  mocha: {
+    starts: /^ {2}\d+\) (.*)$/,
+    ends: /^( {2}\d+\) |\S)/,
+    read([, first = ''], body, before) {
+      if (!before(/^ {2}\d+ (failing|passing)/)?.includes('failing')) return undefined;
+      const nameLength = first.endsWith(':') ? 0 : body.findIndex((text) => text.endsWith(':')) + 1;
+      const test = [first, ...body.slice(0, nameLength)].map((text) => text.trim()).join(' ');
+      return withStack(['', test.replace(/:$/, '')], body.slice(nameLength));
+    },
+  },
+  uvu: {
+    starts: /^ {2,3}FAIL {2}(.*?) *"(.*)"$/,
+    ends: /^( {2,3}FAIL | {2}Total:)/,
+    read: ([, suite, test], body) => withStack(['', `${suite} ${test}`], body),
+  },
+  tap: {
+    starts: /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.*)$/i,
+    ends: /^\s*(\.\.\.$|(not )?ok \d|1\.\.\d)/,
+    read([, test], body) {
+      if (body.some((text) => text.includes("failureType: 'subtestsFailed'"))) return undefined;
+      const details = until(body, /^\s*(stack|at): /).filter(
+        (text) => !/^\s*(---|(duration_ms|location|failureType|type|code|name): |error: \|-)/.test(text),
+      );
+      const message = details.map((text) => text.replace(/^\s*error: '(.*)'$/, '$1'));
+      return finding(test, message.length > 0 ? message : ['not ok'], ownFrame(body));
+    },
+  },
+  nodeSpec: {
+    starts: /^\s*✖ (.*) \([\d.]+ms\)$/,
+    ends: /^(\s*[✖✔▶ℹ﹣] |\S)/,
+    read: (header, body) => (body.some((text) => text.trim()) ? withStack(header, body) : undefined),
+  },
+  vitest: {
+    starts: /^ FAIL {2}(.+)$/,
+    ends: /^(⎯|\s*Test Files )/,
+    read: (header, body) =>
+      withStack(
+        header,
+        body.filter((text) => !text.startsWith(' FAIL ')),
+      ),
+  },
+  jest: { starts: /^ {2}● (?!Console$)(.+)$/, ends: /^( {2}● |\S)/, read: withStack },
+};
+
+const TOOL_FORMATS: Record<string, Format> = {
+  tsc: {
+    starts: /^(?:(\S.*?)(?:\((\d+),(\d+)\):|:(\d+):(\d+) -) )?error (TS\d+): (.*)$/,
+    ends: /^(\S|$)/,
+    read: ([, file, line, column, prettyLine, prettyColumn, code, message], body) =>
+      finding(code, [message, ...body], locate(file, line ?? prettyLine, column ?? prettyColumn)),
+  },
+  eslint: {
+    starts: /^ +(\d+):(\d+) +error +(.*?)(?: {2,}(\S+))?$/,
+    ends: AT_ONCE,
+    read: ([, line, column, message, rule], _, before) =>
+      finding(rule ?? 'eslint', [message], locate(before(/^\S/), line, column)),
+  },
+  oxlint: {
+    starts: /^ {2}[x×] (?:([\w-]+\([\w/-]+\)): )?(.*)$/,
+    ends: /^$/,
+    read([, rule, message], body) {
+      const [, file, line, column] = firstMatch(body, /[,╭][-─]\[(.+):(\d+):(\d+)\]/);
+      return file ? finding(rule ?? 'oxlint', [message], locate(file, line, column)) : undefined;
+    },
+  },
+  oneLine: {
+    starts: /^(\S+\.go|\S+(?=:\d+:\d+: error )):(\d+):(\d+): (?:error )?(?:([\w-]+\([\w/-]+\)): )?(.*)$/,
+    ends: AT_ONCE,
+    read: ([, file, line, column, rule, message]) => finding(rule ?? 'build', [message], locate(file, line, column)),
+  },
+  rustc: {
+    starts: /^error(?:\[(E\d+)\])?: (.*)$/,
+    ends: /^$/,
+    read([, code, message], body) {
+      const [, file, line, column] = firstMatch(body.slice(0, 1), /--> (.+):(\d+):(\d+)$/);
+      return file ? finding(code ?? 'build', [message], locate(file, line, column)) : undefined;
+    },
+  },
+};
+
+/** These name a failure without its details, so they count only where nothing else was found. */
+const BRIEF_FORMATS: Format[] = [
+  {
+    starts: /^(?:FAILED|ERROR) ((\S+\.py)\S*)(?: - (.*))?$/,
+    ends: AT_ONCE,
+    read: ([, test, file, message]) => finding(test, [message ?? 'failed'], locate(file)),
+  },
+  { starts: /^\s*--- FAIL: (\S+)/, ends: AT_ONCE, read: ([, test]) => finding(test, ['failed'], undefined) },
+  {
+    starts: /^g?make(?:\[\d+\])?: \*\*\* \[(?:(.+):(\d+): )?(.+)\] (.*)$/,
+    ends: AT_ONCE,
+    read: ([, file, line, target, message]) => finding(`make ${target}`, [message], locate(file, line)),
+  },
+];
+
+/** `text` has no colours, and `\n` ends its lines. */
+export function readFindings(text: string): Finding[] {
+  const lines = text.split('\n').map((line) => line.slice(0, MAX_LINE_LENGTH).trimEnd());
+  const detailed = scan(lines, Object.values({ ...TEST_FORMATS, ...TOOL_FORMATS }));
+  return detailed.length > 0 ? detailed : scan(lines, BRIEF_FORMATS);
+}
+
+function scan(lines: string[], formats: Format[]): Finding[] {
+  // Jest and node:test print each failure again at the end.
+  const found = new Map<string, Finding>();
+  for (let at = 0; at < lines.length && found.size < MAX_FINDINGS; at++) {
+    for (const format of formats) {
+      const header = format.starts.exec(lines[at] ?? '');
+      if (!header) continue;
+      const body = until(lines.slice(at + 1, at + MAX_BLOCK_LINES), format.ends);
+      const before = (pattern: RegExp): string | undefined =>
+        lines.slice(Math.max(0, at - 10 * MAX_BLOCK_LINES), at).findLast((line) => pattern.test(line));
+      const one = format.read(header, body, before);
+      if (one) found.set(JSON.stringify([one.test, one.location ?? one.message]), one);
+    }
+  }
+  return [...found.values()];
+}
