@@ -27,6 +27,7 @@ export function addDeclaredGates(gates: Record<string, DeclaredGate>, plan: Plan
         reject(name, 'after', `gates wait for each other: ${[...chain, other].join(' -> ')}`, plan);
       else if (needed.integration && !gate.integration)
         reject(name, 'after', `"${other}" is an integration gate, and those run last`, plan);
+      else if (needed.role === 'coverage') reject(name, 'after', `"${other}" checks coverage, which comes last`, plan);
       else return visit(other, needed, chain);
       return [];
     });

@@ -62,7 +62,8 @@ export function isPlaceholder(script: string | undefined): boolean {
 }
 
 export function expandText(text: string, scope: Scope, after: string[], plan: PlanBuilder): string[] {
-  const steps = readSteps(text);
+  // A gate declared as a coverage check keeps its coverage tool.
+  const steps = scope.role === 'coverage' ? undefined : readSteps(text);
   const commands: { words: Word[]; scope: Scope; mayFail: boolean }[] = [];
   let cwd = scope.cwd;
   for (const { words: raws, mayFail } of steps ?? []) {

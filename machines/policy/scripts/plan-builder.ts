@@ -83,6 +83,7 @@ export class PlanBuilder {
 
   finish(coverage: 'always' | 'release'): GatePlan {
     const checks = this.gates;
+    for (const gate of checks) if (gate.role === 'coverage' && coverage === 'release') gate.stage = 'release';
     for (const runs of this.#coverageByPackage.values()) {
       const [first] = runs;
       if (!first || !runs.some((run) => run.hasThreshold)) continue;

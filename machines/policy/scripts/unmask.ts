@@ -7,13 +7,15 @@ import { literal } from './words.ts';
 const NO_CHECK =
   /^(|echo|printf|true|:|cd|export|unset|set|source|\.|trap|for|case|read|sleep|kill|wait|exit|which|command|type|test|\[\[?|cat|ls|find|git|grep|sed|awk|sort|uniq|tr|cut|head|tail|wc|yes)$/;
 
+const CLOSER = /^([)}]|fi|done|esac)$/;
+
 function isCheck(command: Command): boolean {
   const program = programOf(command);
   return !(NO_CHECK.test(program) || HOUSEKEEPING.test(program)) || command.words.includes('-exec');
 }
 
 function closesGroup(command: Command): boolean {
-  return /^([)}]|fi|done|esac)$/.test(command.keywords[0] ?? '');
+  return CLOSER.test(command.keywords[0] ?? '');
 }
 
 /** For a script that runs whole: the same script, less what can be taken out so that every failure counts. */
@@ -48,12 +50,28 @@ export function findMasked(text: string): string | undefined {
     if (operator === '&') return text.includes('wait') ? !/wait-on|wait "?\$/.test(text) : isKnownCheck(command);
 
     // A failure skips the rest of its `&&` list, and is then in the hands of whatever follows that list.
-    let end = at;
-    while (commands[end]?.operator === '&&') end++;
+    const end = endOfList(commands, at);
     if (commands[end]?.operator === '||') return !failsLater(end);
-    return isLostInSequence(commands, end, true) && (!stops || end > at);
+    // `set -e` does not hold inside a list, nor inside a group that is part of one.
+    const isInListedGroup = commands
+      .slice(at)
+      .some((later) => closesGroup(later) && /^(&&|\|\|)$/.test(later.operator));
+    return isLostInSequence(commands, end, true) && (!stops || end > at || isInListedGroup);
   });
   return masked && [...masked.keywords, ...masked.words, masked.operator].join(' ').trim();
+}
+
+/** The last command of the `&&` list that goes on from `start`, passing over the groups in it. */
+function endOfList(commands: Command[], start: number): number {
+  let end = start;
+  for (let depth = 0; end + 1 < commands.length;) {
+    if (depth <= 0 && commands[end]?.operator !== '&&' && commands[end]?.operator !== '|') break;
+    const { keywords = [], words = [] } = commands[++end] ?? {};
+    if (words[0] === 'for' || words[0] === 'case') depth++;
+    depth += keywords.filter((keyword) => /^([({]|if|while|until)$/.test(keyword)).length;
+    depth -= keywords.filter((keyword) => CLOSER.test(keyword)).length;
+  }
+  return end;
 }
 
 function isKnownCheck({ words }: Command): boolean {
