@@ -1,0 +1,60 @@
+import { constants } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { benchSoundness, type SoundnessOptions } from './soundness/bench-soundness.ts';
+import { checkSubjects } from './subjects/check-subjects.ts';
+import { mutatedSubjects } from './subjects/mutated-subjects.ts';
+import { selectSubjects, type Subject } from './subjects/subject.ts';
+import { timedSubjects } from './subjects/timed-subjects.ts';
+import { benchVerify, type VerifyOptions } from './verify/bench-verify.ts';
+
+function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a positive integer.');
+  return Number(text);
+}
+
+function subjectOption(subjects: readonly Subject[]): Option {
+  return new Option('--subject <name>', 'only this subject').choices(subjects.map(({ name }) => name));
+}
+
+const program = new Command('npm run bench --');
+
+function benchmark(name: string, subjects: readonly Subject[]): Command {
+  return program
+    .command(name)
+    .addOption(subjectOption(subjects))
+    .option('--seed <n>', 'seed of the edits', positiveInteger, 1)
+    .option('--json <file>', 'also write every measurement to this file')
+    .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.js', import.meta.url)));
+}
+
+benchmark('verify', timedSubjects)
+  .description('time `ues verify` beside the plain command and the fastest peer')
+  .option('--edits <n>', 'one-function edits for each subject', positiveInteger, 10)
+  .action((options: VerifyOptions) => benchVerify(options));
+
+benchmark('soundness', mutatedSubjects)
+  .description('compare the verdict on seeded mutations with a fresh full run')
+  .option('--mutations <n>', 'mutations, shared among the subjects', positiveInteger, 320)
+  .option('--only <n>', 'replay just the mutation with this number', positiveInteger)
+  .option('--jobs <n>', 'subjects to run at once', positiveInteger, 1)
+  .action((options: SoundnessOptions) => benchSoundness(options));
+
+const allSubjects = [...timedSubjects, ...mutatedSubjects];
+program
+  .command('prepare')
+  .description('install the subjects and run their plain command once')
+  .addOption(subjectOption(allSubjects))
+  .action(({ subject }: { subject?: string }) => checkSubjects(selectSubjects(allSubjects, subject)));
+
+// Children have their own process groups, so Ctrl-C reaches them only through our exit handlers.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.once(signal, () => process.exit(128 + constants.signals[signal]));
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+}

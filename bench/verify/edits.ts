@@ -1,0 +1,42 @@
+import { createRandom } from '../shared/random.ts';
+import {
+  functionsOf,
+  inertStatement,
+  parseSourceFile,
+  prependStatement,
+  type FunctionSite,
+} from '../shared/source-file.ts';
+import { spliceFile, type Change } from '../subjects/change.ts';
+import { listFiles, type Checkout } from '../subjects/prepare.ts';
+import type { TimedSubject } from '../subjects/subject.ts';
+
+export interface Edit {
+  /** The edited function. */
+  site: string;
+  change: Change;
+}
+
+function editFunction(site: FunctionSite, statement: string): Edit {
+  return { site: site.id, change: spliceFile(site.file, prependStatement(site, statement)) };
+}
+
+export function breakingEdit({ cwd, subject }: Checkout<TimedSubject>): Edit {
+  const { path, after } = subject.breakingEdit;
+  const file = parseSourceFile(cwd, path);
+  const offset = file.text.indexOf(after);
+  const site = functionsOf(file).find(({ node }) => node.start >= offset);
+  if (offset < 0 || !site) throw new Error(`No function follows "${after}" in ${path}`);
+  return editFunction(site, "throw new Error('breaking edit');");
+}
+
+/** Draws behaviour-preserving edits of functions chosen uniformly. No two have the same content. */
+export function harmlessEdits({ cwd, subject }: Checkout, seed: number): () => Edit {
+  const functions = listFiles(cwd, subject.sources).flatMap((path) => functionsOf(parseSourceFile(cwd, path)));
+  const random = createRandom(seed, subject.name);
+  let drawn = 0;
+  return () => {
+    const site = random.pick(functions);
+    if (!site) throw new Error(`${subject.name} has no functions`);
+    return editFunction(site, inertStatement(++drawn));
+  };
+}
