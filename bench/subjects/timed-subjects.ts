@@ -70,7 +70,7 @@ const fastify: TimedSubject = {
     'test/custom-http-server.test.js': 'listens with no host, so on every interface',
     'test/scripts/validate-ecosystem-links.test.js': 'addresses api.github.com, held back only by a mock',
   },
-  // Its tests start no server. Breaking a handler leaves one open, and the plain command never ends.
+  // Its tests fail cleanly. Breaking a reply method can leave a server open, so that the plain command never ends.
   breakingEdit: { path: 'lib/route.js', after: 'function hasRoute' },
 };
 
