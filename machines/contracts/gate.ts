@@ -19,6 +19,8 @@ export type RunnerSpec =
   | { kind: 'each-file'; argv: string[]; patterns: string[] }
   /** One program with its arguments. It is recorded if it turns out to be a Node program. */
   | { kind: 'program'; argv: string[] }
+  /** Steps that undo and redo each other's work, such as a clean and a build. They run in order, as one unit. */
+  | { kind: 'steps'; gates: Gate[] }
   /** The gate's `command`, handed to the shell whole. It depends on the whole workspace. */
   | { kind: 'shell' };
 
@@ -54,4 +56,11 @@ export interface GatePlan {
   gates: Gate[];
   /** Each of these keeps the verdict from being PASS. The gates still run. */
   problems: Reason[];
+}
+
+export interface ProjectPlan extends GatePlan {
+  /** Whether the gates come from `ues.config.json`. */
+  isDeclared: boolean;
+  /** When the coverage thresholds in a runner's own configuration are checked. */
+  coverage: 'always' | 'release';
 }

@@ -1,0 +1,26 @@
+import type { Send } from '../../machines/contracts/service.ts';
+
+/** What every actor knows of the project. It is cloned into each thread. */
+export interface Settings {
+  /** Absolute, with links resolved. */
+  root: string;
+  /** Absolute path of the folder that holds receipts, logs and the journal. */
+  stateFolder: string;
+  /** Absolute path of the git work tree that holds the root. */
+  gitTop: string | undefined;
+  /** Absolute path of the folder that holds the built files. */
+  assetFolder: string;
+  cores: number;
+  progress: { mode: 'live' | 'plain' | 'off'; columns: number; colour: boolean };
+  /** Facts about this set-up that every verdict should mention. */
+  notes: string[];
+}
+
+export interface RunningActor {
+  receive: Send;
+  /** Lets go of what the thread's end would otherwise free. */
+  stop(): void | Promise<void>;
+}
+
+/** An actor does not know which thread it is on: `send` is its only way out. */
+export type StartActor = (settings: Settings, send: Send) => RunningActor;

@@ -1,0 +1,29 @@
+import { execFile } from 'node:child_process';
+
+/** Inherited from a git hook, these would point every command at the hook's repository and index. */
+const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
+
+export interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+  /** An exit code besides 0 that is an answer, not an error. */
+  alsoAccept?: number;
+  signal?: AbortSignal;
+}
+
+/** Runs git and returns its output. Any error rejects: it must never read as "no changes". */
+export function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
+  const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
+  const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...options.env };
+  return new Promise((resolve, reject) => {
+    const child = execFile('git', args, { cwd, env, maxBuffer: 2 ** 29, signal: options.signal }, (error, out, err) => {
+      if (!error || (options.alsoAccept !== undefined && error.code === options.alsoAccept)) resolve(out);
+      else reject(new Error(err.trim() || error.message, { cause: error }));
+    });
+    child.stdin?.on('error', () => undefined).end(options.input);
+  });
+}
+
+export function splitNul(output: string): string[] {
+  return output.split('\0').filter(Boolean);
+}

@@ -1,0 +1,99 @@
+import { child, children, nameOf, type Node } from './syntax.ts';
+
+/** Syntax that a runtime or transformer may reject, or must add an import for, wherever it stands. */
+const DEMANDING = /^(?:JSX|TSEnumDeclaration|TSModuleDeclaration|TSParameterProperty|TSTypeAssertion|AccessorProperty)/;
+const EXPORTS = /^(?:module\s*\.\s*)?exports\b/;
+
+/**
+ * Collects what takes effect when a module is transformed or linked, even from a function that never runs.
+ * It all belongs to the shell.
+ */
+export class ModuleFacts {
+  /** Set when types or an invalid pattern make the bytes the only safe measure. */
+  isOpaque = false;
+  readonly #text: string;
+  readonly #facts = new Set<string>();
+  readonly #valueNames = new Set<string>();
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  noteValueName(name: string): void {
+    this.#valueNames.add(name);
+  }
+
+  note(node: Node): void {
+    switch (node.type) {
+      case 'Identifier':
+        return;
+      case 'Literal':
+        if (node.regex) this.#checkPattern(node.regex as { pattern: string; flags: string });
+        return;
+      case 'Decorator':
+        this.isOpaque = true;
+        return;
+      case 'ImportExpression':
+      case 'MetaProperty':
+        return this.#keep(node);
+      case 'VariableDeclaration':
+        if (String(node.kind).endsWith('using')) this.#facts.add('using');
+        return;
+      case 'CallExpression':
+      case 'NewExpression':
+        return this.#noteCall(node);
+      case 'AssignmentExpression':
+        return this.#noteAssignment(node);
+      default:
+        if (DEMANDING.test(node.type)) this.#facts.add(node.type.startsWith('JSX') ? 'JSX' : node.type);
+    }
+  }
+
+  describe(program: Node, isTypeScript: boolean): string {
+    return JSON.stringify([[...this.#facts], isTypeScript ? this.#elisions(program) : []]);
+  }
+
+  /** TypeScript drops an import that no value uses, with its side effects, and an export that names a type. */
+  #elisions(program: Node): unknown[] {
+    const statements = children(program, 'body');
+    const imports = statements.filter(({ type, importKind }) => type === 'ImportDeclaration' && importKind !== 'type');
+    const isUsed = (specifier: Node): boolean => this.#valueNames.has(nameOf(child(specifier, 'local')) ?? '');
+    const exportedTypes = statements
+      .filter(({ type, declare }) => declare || type === 'TSInterfaceDeclaration' || type === 'TSTypeAliasDeclaration')
+      .map((statement) => nameOf(child(statement, 'id')) ?? '')
+      .filter((name) => this.#valueNames.has(name));
+    return [imports.map((statement) => children(statement, 'specifiers').some(isUsed)), exportedTypes];
+  }
+
+  #noteCall(call: Node): void {
+    const callee = child(call, 'callee');
+    const args = children(call, 'arguments');
+    const usesImportMeta = [callee, ...args].some((part) => child(part, 'object')?.type === 'MetaProperty');
+    if (usesImportMeta || nameOf(callee) === 'require') this.#keep(call);
+    else if (nameOf(child(callee, 'property')) === 'defineProperty' && this.#isExports(args[0])) this.#keep(args[1]);
+  }
+
+  /** Node finds the named exports of CommonJS by reading the text, not by running it. */
+  #noteAssignment(assignment: Node): void {
+    const target = child(assignment, 'left');
+    if (!this.#isExports(target)) return;
+    this.#keep(target);
+    for (const property of children(child(assignment, 'right'), 'properties')) this.#keep(child(property, 'key'));
+  }
+
+  #isExports(node: Node | undefined): boolean {
+    return node !== undefined && EXPORTS.test(this.#text.slice(node.start, node.end));
+  }
+
+  #checkPattern({ pattern, flags }: { pattern: string; flags: string }): void {
+    try {
+      RegExp(pattern, flags);
+    } catch {
+      this.isOpaque = true;
+    }
+  }
+
+  #keep(node: Node | undefined): void {
+    if (node) this.#facts.add(this.#text.slice(node.start, node.end));
+  }
+}

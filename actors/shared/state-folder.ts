@@ -1,0 +1,58 @@
+import { accessSync, constants, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { messageOf } from '../../machines/contracts/fault.ts';
+import { git } from './git.ts';
+
+/** Each format has its own folder, so that two releases can share a repository. */
+const FORMAT = 'v1';
+
+export interface StateFolder {
+  path: string;
+  gitTop: string | undefined;
+  notes: string[];
+  /** Removes a stand-in folder, but for the logs that failures point to. */
+  close(): void;
+}
+
+function create(folder: string, selfIgnoring: boolean): void {
+  const created = mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (created && selfIgnoring) writeFileSync(path.join(folder, '..', '.gitignore'), '*\n');
+  accessSync(folder, constants.W_OK);
+}
+
+function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop'> {
+  const folder = mkdtempSync(path.join(tmpdir(), 'ues-state-'));
+  return {
+    path: folder,
+    notes: [`Nothing is kept for reuse: ${wanted} cannot be written (${messageOf(error)}). Make it a writable folder.`],
+    close() {
+      for (const name of readdirSync(folder)) {
+        if (name !== 'logs') rmSync(path.join(folder, name), { recursive: true, force: true });
+      }
+    },
+  };
+}
+
+export async function openStateFolder(root: string): Promise<StateFolder> {
+  const notes: string[] = [];
+  const answer = await git(root, ['rev-parse', '--show-toplevel', '--git-common-dir']).catch((error: unknown) => {
+    const cause = messageOf(error);
+    const why = cause.includes('not a git repository')
+      ? 'This folder is not in a git repository'
+      : `git could not be used (${cause.split('\n')[0]})`;
+    notes.push(`${why}, so state is kept in .ues/ and weakened tests cannot be detected. Commit the project to git.`);
+    return '';
+  });
+  const [top, commonFolder] = answer.split('\n');
+  const gitTop = top ? path.resolve(top) : undefined;
+  const parent = commonFolder ? path.resolve(root, commonFolder, 'ues') : path.join(root, '.ues');
+  const folder = path.join(parent, FORMAT);
+  try {
+    create(folder, !commonFolder);
+    return { path: folder, gitTop, notes, close: () => undefined };
+  } catch (error) {
+    const fallback = standIn(parent, error);
+    return { ...fallback, gitTop, notes: [...notes, ...fallback.notes] };
+  }
+}

@@ -1,0 +1,100 @@
+// The part of Vitest's API that the driver uses. Versions 3, 4 and 5 share it.
+
+export interface TestError {
+  name?: string;
+  message?: string;
+  stack?: string;
+  diff?: string;
+  expected?: unknown;
+  cause?: TestError;
+  stacks?: { file: string; line: number; column: number }[];
+  VITEST_TEST_PATH?: string;
+}
+
+interface Task {
+  fullName: string;
+}
+
+export interface TestModule {
+  moduleId: string;
+  project: Project;
+  state(): string;
+  errors(): TestError[];
+  diagnostic(): { duration: number; collectDuration: number };
+  children: {
+    allTests(): Iterable<Task & { result(): { state: string; errors?: TestError[] } }>;
+    allSuites(): Iterable<Task & { errors(): TestError[] }>;
+  };
+}
+
+export interface Specification {
+  moduleId: string;
+  pool: string;
+  project: Project;
+}
+
+export interface VitePlugin {
+  name: string;
+  transform?: unknown;
+  load?: unknown;
+}
+
+export interface Project {
+  name: string;
+  config: Config;
+  vite: {
+    config: {
+      configFileDependencies: string[];
+      plugins: VitePlugin[];
+      resolve: { tsconfigPaths?: boolean };
+    };
+    environments?: Record<
+      string,
+      { pluginContainer: { resolveId(id: string, importer?: string, ...more: unknown[]): Promise<unknown> } }
+    >;
+    pluginContainer: { resolveId(id: string, importer?: string, ...more: unknown[]): Promise<unknown> };
+  };
+}
+
+export interface Config {
+  root: string;
+  dir?: string;
+  include: string[];
+  exclude: string[];
+  includeSource?: string[];
+  globalSetup?: string | string[];
+  isolate?: boolean;
+  pool: string;
+  poolOptions?: Record<string, { isolate?: boolean; singleFork?: boolean; singleThread?: boolean } | undefined>;
+  maxWorkers?: number;
+  minWorkers?: number;
+  shard?: unknown;
+  dangerouslyIgnoreUnhandledErrors?: boolean;
+  browser?: { enabled?: boolean };
+  typecheck?: { enabled?: boolean };
+  coverage: { enabled?: boolean; thresholds?: Record<string, unknown> };
+  snapshotOptions: { updateSnapshot: string };
+  sequence: { sequencer: unknown };
+  experimental?: Record<string, unknown>;
+}
+
+export interface Vitest {
+  config: Config;
+  projects: Project[];
+  reporters: object[];
+  snapshot: { options: { updateSnapshot: string } };
+  state: { getUnhandledErrors(): TestError[] };
+  getRootProject(): Project;
+  globTestSpecifications(filters: string[]): Promise<Specification[]>;
+  init(): Promise<void>;
+  standalone?(): Promise<void>;
+  runTestSpecifications(specifications: Specification[], allTestsRun: boolean): Promise<unknown>;
+  close(): Promise<void>;
+}
+
+export interface VitestModule {
+  version: string;
+  BaseSequencer: new (...args: unknown[]) => object;
+  parseCLI(argv: string[]): { filter: string[]; options: Record<string, unknown> };
+  createVitest(...args: unknown[]): Promise<Vitest>;
+}

@@ -1,0 +1,140 @@
+import { appendFileSync } from 'node:fs';
+import path from 'node:path';
+import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
+import { findRecorder, type Channel } from '../channel.ts';
+import type { Project, Specification, TestError, TestModule, Vitest } from './api.ts';
+import { DeclaredInputs } from './declared-inputs.ts';
+import { findingOf, resultOf, type ModuleResult } from './results.ts';
+import { unitIdOf } from './units.ts';
+
+type Late = Extract<DriverMessage, { type: 'ended' }>['findings'];
+
+interface WorkerRecording {
+  coverage: { log?: string; modules?: string[] };
+  testFiles: string[];
+  projectName?: string;
+}
+
+interface Progress {
+  specifications: Specification[];
+  results: ModuleResult[];
+  /** For each file, its worker's log; null where the worker had no recorder. */
+  eventLogs: (string | null)[];
+}
+
+/** The runner losing a worker says nothing about the tests. */
+const WORKER_LOST = /Worker exited unexpectedly|Worker \w+ emitted error|Channel closed|Terminating worker thread/;
+
+/** Joins each file's result with its worker's recording, and reports a unit once it has both for all its files. */
+export class Collector {
+  readonly #vitest: Vitest;
+  readonly #channel: Channel;
+  readonly #wouldWriteSnapshots: boolean;
+  readonly #declared: Map<Project, DeclaredInputs>;
+  readonly #unfinished = new Map<string, Progress>();
+  readonly #started = new Set<string>();
+  #specifications: Specification[] = [];
+  #runnerModulesDeclared = -1;
+  /** Whether Vitest has a reason of its own to exit with 1. */
+  hasSeenFailure = false;
+
+  constructor(vitest: Vitest, channel: Channel) {
+    this.#vitest = vitest;
+    this.#channel = channel;
+    this.#wouldWriteSnapshots = vitest.config.snapshotOptions.updateSnapshot !== 'none';
+    const projects = findRecorder() ? new Set([vitest.getRootProject(), ...vitest.projects]) : [];
+    this.#declared = new Map([...projects].map((project) => [project, new DeclaredInputs(project)]));
+  }
+
+  expect(specifications: Specification[]): void {
+    this.#specifications = specifications;
+    for (const specification of specifications) {
+      const id = unitIdOf(specification);
+      const progress = this.#unfinished.get(id) ?? { specifications: [], results: [], eventLogs: [] };
+      progress.specifications.push(specification);
+      this.#unfinished.set(id, progress);
+    }
+  }
+
+  onTestModuleQueued(module: TestModule): void {
+    const unit = unitIdOf(module);
+    if (!this.#started.has(unit)) void this.#channel.send({ type: 'started', unit });
+    this.#started.add(unit);
+  }
+
+  onTestModuleEnd(module: TestModule): void {
+    this.hasSeenFailure ||= module.state() === 'failed';
+    const name = path.relative(process.cwd(), module.moduleId);
+    this.#unfinished.get(unitIdOf(module))?.results.push(resultOf(module, name, this.#wouldWriteSnapshots));
+    this.#reportIfWhole(unitIdOf(module));
+  }
+
+  onWorkerRecording({ coverage, testFiles, projectName }: WorkerRecording): void {
+    const project = this.#vitest.projects.find(({ name }) => name === (projectName ?? ''));
+    if (!project) return;
+    if (coverage.log) this.#declare(project, coverage.log, coverage.modules ?? []);
+    for (const file of testFiles) {
+      const unit = unitIdOf({ project, moduleId: path.resolve(project.config.root, file) });
+      this.#unfinished.get(unit)?.eventLogs.push(coverage.log ?? null);
+      this.#reportIfWhole(unit);
+    }
+  }
+
+  /** The configuration's own imports, and what global setup has loaded into this process. */
+  declareRunnerInputs(): void {
+    const own = findRecorder()?.flush();
+    if (!own || own.modules.length === this.#runnerModulesDeclared) return;
+    this.#runnerModulesDeclared = own.modules.length;
+    for (const project of this.#declared.keys()) {
+      const configFiles = project.vite.config.configFileDependencies.map((file) => path.resolve(file));
+      appendFileSync(own.log, configFiles.map((file) => `${JSON.stringify(['read', file, true])}\n`).join(''));
+      this.#declare(project, own.log, [...configFiles, ...own.modules]);
+    }
+  }
+
+  /** Reports the units that have results but no recording, and returns the errors that no test owns. */
+  finish(thrown: TestError[]): Late {
+    for (const [unit, { results, specifications }] of this.#unfinished) {
+      if (results.length === specifications.length || results.some(({ findings }) => findings.length > 0))
+        this.#report(unit);
+    }
+    const unhandled = this.#vitest.state.getUnhandledErrors();
+    this.hasSeenFailure ||= unhandled.length > 0;
+    return [...(this.#vitest.config.dangerouslyIgnoreUnhandledErrors ? [] : unhandled), ...thrown]
+      .filter(({ message, cause }) => !WORKER_LOST.test(`${message} ${cause?.message}`))
+      .flatMap((error) => {
+        const owners = this.#specifications.filter(({ moduleId }) => moduleId === error.VITEST_TEST_PATH);
+        const finding = findingOf('an error outside any test', error, owners[0]?.moduleId);
+        return owners.length > 0 ? owners.map((owner) => ({ ...finding, unit: unitIdOf(owner) })) : [finding];
+      });
+  }
+
+  #declare(project: Project, log: string, modules: string[]): void {
+    const unmute = findRecorder()?.mute();
+    appendFileSync(log, this.#declared.get(project)?.linesFor(modules) ?? '');
+    unmute?.();
+  }
+
+  #reportIfWhole(unit: string): void {
+    const progress = this.#unfinished.get(unit);
+    if (!progress || progress.results.length < progress.specifications.length) return;
+    if (!findRecorder() || progress.eventLogs.length >= progress.specifications.length) this.#report(unit);
+  }
+
+  #report(unit: string): void {
+    const { results = [], eventLogs = [], specifications = [] } = this.#unfinished.get(unit) ?? {};
+    this.#unfinished.delete(unit);
+    this.declareRunnerInputs();
+    const isRecorded = eventLogs.length >= specifications.length && !eventLogs.includes(null);
+    void this.#channel.send({
+      type: 'finished',
+      unit,
+      findings: results.flatMap(({ findings }) => findings),
+      doubt: results.find(({ doubt }) => doubt)?.doubt,
+      passed: results.reduce((sum, { passed }) => sum + passed, 0),
+      skipped: results.flatMap(({ skipped }) => skipped),
+      durationMs: results.reduce((sum, { durationMs }) => sum + durationMs, 0),
+      eventLogs: isRecorded ? [...new Set(eventLogs.filter((log) => log !== null))] : [],
+    });
+  }
+}

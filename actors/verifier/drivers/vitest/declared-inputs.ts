@@ -1,0 +1,117 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { RecordedEvent } from '../../../../machines/contracts/recording.ts';
+import { installedPackageOf, isScriptFile } from '../../../../machines/policy/paths.ts';
+import { toPosix } from '../../../shared/paths.ts';
+import { TsconfigInputs } from '../tsconfig-inputs.ts';
+import type { Project } from './api.ts';
+
+/** Plugins of Vite and Vitest themselves. `vite:react-babel` runs the project's Babel plugins, so it is not one. */
+const BUILT_IN_PLUGIN = /^(?:vite:(?!react-babel|react-swc)|vitest(?::|$)|builtin:|native:|alias$|commonjs)/;
+
+function fileOf(id: string): string {
+  const bare = id.replace(/[?#][^/]*$/, '');
+  return bare.startsWith('file://') ? fileURLToPath(bare) : bare.replace(/^\/@fs(?=\/)/, '');
+}
+
+function ancestorsOf(folder: string): string[] {
+  return path.dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(path.dirname(folder))];
+}
+
+/** What an import of `target` could find: the file, the file with an extension, or a folder's entry point. */
+function candidates(target: string): RecordedEvent[] {
+  const stem = isScriptFile(target) || target.endsWith('.json') ? target.replace(/\.[^.]+$/, '') : target;
+  const events: RecordedEvent[] = [['stem', path.resolve(stem)]];
+  if (existsSync(path.join(target, '.') + path.sep)) {
+    events.push(['stem', path.join(target, 'index')], ['read', path.join(target, 'package.json'), null]);
+  }
+  return events;
+}
+
+/**
+ * Vite resolves and transforms natively, once for all tests, out of the recorder's sight.
+ * This names what it must have looked at for each module, so that each test gets only its own share.
+ */
+export class DeclaredInputs {
+  readonly #project: Project;
+  /** Specifiers by importer. Those that name no importer are under the empty string. */
+  readonly #imports = new Map<string, Set<string>>();
+  readonly #byImport = new Map<string, string[]>();
+  readonly #tsconfigs = new TsconfigInputs();
+  /** A plugin that we do not know may turn any byte of a module into behaviour. */
+  readonly #countsBytes: boolean;
+
+  constructor(project: Project) {
+    this.#project = project;
+    const { config, environments, pluginContainer } = project.vite;
+    this.#countsBytes = config.plugins.some(
+      ({ name, transform, load }) => (transform ?? load) !== undefined && !BUILT_IN_PLUGIN.test(name),
+    );
+    const containers = environments ? Object.values(environments).map((one) => one.pluginContainer) : [pluginContainer];
+    for (const container of containers) {
+      const resolve = container.resolveId.bind(container);
+      container.resolveId = (id, importer, ...more) => {
+        const from = importer && !importer.endsWith('index.html') ? fileOf(importer) : '';
+        this.#imports.set(from, (this.#imports.get(from) ?? new Set<string>()).add(id));
+        return resolve(id, importer, ...more);
+      };
+    }
+  }
+
+  /** Lines for the recorder's log, for modules that the runner evaluated and files that configure it. */
+  linesFor(ids: string[]): string {
+    const lines = new Set<string>();
+    for (const file of ids.map(fileOf).filter((one) => path.isAbsolute(one) && !one.startsWith(import.meta.dirname))) {
+      for (const specifier of ['', ...(this.#imports.get(file) ?? [])]) {
+        const key = `${specifier === '' ? file : path.dirname(file)}\0${specifier}`;
+        const known = this.#byImport.get(key) ?? this.#eventsFor(file, specifier).map((event) => JSON.stringify(event));
+        this.#byImport.set(key, known);
+        for (const line of known) lines.add(`${line}\n`);
+      }
+    }
+    return [...lines].join('');
+  }
+
+  #eventsFor(importer: string, specifier: string): RecordedEvent[] {
+    const folder = path.dirname(importer);
+    if (specifier === '') {
+      if (installedPackageOf(toPosix(importer))) return [];
+      const bytes: RecordedEvent[] = this.#countsBytes ? [['read', importer, null]] : [];
+      return [...bytes, ...candidates(importer), ...this.#tsconfigs.eventsFor(folder), ...globbedBy(importer)];
+    }
+    const target = fileOf(specifier);
+    if (isBuiltin(target) || target.includes('\0') || target === '') return [];
+    if (target.startsWith('.')) return candidates(path.resolve(folder, target));
+    const { root } = this.#project.config;
+    if (path.isAbsolute(target))
+      return candidates(target.startsWith(root) || existsSync(target) ? target : path.join(root, target));
+
+    const aliased = this.#project.vite.config.resolve.tsconfigPaths ? this.#tsconfigs.pathsFor(folder, target) : [];
+    const events = aliased.flatMap(candidates);
+    const [name = ''] = /^(?:@[^/]+\/)?[^/]+/.exec(target) ?? [];
+    for (const ancestor of ancestorsOf(folder)) {
+      const installed = path.join(ancestor, 'node_modules', name);
+      events.push(['read', path.join(ancestor, 'package.json'), null], ['probe', installed, null]);
+      if (!existsSync(installed)) continue;
+      events.push(['read', path.join(installed, 'package.json'), null]);
+      return target === name ? events : [...events, ...candidates(path.join(ancestor, 'node_modules', target))];
+    }
+    return events;
+  }
+}
+
+/** Vite expands a glob or a computed import when it transforms, perhaps natively, perhaps from a cache. */
+function globbedBy(importer: string): RecordedEvent[] {
+  if (!isScriptFile(importer) || !existsSync(importer)) return [];
+  const text = readFileSync(importer, 'utf8');
+  const patterns = [
+    ...text.matchAll(/(?:import\.meta\.glob\b[^(]*\(\s*\[?|\bimport\s*\((?=\s*`))\s*['"`](\.[^'"`]*?)(?:\*|\{|\$\{)/g),
+  ];
+  return patterns.map(([, prefix = '']) => [
+    'list',
+    path.resolve(path.dirname(importer), prefix.replace(/[^/]*$/, '')),
+    null,
+  ]);
+}

@@ -1,0 +1,101 @@
+// Runs in place of `vitest run`, with the project's own Vitest, configuration and arguments.
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { DriverOrder } from '../../../../machines/contracts/driver.ts';
+import { Channel, findRecorder } from '../channel.ts';
+import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
+import { Collector } from './collector.ts';
+import { listingOf, RUN_WHOLE, unitIdOf } from './units.ts';
+
+const OLDEST_MAJOR = 3;
+const FIRST_WITHOUT_MODE = 5;
+/** They would replace the user's reports with ones of a partial run. */
+const WRITES_A_REPORT = /^(?:JUnit|Json|HTML|Blob|GithubActions)Reporter/;
+
+async function start(api: VitestModule, major: number, args: string[]): Promise<{ vitest: Vitest; filters: string[] }> {
+  // As the command line does.
+  Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' });
+  const { filter, options } = api.parseCLI(['vitest', 'run', ...args]);
+  const { exclude, ...others } = options;
+  const settings = { ...others, ...(exclude ? { cliExclude: [exclude].flat() } : {}), watch: false };
+  const vitest = await api.createVitest(...(major < FIRST_WITHOUT_MODE ? ['test', settings] : [settings]));
+  return { vitest, filters: filter.map((word) => path.posix.normalize(word)) };
+}
+
+/** Nothing of the user's is written, and our recording takes the place of the project's coverage. */
+function prepare(vitest: Vitest, collector: Collector): void {
+  const provider = {
+    name: 'ues',
+    initialize: () => undefined,
+    resolveOptions: () => vitest.config.coverage,
+    clean: () => undefined,
+    onAfterSuiteRun: collector.onWorkerRecording.bind(collector),
+    generateCoverage: () => undefined,
+    reportCoverage: () => undefined,
+  };
+  Object.defineProperty(process, Symbol.for('ues.vitest.provider'), { value: provider });
+  const customProviderModule = path.join(import.meta.dirname, 'vitest-provider.js');
+  for (const { config } of [vitest, ...vitest.projects]) {
+    Object.assign(config.coverage, { enabled: findRecorder() !== undefined, provider: 'custom', customProviderModule });
+    config.snapshotOptions.updateSnapshot = 'none';
+    // A module from Vitest's cache on disk is not resolved again, which would hide its imports from us.
+    Object.assign(config, { fsModuleCache: false });
+    if (config.experimental) config.experimental.fsModuleCache = false;
+  }
+  vitest.snapshot.options.updateSnapshot = 'none';
+  vitest.reporters = [...vitest.reporters.filter((one) => !WRITES_A_REPORT.test(one.constructor.name)), collector];
+}
+
+function arrange(api: VitestModule, vitest: Vitest, { units, workers }: DriverOrder): void {
+  vitest.config.maxWorkers ??= workers;
+  // Vitest 3 would otherwise keep more workers than it may use.
+  vitest.config.minWorkers ??= 1;
+  if (vitest.config.sequence.sequencer !== api.BaseSequencer) return;
+  const rank = new Map(units.map((unit, index) => [unit, index]));
+  const { sort } = api.BaseSequencer.prototype as { sort: (files: Specification[]) => Promise<Specification[]> };
+  vitest.config.sequence.sequencer = class extends api.BaseSequencer {
+    /** The files of one unit keep Vitest's order. */
+    async sort(files: Specification[]): Promise<Specification[]> {
+      return (await sort.call(this, files)).sort((a, b) => (rank.get(unitIdOf(a)) ?? 0) - (rank.get(unitIdOf(b)) ?? 0));
+    }
+  };
+}
+
+async function drive(channel: Channel): Promise<void> {
+  const { runnerFolder, args } = channel.options;
+  const { version } = JSON.parse(readFileSync(path.join(runnerFolder, 'package.json'), 'utf8')) as { version: string };
+  const major = Number.parseInt(version, 10);
+  if (major < OLDEST_MAJOR) return channel.send(RUN_WHOLE);
+  process.argv.splice(1, Infinity, path.join(runnerFolder, 'vitest.mjs'), 'run', ...args);
+  const api = (await import(pathToFileURL(path.join(runnerFolder, 'dist/node.js')).href)) as VitestModule;
+  const { vitest, filters } = await start(api, major, args);
+  const collector = new Collector(vitest, channel);
+  collector.declareRunnerInputs();
+  if (vitest.config.shard || vitest.projects.some(({ config }) => config.browser?.enabled))
+    return channel.send(RUN_WHOLE);
+
+  findRecorder()?.leaveModulesToDriver();
+  const unmute = findRecorder()?.mute();
+  const all = (await vitest.globTestSpecifications(filters)).filter(({ pool }) => pool !== 'typescript');
+  unmute?.();
+  const flags = args.filter((word) => !filters.includes(path.posix.normalize(word)) && !word.startsWith('--coverage'));
+  await channel.send(listingOf(vitest, all, flags));
+
+  const order = await channel.order();
+  const wanted = new Set(order.units);
+  const chosen = all.filter((specification) => wanted.has(unitIdOf(specification)));
+  const thrown: TestError[] = [];
+  prepare(vitest, collector);
+  arrange(api, vitest, order);
+  collector.expect(chosen);
+  await (vitest.standalone ? vitest.standalone() : vitest.init());
+  await vitest.runTestSpecifications(chosen, true).catch((error: TestError) => thrown.push(error));
+  await vitest.close().catch((error: TestError) => thrown.push(error));
+  await channel.send({ type: 'ended', findings: collector.finish(thrown) });
+  // What the messages have told must not be told again by the exit code, which would be held against every file.
+  if (collector.hasSeenFailure) process.exitCode = 0;
+}
+
+await drive(new Channel());
+process.exit();

@@ -1,0 +1,50 @@
+import type { Progress } from '../../machines/contracts/observer.ts';
+import type { Failure, Reason } from '../../machines/contracts/verdict.ts';
+import type { Peers } from './peers.ts';
+
+type WithoutId<Event> = Event extends unknown ? Omit<Event, 'verification'> : never;
+
+/** What one verification has found so far. It tells the chart and the observer as it goes. */
+export class Findings {
+  readonly failures: Failure[] = [];
+  readonly doubts: Reason[] = [];
+  readonly notes = new Set<string>();
+  /** What ran, by name, with why. */
+  readonly ran = new Map<string, string[]>();
+  /** Paths that moved under the runs of the latest round. */
+  readonly moved = new Set<string>();
+  readonly #id: string;
+  readonly #observer: Peers['observer'];
+  readonly #tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void;
+
+  constructor(id: string, observer: Peers['observer'], tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void) {
+    this.#id = id;
+    this.#observer = observer;
+    this.#tellChart = tellChart;
+  }
+
+  fail(failure: Failure): void {
+    this.#tellChart({ type: 'CHECK_FAILED' });
+    // An error outside any test is held against every file, and needs telling only once.
+    const isRepeat = (known: Failure): boolean =>
+      known.gate === failure.gate &&
+      known.file === failure.file &&
+      known.test === failure.test &&
+      known.message === failure.message &&
+      known.location?.line === failure.location?.line &&
+      known.location?.file === failure.location?.file;
+    if (this.failures.some(isRepeat)) return;
+    this.failures.push(failure);
+    void this.report({ type: 'failure', failure });
+  }
+
+  doubt(reason: Reason): void {
+    this.#tellChart({ type: 'DOUBT' });
+    if (this.doubts.every(({ message }) => message !== reason.message)) this.doubts.push(reason);
+  }
+
+  /** Progress never holds up or spoils a verdict. */
+  report(event: WithoutId<Progress>): Promise<void> {
+    return this.#observer.report({ ...event, verification: this.#id }).catch(() => undefined);
+  }
+}

@@ -1,0 +1,165 @@
+import path from 'node:path';
+import type { Gate } from '../../machines/contracts/gate.ts';
+import type { Environment } from '../../machines/contracts/processes.ts';
+import type { Receipt, TestTally, Unit, UnitHistory } from '../../machines/contracts/receipt.ts';
+import { sumTallies } from '../../machines/policy/audit.ts';
+import { describeDifference, type Difference } from '../../machines/policy/validity.ts';
+import { Evidence, type Match } from './evidence.ts';
+import { identityOf } from './gate-identity.ts';
+import type { NodeRuntime } from './node-runtime.ts';
+import type { Workspace } from './peers.ts';
+import type { GateHistory, ReceiptStore } from './receipt-store.ts';
+
+const KEPT_SUMMARIES = 2;
+const REASONS_KEPT = 5;
+
+export interface LedgerSources {
+  root: string;
+  gate: Gate;
+  env: Environment;
+  node: NodeRuntime;
+  workspace: Workspace;
+  store: ReceiptStore;
+  /** False where `ues.config.json` moves coverage thresholds to a release, and this is none. */
+  checksCoverage: boolean;
+}
+
+/** How a gate stands against the workspace. */
+export interface GateStatus {
+  /** Undefined until the runner has been asked. */
+  units: Unit[] | undefined;
+  /** With how each differs from its newest receipt, if it has one. */
+  unproven: Map<Unit, Difference[] | undefined>;
+  /** Of the proven units. */
+  tests: TestTally;
+  generations: Set<number>;
+  /** Why the last listing no longer holds. */
+  listingDifferences: Difference[];
+}
+
+export function isProven({ units, unproven }: GateStatus): boolean {
+  return units !== undefined && unproven.size === 0;
+}
+
+export function namesOf(unit: Unit): string[] {
+  return unit.files.length > 0 ? unit.files : [unit.id];
+}
+
+/**
+ * The receipts of one gate, during one verification. Besides one for each unit there are two for the gate:
+ * its listing, and a summary that holds all the others' inputs by their bytes, for when nothing has changed.
+ */
+export class GateLedger {
+  readonly sources: LedgerSources;
+  readonly cwd: string;
+  /** While set, only what ran in this verification counts. */
+  mustBeFresh = false;
+  latestStatus: GateStatus | undefined;
+  readonly #identity: string;
+  readonly #names: { listing: string; summary: string };
+  /** Earned in this verification. Those that were not stored hold for it alone. */
+  readonly #earned = new Map<string, { receipt: Receipt; isStored: boolean }>();
+  #history: GateHistory | undefined;
+
+  constructor(sources: LedgerSources) {
+    const { gate, node, root, checksCoverage } = sources;
+    this.sources = sources;
+    this.cwd = path.resolve(root, gate.cwd);
+    this.#identity = identityOf(gate, node, root);
+    const selection = JSON.stringify([gate.name, gate.command, 'patterns' in gate.runner && gate.runner.patterns]);
+    this.#names = { listing: `\0listing ${selection}`, summary: `\0summary ${checksCoverage} ${selection}` };
+  }
+
+  /** `summary` looks no further than that one receipt. */
+  async check(depth: 'summary' | 'all' = 'all'): Promise<GateStatus> {
+    return (this.latestStatus = await this.#status(depth));
+  }
+
+  async #status(depth: 'summary' | 'all'): Promise<GateStatus> {
+    const evidence = new Evidence(this.sources);
+    const status: GateStatus = {
+      units: undefined,
+      unproven: new Map(),
+      tests: sumTallies([]),
+      generations: evidence.generations,
+      listingDifferences: [],
+    };
+    // After a run the summary is known to be out of date.
+    const [summary] = this.#earned.size > 0 ? [] : await evidence.match([this.#candidates(this.#names.summary)]);
+    if (summary?.receipt) return { ...status, units: summary.receipt.units, tests: summary.receipt.tests };
+    if (depth === 'summary') return status;
+
+    const [listing] = await evidence.match([this.#candidates(this.#names.listing)]);
+    if (!listing?.receipt?.units) return { ...status, listingDifferences: listing?.differences ?? [] };
+    const units = listing.receipt.units.filter(
+      ({ followUp }) => followUp !== 'coverage' || this.sources.checksCoverage,
+    );
+    const matches = await evidence.match(units.map(({ id }) => this.#candidates(id)));
+    const receipts = matches.flatMap(({ receipt }) => receipt ?? []);
+    for (const [index, unit] of units.entries()) {
+      if (!matches[index]?.receipt) status.unproven.set(unit, matches[index]?.differences);
+    }
+    const isOnlyACheck = (index: number): boolean => (units[index]?.followUp ?? 'tests') !== 'tests';
+    const tests = sumTallies(
+      matches.flatMap(({ receipt }, index) => (!receipt || isOnlyACheck(index) ? [] : receipt.tests)),
+    );
+    if (
+      status.unproven.size === 0 &&
+      evidence.generations.size <= 1 &&
+      [...this.#earned.values()].every(({ isStored }) => isStored)
+    ) {
+      const inputs = evidence.union([listing.receipt, ...receipts]);
+      const receipt = { inputs, sets: [], code: {}, tests, widenedBy: [], units };
+      this.sources.store.save(this.#identity, this.#names.summary, receipt, KEPT_SUMMARIES);
+    }
+    return { ...status, units, tests };
+  }
+
+  /** Whatever is stored for each unit, whether or not this verification may use it. */
+  matchStored(units: Unit[]): Promise<Match[]> {
+    return new Evidence(this.sources).match(units.map(({ id }) => this.sources.store.receipts(this.#identity, id)));
+  }
+
+  /** The newest stored receipt of a unit or, without one, of the listing. It may no longer be valid. */
+  newest(unit?: Unit): Receipt | undefined {
+    const [receipt] = this.sources.store.receipts(this.#identity, unit?.id ?? this.#names.listing);
+    return receipt;
+  }
+
+  /** `unit` is undefined for the listing. Returns false if it should have been stored, and could not be. */
+  earn(unit: Unit | undefined, receipt: Receipt, lasts: boolean): boolean {
+    const { store } = this.sources;
+    const id = unit?.id ?? this.#names.listing;
+    const isStored = lasts && store.save(this.#identity, id, store.compact(receipt));
+    this.#earned.set(id, { receipt, isStored });
+    return isStored || !lasts;
+  }
+
+  /** For a unit that has failed although it had a receipt. */
+  revoke(unit: Unit): void {
+    this.#earned.delete(unit.id);
+    for (const id of [unit.id, this.#names.summary]) this.sources.store.forget(this.#identity, id);
+  }
+
+  historyOf(unit: Unit): UnitHistory {
+    this.#history ??= this.sources.store.history(this.#identity);
+    return (this.#history[unit.id] ??= {});
+  }
+
+  whyUnproven(unit: Unit, differences: Difference[]): string[] {
+    const { fleetingBecause, failedLast } = this.historyOf(unit);
+    const changes = [...new Set(differences.map(describeDifference))].slice(0, REASONS_KEPT);
+    const reasons = [failedLast ? 'it failed last time' : [], fleetingBecause ?? [], changes].flat();
+    return reasons.length > 0 ? reasons : ['it has no receipt'];
+  }
+
+  saveHistory(): void {
+    if (this.#history) this.sources.store.saveHistory(this.#identity, this.#history);
+  }
+
+  *#candidates(id: string): Generator<Receipt> {
+    const earned = this.#earned.get(id);
+    if (earned) yield earned.receipt;
+    if (!this.mustBeFresh) yield* this.sources.store.receipts(this.#identity, id);
+  }
+}

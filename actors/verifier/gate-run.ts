@@ -1,0 +1,209 @@
+import { createActor, fromPromise, toPromise } from 'xstate';
+import type { Unit } from '../../machines/contracts/receipt.ts';
+import { gateMachine, type GateStanding, type RunTally } from '../../machines/gate.ts';
+import type { NodeOutcome } from '../../machines/policy/dag.ts';
+import { likelyFailuresFirst, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
+import type { Findings } from './findings.ts';
+import { namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
+import { Judge } from './judge.ts';
+import type { Launcher } from './launcher.ts';
+import { runCommand } from './runners/command.ts';
+import { runEach } from './runners/one-by-one.ts';
+import { openRunner } from './runners/open-runner.ts';
+import type { Runner, RunnerContext, RunOptions } from './runners/runner.ts';
+import type { SealQueue } from './seal-queue.ts';
+
+export interface RoundContext {
+  launcher: Launcher;
+  findings: Findings;
+  queue: SealQueue;
+  isRelease: boolean;
+  acceptsFlaky: boolean;
+  /** Whether other gates may run beside this one. */
+  hasSiblings: boolean;
+}
+
+/** Gives one gate's chart its effects, for one round. */
+class GateRun implements AsyncDisposable {
+  readonly #ledger: GateLedger;
+  readonly #round: RoundContext;
+  readonly #context: RunnerContext;
+  readonly #runner: Runner;
+  #status: GateStatus | undefined;
+  #judge: Judge | undefined;
+
+  constructor(ledger: GateLedger, round: RoundContext) {
+    const { root, gate, env, node, workspace } = ledger.sources;
+    this.#ledger = ledger;
+    this.#round = round;
+    this.#context = {
+      root,
+      gate,
+      env,
+      node,
+      workspace,
+      cwd: ledger.cwd,
+      globFolder: gate.cwd,
+      launcher: round.launcher,
+    };
+    this.#runner = openRunner(this.#context);
+  }
+
+  async check(known?: GateStatus): Promise<GateStanding> {
+    const { units, unproven } = (this.#status = known ?? (await this.#ledger.check()));
+    const toRun = unproven.size;
+    if (units && toRun > 0) {
+      void this.#round.findings.report({
+        type: 'planned',
+        gate: this.#context.gate.name,
+        toRun,
+        reused: units.length - toRun,
+      });
+    }
+    return { isListed: units !== undefined, unproven: toRun };
+  }
+
+  async list(): Promise<GateStanding> {
+    const { findings, queue, isRelease } = this.#round;
+    const { gate, env } = this.#context;
+    const listing = await this.#runner.list(!isRelease);
+    const { units, footprint, startedAtMs, doubt } = listing;
+    if (doubt) findings.doubt(doubt);
+    (await this.#newJudge([], false, false)).announce(listing, undefined);
+    if (doubt || listing.findings.length > 0) return { isListed: false, unproven: 0 };
+
+    const tests = { passed: 0, skipped: [] };
+    await queue.now({ gate, env, footprint, startedAtMs, tests, kind: 'test', touchedLastTime: [] }, (sealed) => {
+      for (const path of sealed.moved) findings.moved.add(path);
+      const lasts = sealed.fleetingBecause === undefined && !isRelease;
+      if (sealed.moved.length === 0) this.#ledger.earn(undefined, { ...sealed.receipt, units }, lasts);
+    });
+    // If the listing has already lost its receipt there is nothing to run, and the recheck asks for another round.
+    return { ...(await this.check()), isListed: true };
+  }
+
+  run(): Promise<RunTally> {
+    const units = this.#unproven().filter(({ followUp }) => !followUp);
+    const ordered = likelyFailuresFirst(units, (unit) => this.#ledger.historyOf(unit));
+    return this.#judged(ordered, { record: !this.#round.isRelease, alone: false }, (options) =>
+      this.#runner.run(ordered, options),
+    );
+  }
+
+  async retryAlone(): Promise<RunTally> {
+    const tally: RunTally = { lost: 0, suspect: 0, moved: 0 };
+    const first = this.#judge;
+    for (const result of first?.suspects.values() ?? []) {
+      const { unit, findings } = result;
+      // Once the verdict is FAIL, more retries would only delay it.
+      if (this.#round.findings.failures.length > 0) {
+        first?.convict(result);
+        tally.lost++;
+        continue;
+      }
+      void this.#round.findings.report({
+        type: 'note',
+        text: `${unit.id} may have clashed with its surroundings; it runs again, alone`,
+      });
+      const record = !this.#round.isRelease && !findings.some(({ message }) => mayBeTheRecordersFault(message));
+      const again = await this.#judged([unit], { record, alone: true }, (options) => this.#runner.run([unit], options));
+      tally.lost += again.lost + again.suspect;
+      tally.moved += again.moved;
+    }
+    await this.#round.queue.drain('ready');
+    return tally;
+  }
+
+  followUp(): Promise<RunTally> {
+    const units = this.#unproven().filter(({ followUp }) => followUp);
+    // As in CI, a runner then writes no snapshot; these commands run just as the project wrote them.
+    const runOne = (unit: Unit): ReturnType<typeof runCommand> =>
+      runCommand(
+        this.#context,
+        unit,
+        [{ command: unit.command, env: unit.followUp === 'tests' ? { CI: 'true' } : {} }],
+        true,
+      );
+    return this.#judged(units, { record: false, alone: true }, (options) =>
+      runEach(this.#round.launcher, units, options, runOne),
+    );
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#runner[Symbol.asyncDispose]();
+  }
+
+  #unproven(): Unit[] {
+    return [...(this.#status?.unproven.keys() ?? [])];
+  }
+
+  async #newJudge(units: Unit[], hadNeighbours: boolean, wasRecorded: boolean): Promise<Judge> {
+    const { findings, queue, isRelease, acceptsFlaky } = this.#round;
+    const stored = this.#ledger.mustBeFresh ? await this.#ledger.matchStored(units) : [];
+    const alreadyProven = new Set(units.filter((_, index) => stored[index]?.receipt).map(({ id }) => id));
+    return new Judge(this.#ledger, findings, queue, {
+      hadNeighbours,
+      wasRecorded,
+      isRelease,
+      acceptsFlaky,
+      alreadyProven,
+    });
+  }
+
+  async #judged(
+    units: Unit[],
+    mode: Pick<RunOptions, 'record' | 'alone'>,
+    run: (options: RunOptions) => Promise<void>,
+  ): Promise<RunTally> {
+    if (units.length === 0) return { lost: 0, suspect: 0, moved: 0 };
+    const { findings, queue, launcher, hasSiblings } = this.#round;
+    const hadNeighbours = !mode.alone && (units.length > 1 || hasSiblings);
+    const judge = (this.#judge = await this.#newJudge(units, hadNeighbours, mode.record));
+    const noteRan = (unit: Unit): void => {
+      for (const name of namesOf(unit)) findings.ran.set(name, findings.ran.get(name) ?? this.#whyItRuns(unit));
+    };
+    await run({
+      ...mode,
+      onStart(unit) {
+        noteRan(unit);
+        void findings.report({ type: 'started', name: unit.id });
+      },
+      onResult(result) {
+        noteRan(result.unit);
+        judge.take(result);
+      },
+    });
+    if (this.#context.gate.effect === 'SOURCE_WRITE') queue.writes.builtUntilMs = launcher.nowMs();
+    await queue.drain('ready');
+    return judge.tally;
+  }
+
+  #whyItRuns(unit: Unit): string[] {
+    if (this.#ledger.mustBeFresh)
+      return [this.#round.isRelease ? 'a release runs everything' : 'integration gates run fresh in DEEP'];
+    return this.#ledger.whyUnproven(unit, this.#status?.unproven.get(unit) ?? []);
+  }
+}
+
+/** Takes a gate through its chart. `known` is its status, where nothing can have changed that. */
+export async function runGate(
+  ledger: GateLedger,
+  round: RoundContext,
+  known: GateStatus | undefined,
+): Promise<NodeOutcome> {
+  await using gate = new GateRun(ledger, round);
+  await using _writer =
+    ledger.sources.gate.effect === 'SOURCE_WRITE' ? await round.launcher.lease('WRITER', 1) : undefined;
+  const machine = gateMachine.provide({
+    actors: {
+      check: fromPromise(() => gate.check(known)),
+      list: fromPromise(() => gate.list()),
+      run: fromPromise(() => gate.run()),
+      retryAlone: fromPromise(() => gate.retryAlone()),
+      followUp: fromPromise(() => gate.followUp()),
+    },
+  });
+  const { outcome, error } = await toPromise(createActor(machine).start());
+  if (error !== undefined) throw error as Error;
+  return outcome;
+}

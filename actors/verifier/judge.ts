@@ -1,0 +1,173 @@
+import { quote } from 'shell-quote';
+import type { Unit } from '../../machines/contracts/receipt.ts';
+import type { RunTally } from '../../machines/gate.ts';
+import { scriptAssignments } from '../../machines/policy/environment.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { looksLikeAClash, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
+import { listOf } from '../../machines/policy/wording.ts';
+import { Evidence } from './evidence.ts';
+import type { Findings } from './findings.ts';
+import { namesOf, type GateLedger } from './gate-ledger.ts';
+import type { Attempt, UnitResult } from './runners/runner.ts';
+import type { SealQueue } from './seal-queue.ts';
+import type { Sealed, SealRequest } from './sealing.ts';
+
+export interface JudgeOptions {
+  /** Whether other work ran beside these units. */
+  hadNeighbours: boolean;
+  wasRecorded: boolean;
+  isRelease: boolean;
+  acceptsFlaky: boolean;
+  /** Units that have a valid receipt and run all the same. */
+  alreadyProven: Set<string>;
+}
+
+/** Decides what each result of one run means: a receipt, a failure, a doubt, or another try. */
+export class Judge {
+  /** Failures that may not be the unit's own fault. They are held back until it has run alone. */
+  readonly suspects = new Map<string, UnitResult>();
+  readonly #ledger: GateLedger;
+  readonly #findings: Findings;
+  readonly #queue: SealQueue;
+  readonly #options: JudgeOptions;
+  readonly #lost = new Set<string>();
+  readonly #moved = new Set<string>();
+  readonly #passed = new Set<string>();
+
+  constructor(ledger: GateLedger, findings: Findings, queue: SealQueue, options: JudgeOptions) {
+    this.#ledger = ledger;
+    this.#findings = findings;
+    this.#queue = queue;
+    this.#options = options;
+  }
+
+  get tally(): RunTally {
+    return { lost: this.#lost.size, suspect: this.suspects.size, moved: this.#moved.size };
+  }
+
+  take(result: UnitResult): void {
+    const { unit, findings, doubt, durationMs } = result;
+    const outcome = findings.length > 0 ? 'failed' : doubt ? 'incomplete' : 'passed';
+    const hadPassed = this.#passed.delete(unit.id);
+    if (hadPassed) this.#ledger.revoke(unit);
+    else void this.#findings.report({ type: 'finished', name: unit.id, outcome, durationMs });
+    if (outcome === 'passed') {
+      this.#passed.add(unit.id);
+      this.#ledger.historyOf(unit).durationMs = Math.round(durationMs);
+      this.#queue.add(this.#sealRequest(result, unit.files.length > 0 ? 'test' : 'command'), (sealed) =>
+        this.#pass(result, sealed),
+      );
+    } else if (outcome === 'incomplete') {
+      this.#lost.add(unit.id);
+      if (doubt) this.#findings.doubt(doubt);
+    } else if (!hadPassed && this.#isSuspect(result)) {
+      this.suspects.set(unit.id, result);
+    } else {
+      this.convict(result);
+    }
+  }
+
+  /** Counts a failure, unless its inputs turn out to have moved under it. */
+  convict(result: UnitResult): void {
+    this.#queue.add(this.#sealRequest(result, 'failure'), (sealed) => this.#fail(result, sealed));
+  }
+
+  /** Tells the user of an attempt's failures. `unit` is undefined where the runner could not even list. */
+  announce({ findings, log }: Attempt, unit: Unit | undefined): void {
+    const { gate } = this.#ledger.sources;
+    const assignments = scriptAssignments(gate.env);
+    const command = unit?.command ?? gate.command;
+    const rerun = [
+      ...(gate.cwd === '.' ? [] : [`cd ${quote([gate.cwd])} &&`]),
+      ...assignments.map(([name, value]) => `${name}=${quote([value])}`),
+      /^(?:node|npx) /.test(command) || gate.env.npm_lifecycle_event === undefined
+        ? command
+        : `npx -c ${quote([command])}`,
+    ].join(' ');
+    for (const finding of findings.slice(0, LIMITS.findingsPerUnit)) {
+      const message = finding.message.trim().slice(0, LIMITS.messageChars);
+      this.#findings.fail({ ...finding, message, gate: gate.name, rerun, log, status: 'unknown' });
+    }
+    const unlisted = findings.length - LIMITS.findingsPerUnit;
+    if (unlisted > 0) this.#findings.notes.add(`${unit?.id ?? gate.name} has ${unlisted} more failures; see ${log}`);
+  }
+
+  #isSuspect({ findings, footprint }: UnitResult): boolean {
+    const { hadNeighbours, wasRecorded } = this.#options;
+    if (wasRecorded && findings.some(({ message }) => mayBeTheRecordersFault(message))) return true;
+    const replacesFiles = [...footprint.writes.values()].some(({ replaces }) => replaces);
+    const isTest = this.#ledger.sources.gate.role === 'test';
+    return hadNeighbours && ((isTest && replacesFiles) || findings.some(({ message }) => looksLikeAClash(message)));
+  }
+
+  #sealRequest({ unit, footprint, startedAtMs, tests }: UnitResult, kind: SealRequest['kind']): SealRequest {
+    const { gate, env } = this.#ledger.sources;
+    const { escaped, touched = [] } = this.#ledger.historyOf(unit);
+    if (escaped) footprint.add(['opaque', 'it once failed under a valid receipt', null]);
+    return { gate, env, footprint, startedAtMs, tests, kind, touchedLastTime: touched };
+  }
+
+  #discard(unit: Unit, paths: string[]): void {
+    this.#moved.add(unit.id);
+    for (const path of paths) this.#findings.moved.add(path);
+    void this.#findings.report({
+      type: 'note',
+      text: `${listOf(paths)} changed under ${unit.id}; its result is discarded`,
+    });
+  }
+
+  #fail(result: UnitResult, { receipt, moved }: Sealed): void {
+    const { unit, startedAtMs, footprint } = result;
+    if (moved.length > 0) return this.#discard(unit, moved);
+    this.#lost.add(unit.id);
+    this.announce(result, unit);
+    const history = this.#ledger.historyOf(unit);
+    history.failedLast = true;
+    // What a service answered is not among the inputs, so a later pass would prove no flakiness.
+    const isComparable = footprint.services().length === 0;
+    history.failure = isComparable
+      ? { receipt: this.#ledger.sources.store.compact(receipt), atMs: startedAtMs, isFlaky: false }
+      : undefined;
+    if (!this.#options.alreadyProven.has(unit.id)) return;
+    this.#ledger.revoke(unit);
+    if (!this.#options.isRelease) return;
+    history.escaped = true;
+    this.#findings.notes.add(
+      `Escape: ${unit.id} failed under a valid receipt. From now on it depends on the whole workspace.`,
+    );
+  }
+
+  async #pass({ unit }: UnitResult, sealed: Sealed): Promise<void> {
+    if (!this.#passed.has(unit.id)) return;
+    const history = this.#ledger.historyOf(unit);
+    history.touched = sealed.touched.length > 0 ? sealed.touched : undefined;
+    const moved = [...sealed.moved, ...sealed.overwritten];
+    if (moved.length > 0) return this.#discard(unit, moved);
+
+    if (await this.#failedOnTheSameInputs(unit, sealed)) {
+      this.#lost.add(unit.id);
+      const message = `${listOf(namesOf(unit))} is flaky: it failed, and has now passed, on the same inputs. Make it deterministic, or have a person run ues verify --accept-test-changes.`;
+      return this.#findings.doubt({ code: 'FLAKY', message });
+    }
+    if (!this.#passed.has(unit.id)) return;
+    Object.assign(history, { failedLast: undefined, failure: undefined });
+    const { receipt, fleetingBecause } = sealed;
+    history.fleetingBecause = fleetingBecause;
+    // An unrecorded pass says less than the receipt that it would push aside.
+    const lasts = fleetingBecause === undefined && !this.#options.isRelease;
+    if (!this.#ledger.earn(unit, receipt, lasts)) {
+      this.#findings.notes.add(
+        'Receipts could not be stored, so the next run cannot reuse this one. Check the space and the rights of the state folder.',
+      );
+    }
+  }
+
+  async #failedOnTheSameInputs(unit: Unit, { newestChangeMs }: Sealed): Promise<boolean> {
+    const { failure } = this.#ledger.historyOf(unit);
+    // A run that fails early may never reach the input that was then mended.
+    if (!failure || this.#options.acceptsFlaky || (!failure.isFlaky && newestChangeMs >= failure.atMs)) return false;
+    const [differences] = await new Evidence(this.#ledger.sources).compare([failure.receipt]);
+    failure.isFlaky = differences?.length === 0;
+    return failure.isFlaky;
+  }
+}

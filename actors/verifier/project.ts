@@ -1,0 +1,60 @@
+import path from 'node:path';
+import type { ProjectPlan } from '../../machines/contracts/gate.ts';
+import type { Environment } from '../../machines/contracts/processes.ts';
+import { mergeBuildSteps } from '../../machines/policy/build-steps.ts';
+import { checkEnvironment } from '../../machines/policy/environment.ts';
+import type { Settings } from '../shared/actor.ts';
+import { discoverGates } from './discovery/discover-gates.ts';
+import { GateLedger } from './gate-ledger.ts';
+import { findNode, type NodeRuntime } from './node-runtime.ts';
+import type { Workspace } from './peers.ts';
+import { ReceiptStore } from './receipt-store.ts';
+
+/** The project's gates as they are now, each with a ledger that lasts while the gate stays the same. */
+export class Project {
+  readonly env: Environment;
+  readonly store: ReceiptStore;
+  readonly #root: string;
+  readonly #workspace: Workspace;
+  readonly #isRelease: boolean;
+  readonly #ledgers = new Map<string, GateLedger>();
+  readonly #nodes = new Map<string, Promise<NodeRuntime>>();
+
+  constructor(settings: Settings, workspace: Workspace, request: { env: Environment; release: boolean }) {
+    this.env = checkEnvironment(request.env);
+    this.store = new ReceiptStore(settings.stateFolder);
+    this.#root = settings.root;
+    this.#workspace = workspace;
+    this.#isRelease = request.release;
+  }
+
+  async read(): Promise<{ plan: ProjectPlan; ledgers: GateLedger[] }> {
+    const root = this.#root;
+    const plan = discoverGates(root, this.env);
+    const checksCoverage = this.#isRelease || plan.coverage === 'always';
+    const gates = mergeBuildSteps(plan.gates.filter(({ stage }) => this.#isRelease || stage !== 'release'));
+    const ledgers = gates.map(async (gate) => {
+      const env = { ...this.env, ...gate.env };
+      const node = this.#nodes.get(gate.cwd) ?? findNode(path.resolve(root, gate.cwd), env);
+      this.#nodes.set(gate.cwd, node);
+      const key = JSON.stringify([gate, checksCoverage]);
+      const sources = {
+        root,
+        gate,
+        env,
+        node: await node,
+        workspace: this.#workspace,
+        store: this.store,
+        checksCoverage,
+      };
+      const ledger = this.#ledgers.get(key) ?? new GateLedger(sources);
+      this.#ledgers.set(key, ledger);
+      return ledger;
+    });
+    return { plan, ledgers: await Promise.all(ledgers) };
+  }
+
+  saveHistory(): void {
+    for (const ledger of this.#ledgers.values()) ledger.saveHistory();
+  }
+}

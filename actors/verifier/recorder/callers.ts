@@ -1,0 +1,61 @@
+const NativeError = Error;
+const FRAMES = 16;
+
+function packages(...names: string[]): RegExp {
+  return new RegExp(`[\\\\/]node_modules[\\\\/](?:${names.join('|').replaceAll('/', '[\\\\/]')})[\\\\/]`);
+}
+
+const RUNNERS = ['vitest', '@vitest', 'vite', 'vite-node', 'tinypool', 'jest(?:-[a-z-]+)?', '@jest', 'tsx'];
+/** Runners and transformers, with the libraries that they choose colours and reporters by. */
+export const TOOLCHAIN = packages(...RUNNERS, 'rolldown', 'rollup', 'std-env', 'tinyrainbow', 'picocolors', 'ci-info');
+export const RUNNER = packages(...RUNNERS);
+export const WORKER_POOL = packages('vitest', 'tinypool', 'jest-worker');
+export const ESBUILD = packages('esbuild', '@esbuild');
+export const TSX = packages('tsx');
+/** They copy the environment only to hand it on, or to look for their own settings. */
+export const PASSES_ENVIRONMENT_ON = packages('debug', 'obug', 'execa', 'cross-spawn', 'tinyexec', 'npm-run-path');
+/** Native parts of transformers, resolvers and bundler-less runners. The drivers declare what these read. */
+export const TOOLCHAIN_ADDON = packages(
+  '@rollup',
+  '@rolldown',
+  '@swc',
+  '@unrs',
+  '@oxc-[a-z]+',
+  'lightningcss.*',
+  'fsevents',
+);
+
+const FILE_SYSTEM = /^node:(?:fs|internal\/(?:fs\/|errors|util$))|[\\/]graceful-fs[\\/]/;
+
+export interface Frame {
+  file: string;
+  functionName: string | null;
+}
+
+/** The call stack, nearest first, without the recorder and the engine's built-ins. */
+export function callers(): Frame[] {
+  // oxlint-disable-next-line typescript/unbound-method -- put back as it was, never called
+  const { prepareStackTrace, stackTraceLimit } = NativeError;
+  const holder: { stack?: NodeJS.CallSite[] } = {};
+  try {
+    NativeError.stackTraceLimit = FRAMES;
+    NativeError.prepareStackTrace = (_error, sites) => sites;
+    NativeError.captureStackTrace(holder);
+    return (holder.stack ?? [])
+      .map((site) => ({ file: site.getFileName() ?? '', functionName: site.getFunctionName() }))
+      .filter(({ file }) => file !== '' && file !== __filename);
+  } finally {
+    NativeError.prepareStackTrace = prepareStackTrace;
+    NativeError.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/** The code that asked `node:fs` for something. */
+export function fileSystemCaller(): Frame {
+  return callers().find(({ file }) => !FILE_SYSTEM.test(file)) ?? { file: '', functionName: null };
+}
+
+/** The nearest file outside Node itself and outside `skipped`; empty where Node acts alone. */
+export function userCaller(skipped?: RegExp): string {
+  return callers().find(({ file }) => !file.startsWith('node:') && !skipped?.test(file))?.file ?? '';
+}

@@ -1,0 +1,73 @@
+import os from 'node:os';
+import { isAmbient } from '../../../machines/policy/environment.ts';
+import { callers, PASSES_ENVIRONMENT_ON, TOOLCHAIN } from './callers.ts';
+import { around, before } from './patch.ts';
+import type { Recording } from './recording.ts';
+
+/** Parts of Node that look through an object for whoever called them. */
+const LOOKS_FOR_ITS_CALLER = /^node:(?:assert|util|internal\/(?:assert|util\/))/;
+
+function isToolchainAsking(): boolean {
+  const file = callers().find((frame) => !LOOKS_FOR_ITS_CALLER.test(frame.file))?.file ?? '';
+  return file.startsWith('node:') || TOOLCHAIN.test(file) || PASSES_ENVIRONMENT_ON.test(file);
+}
+
+/** A stand-in for an environment object that notes which variables are read. */
+export function watchedEnvironment(recording: Recording, real: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const noted = new Set<string>();
+  /** Names that the toolchain has just listed: reading each is part of its copy. */
+  let beingCopied = new Set<string | symbol>();
+
+  function note(name: string | symbol, isValueRead: boolean): void {
+    if (typeof name !== 'string' || noted.has(name)) return;
+    recording.watch(() => {
+      const isInCopy = isValueRead ? beingCopied.delete(name) : beingCopied.has(name);
+      if ((isInCopy || isAmbient(name)) && isToolchainAsking()) return;
+      noted.add(name);
+      recording.sendLater('env', name);
+    });
+  }
+
+  /** With this variable in sight, node:test would report to a parent process that is not there. */
+  function isHidden(name: string | symbol): boolean {
+    if (name !== 'NODE_TEST_CONTEXT' || !recording.settings.standsInForTestParent) return false;
+    return callers()[0]?.file === 'node:internal/test_runner/utils';
+  }
+
+  return new Proxy(real, {
+    get(target, name) {
+      note(name, true);
+      return isHidden(name) ? undefined : (Reflect.get(target, name) as unknown);
+    },
+    has(target, name) {
+      note(name, false);
+      return Reflect.has(target, name);
+    },
+    getOwnPropertyDescriptor(target, name) {
+      note(name, false);
+      return Reflect.getOwnPropertyDescriptor(target, name);
+    },
+    // Without this trap a write would go through `defineProperty`, which the real object refuses.
+    set: (target, name, value) => Reflect.set(target, name, value),
+    ownKeys(target) {
+      const names = Reflect.ownKeys(target);
+      recording.watch(() => {
+        if (isToolchainAsking()) {
+          beingCopied = new Set(names);
+        } else if (!noted.has('*')) {
+          for (const name of ['*', ...names]) noted.add(String(name));
+          recording.sendLater('env', '*');
+        }
+      });
+      return names;
+    },
+  });
+}
+
+export function recordEnvironment(recording: Recording): void {
+  const watched = watchedEnvironment(recording, process.env);
+  process.env = watched;
+  // A proxy cannot be cloned.
+  around(globalThis, 'structuredClone', (proceed, args) => (args[0] === watched ? { ...watched } : proceed(args)));
+  before(os, 'homedir', () => recording.sendLater('env', process.platform === 'win32' ? 'USERPROFILE' : 'HOME'));
+}

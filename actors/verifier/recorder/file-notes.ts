@@ -1,0 +1,131 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
+import { fileSystemCaller, RUNNER, TOOLCHAIN, TSX } from './callers.ts';
+import { digest } from './digest.ts';
+import type { Recording } from './recording.ts';
+
+const [exists, list, read, stat] = [existsSync, readdirSync, readFileSync, statSync];
+// oxlint-disable-next-line typescript/unbound-method -- none of them uses `this`
+const { dirname, join, resolve, sep } = path;
+const LARGEST_DIGESTED_BYTES = 4 * 1024 * 1024;
+const CONFIGURATION = /(?:package|[jt]sconfig[^\\/]*)\.json$/;
+
+export function isInstalled(file: string): boolean {
+  return installedPackageOf(sep === '/' ? file : file.replaceAll(sep, '/')) !== undefined;
+}
+
+/** Turns each use of a path into at most one event, with what was there at the time. */
+export class FileNotes {
+  /** Called before project code is first loaded. */
+  onProjectModule: () => void = () => undefined;
+  /** Set in a runner's main process once its driver declares each test's modules. */
+  leavesModulesToDriver = false;
+  readonly #recording: Recording;
+  readonly #noted = new Set<string>();
+
+  constructor(recording: Recording) {
+    this.#recording = recording;
+  }
+
+  /** The absolute path that an argument names, unless it is a descriptor or of no interest. */
+  pathOf(argument: unknown): string | undefined {
+    const text = ArrayBuffer.isView(argument) ? Buffer.from(argument as Uint8Array).toString() : argument;
+    if (typeof text !== 'string') return undefined;
+    const file = resolve(text.startsWith('\\\\?\\') ? text.slice(4) : text);
+    const isOurs = file.startsWith(this.#recording.settings.stateFolder) || file.startsWith(__dirname);
+    return isOurs || isSystemPath(file) ? undefined : file;
+  }
+
+  read(file: string): void {
+    if (this.#noted.has(`read ${file}`)) return;
+    if (isInstalled(file)) {
+      this.#noted.add(`read ${file}`);
+      return this.#recording.sendLater('read', file, null);
+    }
+    const caller = fileSystemCaller();
+    const isModule = isScriptFile(file);
+    if (this.leavesModulesToDriver && RUNNER.test(caller.file)) {
+      const isData = file.endsWith('.json') && !CONFIGURATION.test(file);
+      if (isModule || isData || caller.functionName === 'loadAndTransform') return;
+    }
+    if (caller.file.startsWith('node:internal/modules/') || (isModule && TSX.test(caller.file))) return this.load(file);
+    this.#noted.add(`read ${file}`);
+    this.#recording.send('read', file, exists(file));
+  }
+
+  load(file: string): void {
+    this.onProjectModule();
+    if (this.#isNew('load', file)) this.#recording.send('load', file, exists(file), this.#recording.settings.thread);
+  }
+
+  /** `stat` also tells a size and a mode, which matter unless a resolver is asking. */
+  probe(file: string, kind: 'probe' | 'stat' = 'probe'): void {
+    if (isInstalled(file)) return this.#listInstalled(dirname(file));
+    if (this.#noted.has(`${kind} ${file}`)) return;
+    const caller = kind === 'stat' || this.leavesModulesToDriver ? fileSystemCaller().file : '';
+    if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
+    const asked = caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) ? 'probe' : kind;
+    if (this.#isNew(asked, file)) this.#recording.send(asked, file, exists(file));
+  }
+
+  /** A resolver's probe. In a folder that it finds, it goes on to read package.json out of our sight. */
+  resolved(file: string, isFolder: boolean): void {
+    if (isInstalled(file)) this.#listInstalled(dirname(file));
+    else if (this.#isNew('probe', file)) this.#recording.send('probe', file, exists(file));
+    if (isFolder && this.#isNew('manifest', file)) this.#recording.sendLater('manifest', join(file, 'package.json'));
+  }
+
+  list(folder: string): void {
+    if (!this.#isNew('list', folder)) return;
+    const isFolder = exists(folder) && stat(folder).isDirectory();
+    this.#recording.send('list', folder, isFolder ? digest(list(folder).sort().join('/')) : 'absent');
+  }
+
+  /** For an operation that takes in a whole folder natively. */
+  readAll(file: string): void {
+    if (!exists(file) || !stat(file).isDirectory()) return this.read(file);
+    this.list(file);
+    for (const entry of list(file, { withFileTypes: true })) {
+      if (entry.isSymbolicLink()) this.read(join(file, entry.name));
+      else this.readAll(join(file, entry.name));
+    }
+  }
+
+  write(file: string, replaces: boolean): void {
+    if (!this.#isNew(replaces ? 'replace' : 'alter', file)) return;
+    this.#recording.send('write', file, this.#contentOf(file), replaces);
+  }
+
+  /** Only the outermost folder that is missing is new: the others come with it. */
+  makeFolders(folder: string): void {
+    if (exists(folder)) return;
+    if (exists(dirname(folder))) this.write(folder, true);
+    else this.makeFolders(dirname(folder));
+  }
+
+  link(file: string, target: string): void {
+    this.write(file, true);
+    this.#recording.send('link', file, resolve(dirname(file), target));
+  }
+
+  temp(prefix: string): void {
+    this.#recording.send('temp', prefix);
+  }
+
+  #contentOf(file: string): string {
+    if (!exists(file)) return 'absent';
+    const stats = stat(file);
+    return stats.isFile() && stats.size <= LARGEST_DIGESTED_BYTES ? digest(read(file)) : 'undigested';
+  }
+
+  /** Inside an installed package, one listing stands for all the probes of a folder. */
+  #listInstalled(folder: string): void {
+    if (this.#isNew('list', folder)) this.#recording.sendLater('list', folder, null);
+  }
+
+  #isNew(kind: string, file: string): boolean {
+    const size = this.#noted.size;
+    return this.#noted.add(`${kind} ${file}`).size > size;
+  }
+}

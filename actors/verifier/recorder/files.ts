@@ -1,0 +1,127 @@
+import fs from 'node:fs';
+import Module from 'node:module';
+import { dirname, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { FileNotes } from './file-notes.ts';
+import { around, before, nativeBinding } from './patch.ts';
+import type { Recording } from './recording.ts';
+
+const { O_WRONLY, O_RDWR, O_TRUNC, O_EXCL, O_CREAT } = fs.constants;
+const IS_FOLDER = 1;
+/** They take a descriptor, or a path that another call has noted. */
+const UNINTERESTING = /^(?:[A-Z]|f[a-z]+$|close$|read(?:Buffers)?$|write(?:Buffers?|String)$|statfs$|legacyMain)/;
+
+type Note = (file: string, args: unknown[]) => void;
+
+function notesFor(notes: FileNotes): Record<string, Note> {
+  const open = (file: string, flags: unknown): void => {
+    const mode = typeof flags === 'number' ? flags : 0;
+    const replaces = (mode & (O_TRUNC | O_EXCL)) !== 0;
+    if ((mode & O_WRONLY) === 0 && !replaces) notes.read(file);
+    if ((mode & (O_WRONLY | O_RDWR)) === 0) return;
+    notes.probe(mode & O_CREAT ? dirname(file) : file);
+    if (mode & O_EXCL) notes.probe(file);
+    notes.write(file, replaces);
+  };
+  const probe: Note = (file) => notes.probe(file);
+  const stat: Note = (file) => notes.probe(file, 'stat');
+  const alter: Note = (file) => {
+    notes.probe(file);
+    notes.write(file, false);
+  };
+  const remove: Note = (file) => {
+    notes.probe(file);
+    notes.write(file, true);
+  };
+  const copy: Note = (file, args) => {
+    notes.readAll(file);
+    const target = notes.pathOf(args[1]);
+    if (target) notes.write(target, true);
+  };
+  return {
+    open: (file, args) => open(file, args[1]),
+    openFileHandle: (file, args) => open(file, args[1]),
+    readFileUtf8: (file, args) => open(file, args[1]),
+    writeFileUtf8: (file, args) => open(file, args[2]),
+    readdir: (file) => notes.list(file),
+    access: (file, args) => notes.probe(file, args[1] ? 'stat' : 'probe'),
+    mkdir: (file, args) => (args[2] === true ? notes.makeFolders(file) : remove(file, args)),
+    mkdtemp: (file, [prefix]) => notes.temp(String(prefix).endsWith(sep) ? file + sep : file.replace(/X{6}$/, '')),
+    rename: (file, args) => {
+      copy(file, args);
+      notes.write(file, true);
+    },
+    internalModuleReadJSON: () => undefined,
+    getFormatOfExtensionlessFile: probe,
+    existsSync: probe,
+    realpath: probe,
+    readlink: probe,
+    cpSyncCheckPaths: probe,
+    stat,
+    lstat: stat,
+    unlink: remove,
+    rmdir: remove,
+    rmSync: remove,
+    copyFile: copy,
+    link: copy,
+    cpSyncCopyDir: copy,
+    cpSyncOverrideFile: copy,
+    ...Object.fromEntries(['chmod', 'chown', 'lchown', 'utimes', 'lutimes'].map((name) => [name, alter])),
+  };
+}
+
+export function recordFiles(recording: Recording, notes: FileNotes): void {
+  const withPath = (argument: unknown, note: (file: string) => void): void => {
+    if (recording.isMuted) return;
+    recording.watch(() => {
+      const file = notes.pathOf(argument instanceof URL ? fileURLToPath(argument) : argument);
+      if (file !== undefined) note(file);
+    });
+  };
+  const noteResolving = (owner: object, name: string): void =>
+    around(owner, name, (proceed, args) => {
+      const result = proceed(args);
+      withPath(args.at(-1), (file) => notes.resolved(file, result === IS_FOLDER));
+      return result;
+    });
+
+  const binding = nativeBinding('fs');
+  const known = notesFor(notes);
+  for (const name of Object.keys(binding)) {
+    if (UNINTERESTING.test(name) || name === 'internalModuleStat' || name === 'symlink') continue;
+    // A call that a later Node adds is taken to read all that it is given.
+    const note = known[name] ?? ((file: string): void => notes.readAll(file));
+    before(binding, name, (args) => withPath(args[0], (file) => note(file, args)));
+  }
+  before(binding, 'symlink', ([target, link]) => withPath(link, (file) => notes.link(file, String(target))));
+  noteResolving(binding, 'internalModuleStat');
+  // Node 20's CommonJS loader took its own reference to that function before we came.
+  if (process.versions.node.startsWith('20.')) quietly(() => noteResolving(Module, '_stat'));
+
+  // These do not pass through that binding.
+  for (const [owner, name] of [
+    [fs, 'opendir'],
+    [fs, 'opendirSync'],
+    [fs.promises, 'opendir'],
+  ] as const) {
+    before(owner, name, ([folder, options]) => {
+      const isRecursive = (options as { recursive?: boolean } | undefined)?.recursive;
+      withPath(folder, (file) => (isRecursive ? notes.readAll(file) : notes.list(file)));
+    });
+  }
+  before(fs, 'openAsBlob', ([blob]) => withPath(blob, (file) => notes.read(file)));
+  before(process, 'loadEnvFile', ([envFile]) => withPath(envFile ?? '.env', (file) => notes.read(file)));
+  for (const [index, flag] of process.execArgv.entries()) {
+    const match = /^--(?:env-file(?:-if-exists)?|experimental-config-file)(?:=(.*))?$/.exec(flag);
+    if (match) withPath(match[1] ?? process.execArgv[index + 1], (file) => notes.read(file));
+  }
+}
+
+/** Setting `Module._stat` would print a warning into the project's output. */
+function quietly(work: () => void): void {
+  // oxlint-disable-next-line typescript/unbound-method -- put back as it was, never called
+  const { emitWarning } = process;
+  process.emitWarning = () => undefined;
+  work();
+  process.emitWarning = emitWarning;
+}

@@ -1,0 +1,81 @@
+// Preloaded into the project's processes. It must change nothing that a test can see.
+import { syncBuiltinESMExports } from 'node:module';
+import { getEnvironmentData } from 'node:worker_threads';
+import {
+  OWNER_VARIABLE,
+  RECORDER_HANDLE,
+  RECORDER_VARIABLE,
+  type RecorderHandle,
+  type RecorderSettings,
+} from '../../../machines/contracts/recording.ts';
+import { userCaller } from './callers.ts';
+import { recordChildren, THREAD_SETTINGS } from './children.ts';
+import { recordEnvironment } from './environment.ts';
+import { FileNotes } from './file-notes.ts';
+import { recordFiles } from './files.ts';
+import { Modules } from './modules.ts';
+import { noteNativeReaders, recordOutside } from './outside.ts';
+import { around, before } from './patch.ts';
+import { Recording } from './recording.ts';
+
+/** Reads our settings, and takes them out of the project's sight. */
+function takeSettings(): RecorderSettings | undefined {
+  const { env, execArgv } = process;
+  if (execArgv[1] === __filename) execArgv.splice(0, 2);
+  const text = env[RECORDER_VARIABLE];
+  if (text === undefined) return getEnvironmentData(THREAD_SETTINGS) as RecorderSettings | undefined;
+  const settings = JSON.parse(text) as RecorderSettings;
+  delete env[RECORDER_VARIABLE];
+  if (settings.nodeOptions === undefined) delete env.NODE_OPTIONS;
+  else env.NODE_OPTIONS = settings.nodeOptions;
+  return settings;
+}
+
+function record(settings: RecorderSettings): void {
+  const owner = process.env[OWNER_VARIABLE];
+  delete process.env[OWNER_VARIABLE];
+  const recording = new Recording(settings);
+  const notes = new FileNotes(recording);
+  const modules = new Modules(recording, notes);
+  recordFiles(recording, notes);
+  recordChildren(recording, owner);
+  recordOutside(recording);
+  recordEnvironment(recording);
+
+  const handle: RecorderHandle = {
+    flush() {
+      recording.watch(() => {
+        modules.flush();
+        noteNativeReaders(recording);
+      });
+      recording.send('end', settings.thread);
+      return { log: settings.log, modules: modules.evaluatedIds };
+    },
+    mute: () => recording.mute(),
+    leaveModulesToDriver: () => void (notes.leavesModulesToDriver = true),
+  };
+  Object.defineProperty(process, RECORDER_HANDLE, { value: handle });
+
+  // After the project's own exit handlers, whether they return, throw or exit again.
+  let hasEnded = false;
+  const end = (): void => {
+    if (!hasEnded && settings.role !== 'worker') handle.flush();
+    hasEnded = true;
+  };
+  around(process, 'emit', (proceed, args) => {
+    try {
+      return proceed(args);
+    } finally {
+      if (args[0] === 'exit') end();
+    }
+  });
+  before(process, 'reallyExit', end);
+  if (settings.role === 'test') before(process, 'exit', () => recording.send('exit', userCaller()));
+
+  recording.watch(syncBuiltinESMExports);
+  // Last: a thread that never says this is taken to be unobserved.
+  recording.send('start', settings.thread, settings.role);
+}
+
+const settings = takeSettings();
+if (settings && !(RECORDER_HANDLE in process)) record(settings);

@@ -1,0 +1,50 @@
+import dgram from 'node:dgram';
+import net from 'node:net';
+import path from 'node:path';
+import { TOOLCHAIN_ADDON } from './callers.ts';
+import { around, before } from './patch.ts';
+import type { Recording } from './recording.ts';
+
+/** Built-in modules that reach files natively. */
+const NATIVE_READERS = ['sqlite', 'wasi'];
+
+/** A port, or the path of a socket. The host is left out: a run's own server answers to many names. */
+function addressIn(args: unknown[]): string {
+  const [first] = Array.isArray(args[0]) ? (args[0] as unknown[]) : args;
+  if (typeof first !== 'object' || first === null) return String(first);
+  const { path: socket, port } = first as { path?: string; port?: number };
+  return socket || String(port);
+}
+
+/** Notes the servers that a run starts and reaches, and the native code that it loads. */
+export function recordOutside(recording: Recording): void {
+  const noted = new Set<string>();
+  function note(type: 'listen' | 'connect', address: string): void {
+    if (noted.has(type + address)) return;
+    noted.add(type + address);
+    recording.send(type, address);
+  }
+
+  // oxlint-disable-next-line typescript/unbound-method -- called on a server below
+  const { address } = net.Server.prototype;
+  around(net.Server.prototype, '_listen2', (proceed, args, server) => {
+    const result = proceed(args);
+    recording.watch(() => note('listen', addressIn([address.call(server)])));
+    return result;
+  });
+  before(net.Socket.prototype, 'connect', (args) => recording.watch(() => note('connect', addressIn(args))));
+  before(dgram.Socket.prototype, 'send', () => note('connect', 'a datagram socket'));
+
+  before(process, 'dlopen', ([, addon]) => {
+    const file = String(addon);
+    recording.send('read', file, null);
+    if (!TOOLCHAIN_ADDON.test(file)) recording.send('opaque', `it loaded the addon ${path.basename(file)}`, file);
+  });
+}
+
+export function noteNativeReaders(recording: Recording): void {
+  const { moduleLoadList } = process as unknown as { moduleLoadList: string[] };
+  for (const name of NATIVE_READERS) {
+    if (moduleLoadList.includes(`NativeModule ${name}`)) recording.send('opaque', `it used node:${name}`, null);
+  }
+}

@@ -1,0 +1,137 @@
+import { createActor, toPromise } from 'xstate';
+import type { Gate } from '../../machines/contracts/gate.ts';
+import { treeKey } from '../../machines/contracts/inputs.ts';
+import { dagMachine } from '../../machines/dag.ts';
+import { idsWith, type DagNode, type NodeOutcome } from '../../machines/policy/dag.ts';
+import { rungOf } from '../../machines/policy/ladder.ts';
+import { listOf } from '../../machines/policy/wording.ts';
+import { onAbort } from '../shared/abort.ts';
+import type { Settings } from '../shared/actor.ts';
+import type { Findings } from './findings.ts';
+import { isProven, type GateLedger, type GateStatus } from './gate-ledger.ts';
+import { runGate, type RoundContext } from './gate-run.ts';
+import { tidyStateFolder } from './housekeeping.ts';
+import { Launcher } from './launcher.ts';
+import type { Peers } from './peers.ts';
+import { SealQueue } from './seal-queue.ts';
+import { lockTree } from './tree-lock.ts';
+
+function nodesOf(gates: Gate[]): DagNode[] {
+  return gates.map((gate) => ({
+    id: gate.name,
+    effect: gate.effect,
+    after: [
+      ...gate.after,
+      ...gates
+        .filter((other) => rungOf(other) < rungOf(gate) && !other.after.includes(gate.name))
+        .map(({ name }) => name),
+    ],
+    status: 'PENDING',
+  }));
+}
+
+/** The part of a verification that runs things. It is loaded only when something has to run. */
+export class Rounds {
+  readonly launcher: Launcher;
+  readonly #peers: Peers;
+  readonly #context: Omit<RoundContext, 'hasSiblings'>;
+  readonly #stop = new AbortController();
+  readonly #running = new Set<Promise<unknown>>();
+  #lock: Disposable | undefined;
+  /** Set once another process or a gate may have changed what the last check found. */
+  #isCheckStale = false;
+
+  constructor(
+    settings: Settings,
+    peers: Peers,
+    findings: Findings,
+    mode: { isRelease: boolean; acceptsFlaky: boolean },
+  ) {
+    this.#peers = peers;
+    this.launcher = new Launcher(settings, peers, this.#stop.signal);
+    this.#context = {
+      ...mode,
+      findings,
+      launcher: this.launcher,
+      queue: new SealQueue(peers.workspace, settings.root),
+    };
+  }
+
+  /** Work that `close` must wait for, once it has been told to stop. */
+  track<T>(work: Promise<T>): Promise<T> {
+    this.#running.add(work);
+    return work;
+  }
+
+  async lock(): Promise<void> {
+    const onWait = (): void => {
+      this.#isCheckStale = true;
+      void this.#context.findings.report({
+        type: 'note',
+        text: 'Another ues is running checks here; waiting to reuse its work',
+      });
+    };
+    await this.track(
+      lockTree(this.launcher.settings.root, this.#stop.signal, onWait).then((lock) => (this.#lock = lock)),
+    );
+  }
+
+  /** One pass over the DAG. Returns whether some gate could not pass. */
+  async run(statuses: Map<GateLedger, GateStatus>): Promise<boolean> {
+    const { findings, queue, isRelease } = this.#context;
+    const { workspace } = this.#peers;
+    const ledgers = new Map([...statuses.keys()].map((ledger) => [ledger.sources.gate.name, ledger]));
+    const context = { ...this.#context, hasSiblings: ledgers.size > 1 };
+    const errors: unknown[] = [];
+    findings.moved.clear();
+    // Nothing is recorded in a release, so its outputs are told from edits by a listing from before.
+    if (isRelease) await workspace.observe({ keys: [treeKey({})] });
+
+    const runNode = async (ledger: GateLedger): Promise<NodeOutcome> => {
+      const known = this.#isCheckStale ? undefined : statuses.get(ledger);
+      if (known && isProven(known)) return 'SKIPPED';
+      if (!known) await workspace.capture();
+      const outcome = await runGate(ledger, context, known);
+      this.#isCheckStale ||= outcome !== 'SKIPPED';
+      return outcome;
+    };
+    const startNode = (_: unknown, { id }: { id: string }): void => {
+      const ledger = ledgers.get(id);
+      if (!ledger) throw new Error(`There is no gate named ${id}.`);
+      const settled = runNode(ledger).catch((error: unknown) => {
+        errors.push(error);
+        return this.#stop.signal.aborted ? ('CANCELLED' as const) : ('FAILED' as const);
+      });
+      void this.track(settled).then((status) => dag.send({ type: 'SETTLED', id, status }));
+    };
+    const nodes = nodesOf([...ledgers.values()].map(({ sources }) => sources.gate));
+    const dag = createActor(dagMachine.provide({ actions: { startNode } }), { input: { nodes } });
+    using _cancellation = onAbort(this.#stop.signal, () => dag.send({ type: 'CANCEL' }));
+    const result = await toPromise(dag.start());
+    this.#isCheckStale = false;
+    if (errors.length > 0) throw errors[0] as Error;
+    await queue.drain('all');
+
+    if (result.deadlocked.length > 0) {
+      const message = `These gates wait for each other, so none can start: ${listOf(result.deadlocked)}. Correct their "after" lists in ues.config.json.`;
+      findings.doubt({ code: 'DAG_DEADLOCK', message });
+    }
+    const isStuck = idsWith(result.nodes, 'FAILED').length + result.deadlocked.length > 0;
+    const cancelled = idsWith(result.nodes, 'CANCELLED').filter((id) => !result.deadlocked.includes(id));
+    if (isStuck && cancelled.length > 0)
+      findings.notes.add(`Not run, because an earlier step did not pass: ${listOf(cancelled)}.`);
+    return isStuck;
+  }
+
+  /** Ends every process, and seals what had passed by then. */
+  async close(): Promise<void> {
+    const { launcher } = this;
+    using _lock = { [Symbol.dispose]: () => this.#lock?.[Symbol.dispose]() };
+    this.#stop.abort();
+    await Promise.allSettled(this.#running);
+    await launcher.endProcesses();
+    await this.#context.queue.drain('all');
+    launcher.removeScratch();
+    if (launcher.hasBeenUsed) tidyStateFolder(launcher.settings.stateFolder);
+  }
+}

@@ -1,0 +1,122 @@
+import path from 'node:path';
+import type { Gate } from '../../../machines/contracts/gate.ts';
+import { treeKey } from '../../../machines/contracts/inputs.ts';
+import type { Exit } from '../../../machines/contracts/processes.ts';
+import type { Unit } from '../../../machines/contracts/receipt.ts';
+import type { Footprint } from '../../../machines/policy/footprint.ts';
+import { installedPackageOf } from '../../../machines/policy/paths.ts';
+import { readReport } from '../../../machines/policy/reports.ts';
+import { toPosix } from '../../shared/paths.ts';
+import { findProgram, type Program } from '../recorder/node-program.ts';
+import { foldEventLog, newFootprint } from './event-log.ts';
+import { doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
+import type { Attempt, RunnerContext, UnitResult } from './runner.ts';
+
+const NOT_FOUND = 127;
+const PYTEST_FOUND_NO_TESTS = 5;
+
+/** One process of a unit. Without `argv`, the shell runs `command`. */
+export interface Step extends Pick<Gate, 'command' | 'env'> {
+  argv?: string[] | undefined;
+}
+
+function programOf({ cwd, env }: RunnerContext, step: Step): Program {
+  return step.argv ? findProgram(step.argv, cwd, step.env.PATH ?? env.PATH) : { file: undefined, isNode: false };
+}
+
+async function runStep(
+  context: RunnerContext,
+  step: Step,
+  record: boolean,
+  footprint: Footprint,
+  log: string,
+): Promise<Exit> {
+  const { launcher, cwd } = context;
+  const env = { ...context.env, ...step.env };
+  const program = programOf(context, step);
+  if (step.argv && program.file && program.isNode && record) {
+    const events = launcher.newScratchFile('events');
+    const recorded = launcher.recording(env, { role: 'test', log: events });
+    const launch = process.platform === 'win32' ? { argv: [step.command], shell: true } : { argv: step.argv };
+    const exit = await (await launcher.start({ ...launch, cwd, env: recorded, log })).exited();
+    footprint.add(['program', toPosix(program.file)]);
+    foldEventLog(footprint, events);
+    return exit;
+  }
+  const cause = record ? `"${step.command}" is not one Node program` : 'it ran unrecorded';
+  footprint.add(['opaque', cause, program.file ? toPosix(program.file) : null]);
+  return (await launcher.start({ argv: [step.command], shell: true, cwd, env, log })).exited();
+}
+
+function judge(
+  context: RunnerContext,
+  name: string,
+  exit: Exit,
+  log: string,
+  footprint: Footprint,
+): Pick<Attempt, 'findings' | 'doubt'> & { passed: number | null } {
+  const { root, cwd, gate } = context;
+  const output = readLog(log);
+  const report = readReport(output);
+  const passed = report.testCount ?? null;
+  const killed = doubtAbout(exit, name, log);
+  if (killed) return { findings: [], doubt: killed, passed };
+
+  if (exit.code === 0 && !report.failed) {
+    const caller = footprint.exitCaller;
+    const isUnderRunner = footprint.entry !== undefined && installedPackageOf(footprint.entry) !== undefined;
+    const endedEarly =
+      gate.role === 'test' && passed === null && isUnderRunner && caller && !installedPackageOf(caller);
+    const what = `was ended by process.exit in ${path.basename(caller ?? '')} before its runner reported`;
+    return { findings: [], doubt: endedEarly ? incomplete(name, what, log) : undefined, passed };
+  }
+  if (passed === 0 && exit.code === PYTEST_FOUND_NO_TESTS) return { findings: [], passed };
+  if (report.findings.length === 0 && (report.missingTool !== undefined || exit.code === NOT_FOUND)) {
+    return { findings: [], doubt: missingTool(report.missingTool ?? 'a program', gate.name), passed };
+  }
+  const findings = report.findings.map((finding) => ({
+    ...finding,
+    location: finding.location && placed(root, cwd, finding.location),
+  }));
+  const message = tailOf(output) || `It exited with code ${exit.code} and printed nothing.`;
+  return {
+    findings: findings.length > 0 ? findings : [{ test: name, message, location: locationIn(output, root) }],
+    passed,
+  };
+}
+
+/** Runs steps in order, as one unit. The exit status and the command's own report must both say pass. */
+export async function runCommand(
+  context: RunnerContext,
+  unit: Unit,
+  steps: Step[],
+  record: boolean,
+): Promise<UnitResult> {
+  const { launcher, root, gate } = context;
+  const [file] = unit.files;
+  const name = file ?? gate.name;
+  const log = launcher.newLog(name);
+  const footprint = newFootprint(root);
+  // A listing from before the run is what tells its outputs from edits made beside it.
+  if (!record || steps.some((step) => !programOf(context, step).isNode)) {
+    await context.workspace.capture();
+    await context.workspace.observe({ keys: [treeKey({})] });
+  }
+  const startedAtMs = launcher.nowMs();
+  const clockStart = performance.now();
+  let exit: Exit = { code: 0, signal: null };
+  for (const step of steps) {
+    if (exit.code === 0) exit = await runStep(context, step, record, footprint, log);
+  }
+  const { findings, doubt, passed } = judge(context, name, exit, log, footprint);
+  return {
+    unit,
+    findings: findings.map((finding) => ({ ...finding, file })),
+    doubt,
+    tests: { passed, skipped: [] },
+    durationMs: performance.now() - clockStart,
+    log,
+    footprint,
+    startedAtMs,
+  };
+}

@@ -1,0 +1,53 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import path from 'node:path';
+import type { RecordedEvent } from '../../../machines/contracts/recording.ts';
+import { Footprint } from '../../../machines/policy/footprint.ts';
+import { toPosix } from '../../shared/paths.ts';
+
+const NEWLINE = 10;
+
+/** The bytes of a file from `offset` on; a negative offset counts from its end. */
+export function readFrom(file: string, offset: number): Buffer {
+  const descriptor = openSync(file, 'r');
+  try {
+    const { size } = fstatSync(descriptor);
+    const start = offset < 0 ? Math.max(0, size + offset) : offset;
+    const bytes = Buffer.alloc(Math.max(0, size - start));
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function newFootprint(root: string, runner?: Footprint): Footprint {
+  return new Footprint(toPosix(root), runner);
+}
+
+/** A footprint of something that nobody watched. */
+export function unobserved(root: string, cause: string, tool: string | null = null): Footprint {
+  const footprint = newFootprint(root);
+  footprint.add(['opaque', cause, tool]);
+  return footprint;
+}
+
+/** Adds a log's whole lines from `offset` on, and returns where they end. A damaged log widens the receipt. */
+export function foldEventLog(footprint: Footprint, log: string, offset = 0): number {
+  try {
+    const bytes = readFrom(log, offset);
+    const end = bytes.lastIndexOf(NEWLINE) + 1;
+    const reviver = path.sep === '/' ? undefined : withPosixPaths;
+    const lines = bytes.toString('utf8', 0, Math.max(0, end - 1));
+    // Thousands of events a test, from our own recorder: they are not parsed against a schema one by one.
+    for (const event of JSON.parse(`[${lines.replaceAll('\n', ',')}]`, reviver) as RecordedEvent[])
+      footprint.add(event);
+    offset += end;
+  } catch {
+    footprint.add(['opaque', 'its recording is damaged', null]);
+  }
+  if (!footprint.wasRecorded) footprint.add(['opaque', 'it ran unrecorded', null]);
+  return offset;
+}
+
+function withPosixPaths(_key: string, value: unknown): unknown {
+  return typeof value === 'string' ? toPosix(value) : value;
+}

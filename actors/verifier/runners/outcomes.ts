@@ -1,0 +1,58 @@
+import { realpathSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { stripVTControlCharacters } from 'node:util';
+import type { Exit } from '../../../machines/contracts/processes.ts';
+import type { Location, Reason } from '../../../machines/contracts/verdict.ts';
+import { fromRoot, statOf } from '../../shared/paths.ts';
+import { readFrom } from './event-log.ts';
+
+const READ_LOG_BYTES = 4 * 1024 * 1024;
+const TAIL_LINES = 20;
+const STACK_FRAME = /(?:^|[ (])((?:file:\/\/|\/|[A-Za-z]:\\)[^\n()]*?):(\d+)(?::(\d+))?\)?$/gm;
+
+export function readLog(log: string): string {
+  return stripVTControlCharacters(readFrom(log, -READ_LOG_BYTES).toString());
+}
+
+/** The last lines that say something, without the frames of Node's own code. */
+export function tailOf(output: string): string {
+  const lines = output.split('\n').filter((line) => line.trim() !== '' && !/^\s+at .*\bnode:|^Node\.js v/.test(line));
+  return lines.slice(-TAIL_LINES).join('\n');
+}
+
+export function placed(root: string, cwd: string, location: Location): Location {
+  return { ...location, file: fromRoot(root, path.resolve(cwd, location.file)) };
+}
+
+/** The first place in a stack trace that lies in the project's own code. */
+export function locationIn(stack: string, root: string): Location | undefined {
+  for (const [, name = '', line, column] of stack.matchAll(STACK_FRAME)) {
+    const file = name.startsWith('file:') ? fileURLToPath(name) : name;
+    if (!file.startsWith(root + path.sep) || file.includes('node_modules')) continue;
+    return { file: fromRoot(root, file), line: Number(line), column: column ? Number(column) : undefined };
+  }
+  return undefined;
+}
+
+export function missingTool(tool: string, gate: string): Reason {
+  const message = `The gate "${gate}" needs ${tool}, which is not installed. Install the project's dependencies (for example with npm ci), then verify again.`;
+  return { code: 'MISSING_TOOL', message };
+}
+
+export function incomplete(name: string, what: string, log: string): Reason {
+  return { code: 'INCOMPLETE_RUN', message: `${name} ${what}, so it proves nothing. Its output is in ${log}` };
+}
+
+/** Why a process gave no answer of its own, if it did not. */
+export function doubtAbout(exit: Exit, name: string, log: string): Reason | undefined {
+  if (exit.spawnError !== undefined) return incomplete(name, `could not be started (${exit.spawnError})`, log);
+  return exit.signal === null ? undefined : incomplete(name, `was killed by ${exit.signal}`, log);
+}
+
+/** The folder of an installed package, as Node would find it from `cwd`. */
+export function findPackage(name: string, cwd: string): string | undefined {
+  const folder = path.join(cwd, 'node_modules', name);
+  if (statOf(path.join(folder, 'package.json'))) return realpathSync(folder);
+  return path.dirname(cwd) === cwd ? undefined : findPackage(name, path.dirname(cwd));
+}

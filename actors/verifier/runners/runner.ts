@@ -1,0 +1,66 @@
+import type { Gate } from '../../../machines/contracts/gate.ts';
+import type { Environment } from '../../../machines/contracts/processes.ts';
+import type { TestTally, Unit } from '../../../machines/contracts/receipt.ts';
+import type { Finding, Reason } from '../../../machines/contracts/verdict.ts';
+import type { Footprint } from '../../../machines/policy/footprint.ts';
+import type { Launcher } from '../launcher.ts';
+import type { NodeRuntime } from '../node-runtime.ts';
+import type { Workspace } from '../peers.ts';
+
+export interface RunnerContext {
+  /** The tree that the gate runs in: the project, or a copy of its baseline. */
+  root: string;
+  gate: Gate;
+  /** Absolute. */
+  cwd: string;
+  /** The same folder as the workspace actor knows it: from the root, or absolute for a copy. */
+  globFolder: string;
+  env: Environment;
+  node: NodeRuntime;
+  launcher: Launcher;
+  workspace: Workspace;
+}
+
+/** Paths are POSIX, from the root. */
+export interface FileFinding extends Finding {
+  file?: string | undefined;
+}
+
+/** How something ended, and the evidence for it. */
+export interface Attempt {
+  /** Any finding is a failure. */
+  findings: FileFinding[];
+  /** Why it proves nothing, although nothing failed. */
+  doubt?: Reason | undefined;
+  /** Absolute path of the full output. */
+  log: string;
+  footprint: Footprint;
+  /** By the file system's clock, before anything was read. */
+  startedAtMs: number;
+}
+
+export interface Listing extends Attempt {
+  units: Unit[];
+}
+
+export interface UnitResult extends Attempt {
+  unit: Unit;
+  tests: TestTally;
+  durationMs: number;
+}
+
+export interface RunOptions {
+  record: boolean;
+  /** With nothing else running. */
+  alone: boolean;
+  onStart(unit: Unit): void;
+  /** Called as each unit ends; and again, with a failure, if one comes to light later. Must not throw. */
+  onResult(result: UnitResult): void;
+}
+
+/** Runs one gate. Each unit given to `run` gets a result, unless the launcher's signal aborts. */
+export interface Runner extends AsyncDisposable {
+  /** Runs no test. Its footprint is what decides the units. */
+  list(record: boolean): Promise<Listing>;
+  run(units: Unit[], options: RunOptions): Promise<void>;
+}

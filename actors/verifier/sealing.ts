@@ -1,0 +1,183 @@
+import path from 'node:path';
+import type { Gate } from '../../machines/contracts/gate.ts';
+import { ABSENT, inputKey, splitKey } from '../../machines/contracts/inputs.ts';
+import type { Environment } from '../../machines/contracts/processes.ts';
+import type { Receipt, TestTally } from '../../machines/contracts/receipt.ts';
+import { RUNTIME_VARIABLES } from '../../machines/policy/environment.ts';
+import type { Footprint, Observed } from '../../machines/policy/footprint.ts';
+import { folderOf, installedPackageOf } from '../../machines/policy/paths.ts';
+import { isOutput, steadinessOf } from '../../machines/policy/steadiness.ts';
+import { widenedMachineKeys, widenedTreeKey } from '../../machines/policy/widening.ts';
+import { toPosix } from '../shared/paths.ts';
+import { environmentDigest } from './evidence.ts';
+import type { Workspace } from './peers.ts';
+
+export interface SealRequest {
+  gate: Gate;
+  env: Environment;
+  footprint: Footprint;
+  startedAtMs: number;
+  tests: TestTally;
+  /** A failure's inputs are kept by their bytes, to be quick. A command's outputs must stay as it left them. */
+  kind: 'failure' | 'test' | 'command';
+  touchedLastTime: string[];
+}
+
+export interface Sealed {
+  receipt: Receipt;
+  /** Inputs that someone else changed under the run. With any, the result is discarded. */
+  moved: string[];
+  /** The project's own files that the run read and then changed. With any, a pass is discarded. */
+  overwritten: string[];
+  /** Why the receipt holds for this verification alone, if so. */
+  fleetingBecause: string | undefined;
+  /** When the last of its inputs changed. */
+  newestChangeMs: number;
+  touched: string[];
+}
+
+/** What the checks of one verification have written, as far as is known. */
+export class Writes {
+  /** When the last build step ended. */
+  builtUntilMs = 0;
+  readonly #paths = new Set<string>();
+
+  add(footprint: Footprint): void {
+    for (const file of [...footprint.writes.keys(), ...(footprint.runner?.writes.keys() ?? [])]) {
+      this.#paths.add(file).add(folderOf(file));
+    }
+    for (const folder of footprint.scratchFolders()) this.#paths.add(folder);
+  }
+
+  has(file: string): boolean {
+    return this.#paths.has(file);
+  }
+}
+
+interface Draft {
+  request: SealRequest;
+  inputs: Map<string, Observed>;
+  modules: ReturnType<Footprint['modules']>;
+  treeKey: string | undefined;
+}
+
+const UNSEEN: Observed = { path: '', seen: null };
+
+function draftOf(request: SealRequest, root: string): Draft {
+  const { footprint, gate, env, kind } = request;
+  const inputs = new Map([...(footprint.runner?.inputs ?? []), ...footprint.inputs]);
+  const modules: Draft['modules'] = [];
+  for (const module of [...(footprint.runner?.modules() ?? []), ...footprint.modules()]) {
+    const key = inputKey('file', module.subject);
+    if (module.scripts.length > 0 && !inputs.has(key) && kind !== 'failure') modules.push(module);
+    else if (!inputs.has(key)) inputs.set(key, { path: module.path, seen: module.found });
+  }
+  for (const module of modules) inputs.set(inputKey('file', module.subject), { path: module.path, seen: true });
+
+  const opaque = footprint.opaque();
+  const treeKey = opaque.length > 0 ? widenedTreeKey(gate, opaque) : undefined;
+  const programFolders = (env.PATH ?? '').split(path.delimiter).map(toPosix);
+  const isElsewhere = (key: string): boolean =>
+    /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key);
+  const outputs =
+    kind === 'command' ? [...footprint.writes.keys()].map((file) => footprint.subjectOf('file', file)) : [];
+  const more = [
+    ...RUNTIME_VARIABLES.map((name) => inputKey('env', name)),
+    inputKey('path', '/etc/localtime'),
+    ...(treeKey ? [treeKey, ...widenedMachineKeys(opaque, env, programFolders, root)] : []),
+    ...([...inputs.keys()].some(isElsewhere) ? [inputKey('place', '.')] : []),
+    ...outputs.filter((file) => !path.isAbsolute(file)).map((file) => inputKey('file', file)),
+  ];
+  for (const key of more) if (!inputs.has(key)) inputs.set(key, UNSEEN);
+  return { request, inputs, modules, treeKey };
+}
+
+/** Turns footprints into receipts, from a snapshot taken after all of their runs have ended. */
+export async function sealAll(
+  workspace: Workspace,
+  root: string,
+  writes: Writes,
+  requests: SealRequest[],
+): Promise<Sealed[]> {
+  const drafts = requests.map((request) => draftOf(request, toPosix(root)));
+  const wanted = new Set(drafts.flatMap(({ inputs }) => [...inputs.keys()]));
+  const keys = [...wanted].filter((key) => !key.startsWith('env:'));
+  const modules = drafts.flatMap((draft) => draft.modules);
+  await workspace.capture();
+  // Code is traced first: if a module is edited between the two calls, its time then gives the edit away.
+  const traces =
+    modules.length > 0
+      ? await workspace.traceCode(modules.map(({ subject, scripts }) => ({ path: subject, scripts })))
+      : [];
+  const traceOf = new Map(modules.map((module, index) => [module, traces[index]]));
+  const { digests, changedAtMs } = await workspace.observe({ keys });
+  const indexOf = new Map(keys.map((key, index) => [key, index]));
+
+  async function seal({ request, inputs, modules: own, treeKey }: Draft): Promise<Sealed> {
+    const { footprint, env, startedAtMs } = request;
+    const widenedBy = footprint.opaque().map(({ cause }) => cause);
+    const receipt: Receipt = { inputs: {}, sets: [], code: {}, tests: request.tests, widenedBy };
+    const moved: string[] = [];
+    const rewritten: string[] = [];
+    let newestChangeMs = 0;
+    for (const [key, { path: file, seen }] of inputs) {
+      const index = indexOf.get(key);
+      if (index === undefined) {
+        receipt.inputs[key] = environmentDigest(env, splitKey(key)[1], root);
+        continue;
+      }
+      const now = { digest: digests[index] ?? '', changedAtMs: changedAtMs[index] ?? 0 };
+      const beforeOwnWrite = (footprint.writes.get(file) ?? footprint.runner?.writes.get(file))?.before;
+      const isWrittenByChecks = (): boolean =>
+        writes.has(file) || (key.startsWith('stem:') && writes.has(folderOf(file)));
+      const steadiness =
+        file === '' ? 'steady' : steadinessOf({ key, seen, ...now, startedAtMs, beforeOwnWrite, isWrittenByChecks });
+      if (steadiness === 'steady') receipt.inputs[key] = now.digest;
+      else (steadiness === 'moved' ? moved : rewritten).push(key);
+      if (file !== '' && beforeOwnWrite === undefined) newestChangeMs = Math.max(newestChangeMs, now.changedAtMs);
+    }
+
+    for (const module of own) {
+      const key = inputKey('file', module.subject);
+      const [trace, bytes] = [traceOf.get(module), receipt.inputs[key]];
+      if (!trace || bytes === undefined) continue;
+      receipt.code[module.subject] = [bytes, trace.functions, trace.digest];
+      delete receipt.inputs[key];
+    }
+
+    const touches =
+      treeKey && request.kind !== 'failure' ? await workspace.touched({ key: treeKey, sinceMs: startedAtMs }) : [];
+    const lastTime = new Set(request.touchedLastTime);
+    const edits = touches.filter((touch) => {
+      const file = toPosix(path.resolve(root, touch.path));
+      return !isOutput(touch, {
+        movedLastTimeToo: lastTime.has(touch.path),
+        isOwnWrite: footprint.writes.has(file),
+        isWrittenByChecks: writes.has(file),
+        builtUntilMs: writes.builtUntilMs,
+      });
+    });
+
+    const hadContent = (key: string): boolean =>
+      key.startsWith('file:') && footprint.writes.get(inputs.get(key)?.path ?? '')?.before !== ABSENT;
+    const replaced = rewritten
+      .filter(hadContent)
+      .map((key) => splitKey(key)[1])
+      .filter((file) => !path.isAbsolute(file));
+    const ignored = replaced.length > 0 ? await workspace.ignored(replaced) : [];
+    const [service] = footprint.services();
+    const [changed] = rewritten;
+    return {
+      receipt,
+      moved: [...new Set([...moved.map((key) => splitKey(key)[1]), ...edits.map((touch) => touch.path)])],
+      overwritten: replaced.filter((file) => !ignored.includes(file)),
+      fleetingBecause: service
+        ? `it uses a service that it did not start (${service})`
+        : changed && `it changes ${splitKey(changed)[1]}, which it also reads`,
+      newestChangeMs,
+      touched: touches.map((touch) => touch.path),
+    };
+  }
+
+  return Promise.all(drafts.map(seal));
+}

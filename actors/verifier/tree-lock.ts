@@ -1,0 +1,52 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import net from 'node:net';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { digest } from '../shared/digest.ts';
+
+// The lock is a listening socket. Unlike a lock file, the system frees it the moment that its holder dies,
+// and those who wait learn of that from an event.
+
+function addressFor(root: string): string {
+  const name = `ues-${digest(`${process.getuid?.()} ${root}`)}`;
+  if (process.platform === 'linux') return `\0${name}`;
+  return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : path.join(tmpdir(), `${name}.sock`);
+}
+
+async function holderLeaves(address: string, signal: AbortSignal): Promise<void> {
+  const socket = net.connect({ path: address });
+  try {
+    await once(socket, 'close', { signal });
+  } catch (error) {
+    signal.throwIfAborted();
+    // Only a socket in the file system outlives its holder.
+    if ((error as NodeJS.ErrnoException).code === 'ECONNREFUSED' && address.endsWith('.sock'))
+      rmSync(address, { force: true });
+  } finally {
+    socket.destroy();
+  }
+}
+
+/** Lets one process at a time run checks in a work tree. Where sockets are not allowed, work is only repeated. */
+export async function lockTree(root: string, signal: AbortSignal, onWait: () => void): Promise<Disposable> {
+  const address = addressFor(root);
+  for (;;) {
+    const waiters = new Set<net.Socket>();
+    const server = net.createServer((waiter) => waiters.add(waiter.on('error', () => undefined)));
+    const refusal = await once(server.listen({ path: address }), 'listening').then(
+      () => undefined,
+      (error: NodeJS.ErrnoException) => error.code,
+    );
+    if (refusal !== 'EADDRINUSE') {
+      return {
+        [Symbol.dispose]() {
+          server.close();
+          for (const waiter of waiters) waiter.destroy();
+        },
+      };
+    }
+    onWait();
+    await holderLeaves(address, signal);
+  }
+}

@@ -1,0 +1,156 @@
+import { createActor, fromPromise, toPromise, type Actor } from 'xstate';
+import { messageOf } from '../../machines/contracts/fault.ts';
+import type { ProjectPlan } from '../../machines/contracts/gate.ts';
+import { splitKey } from '../../machines/contracts/inputs.ts';
+import type { Shape, VerifyResult } from '../../machines/contracts/verdict.ts';
+import type { VerifyRequest } from '../../machines/contracts/verifier.ts';
+import { withoutTests } from '../../machines/policy/audit.ts';
+import { mustBeFresh, shapeOf } from '../../machines/policy/ladder.ts';
+import { reasonsFor } from '../../machines/policy/reasons.ts';
+import { verifierMachine, type Standing } from '../../machines/verifier.ts';
+import { onAbort } from '../shared/abort.ts';
+import type { Settings } from '../shared/actor.ts';
+import { Findings } from './findings.ts';
+import { isProven, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
+import { readLastRun, writeLastRun } from './last-run.ts';
+import type { Peers } from './peers.ts';
+import { Project } from './project.ts';
+import type { Rounds } from './rounds.ts';
+
+/** Gives the verifier's chart its effects, for one request. */
+export class Verification {
+  readonly #settings: Settings;
+  readonly #peers: Peers;
+  readonly #request: VerifyRequest;
+  readonly #project: Project;
+  readonly #findings: Findings;
+  readonly #chart: Actor<typeof verifierMachine>;
+  #plan: ProjectPlan | undefined;
+  #statuses = new Map<GateLedger, GateStatus>();
+  #shape: Shape | undefined;
+  #rounds: Promise<Rounds> | undefined;
+  #error = '';
+
+  /** `waitedMs` is the part of the time limit that the request has spent in the mailbox. */
+  constructor(settings: Settings, peers: Peers, request: VerifyRequest, waitedMs: number) {
+    this.#settings = settings;
+    this.#request = request;
+    this.#peers = { ...peers, workspace: { ...peers.workspace, capture: () => this.#capture(peers) } };
+    this.#project = new Project(settings, this.#peers.workspace, request);
+    this.#findings = new Findings(request.id, peers.observer, (event) => this.#chart.send(event));
+    const effect = <T>(work: () => Promise<T>): ReturnType<typeof fromPromise<T, unknown>> =>
+      fromPromise(() =>
+        work().catch((error: unknown) => {
+          this.#error ||= messageOf(error);
+          throw error;
+        }),
+      );
+    const machine = verifierMachine.provide({
+      actors: {
+        check: effect(() => this.#check()),
+        lock: effect(async () => (await this.#startRounds()).lock()),
+        runGates: effect(async () => ({ isStuck: await (await this.#startRounds()).run(this.#statuses) })),
+        audit: effect(() => this.#audit()),
+        classify: effect(() => this.#classify()),
+        windDown: effect(() => this.#windDown()),
+      },
+    });
+    const { onlyIfUnchanged, timeoutMs } = request;
+    this.#chart = createActor(machine, { input: { onlyIfUnchanged, timeoutMs: Math.max(0, timeoutMs - waitedMs) } });
+  }
+
+  async run(signal: AbortSignal): Promise<VerifyResult | null> {
+    const startMs = performance.now();
+    using _cancellation = onAbort(signal, () => this.#chart.send({ type: 'CANCEL' }));
+    const { verdict, stop } = await toPromise(this.#chart.start());
+    if (verdict === undefined) return null;
+
+    const { failures, doubts, notes, moved, ran: why } = this.#findings;
+    const ran = [...why.keys()].sort();
+    const reused = this.#provenNames().filter((name) => !why.has(name));
+    const counts = { ran: ran.length, reused: reused.length };
+    const { timeoutMs } = this.#request;
+    const reasons = reasonsFor({
+      verdict,
+      stop,
+      failures,
+      doubts,
+      ...counts,
+      timeoutMs,
+      moved: [...moved],
+      error: this.#error,
+    });
+    const durationMs = Math.round(performance.now() - startMs);
+    writeLastRun(this.#settings, { verdict, ran: Object.fromEntries(why), reused });
+    await this.#findings.report({ type: 'settled', verdict, ...counts, durationMs });
+    const shape = this.#shape ?? 'NORMAL';
+    return { verdict, reasons, ran, reused, failures, notes: [...this.#settings.notes, ...notes], shape, durationMs };
+  }
+
+  /** Every new generation, whoever asks for it, is made known to the chart. */
+  async #capture({ workspace }: Peers): Promise<{ generation: number }> {
+    const captured = await workspace.capture();
+    if (this.#chart.getSnapshot().status === 'active') this.#chart.send({ type: 'GENERATION', ...captured });
+    return captured;
+  }
+
+  async #check(): Promise<Standing> {
+    const { generation } = await this.#peers.workspace.capture();
+    const { plan, ledgers } = await this.#project.read();
+    this.#plan = plan;
+    for (const problem of plan.problems) this.#findings.doubt(problem);
+    const depth = this.#request.onlyIfUnchanged ? 'summary' : 'all';
+    const checkAll = async (shape: Shape): Promise<Map<GateLedger, GateStatus>> => {
+      for (const ledger of ledgers) ledger.mustBeFresh = mustBeFresh(ledger.sources.gate, shape);
+      return new Map(await Promise.all(ledgers.map(async (ledger) => [ledger, await ledger.check(depth)] as const)));
+    };
+    this.#statuses = await checkAll(this.#shape ?? (this.#request.release ? 'RELEASE' : 'TINY'));
+    const shape = (this.#shape ??= this.#decideShape());
+    if (ledgers.some((ledger) => ledger.mustBeFresh !== mustBeFresh(ledger.sources.gate, shape))) {
+      this.#statuses = await checkAll(shape);
+    }
+    const holdsNow = (status: GateStatus): boolean =>
+      isProven(status) && [...status.generations].every((one) => one === generation);
+    return { generation, isProven: [...this.#statuses.values()].every(holdsNow) };
+  }
+
+  #decideShape(): Shape {
+    const changedFiles = [...this.#statuses.values()]
+      .flatMap(({ unproven, listingDifferences }) => [...unproven.values(), listingDifferences].flat())
+      .flatMap((difference) => (difference?.key.startsWith('file:') ? [splitKey(difference.key)[1]] : []));
+    return shapeOf({
+      release: this.#request.release,
+      isHighRisk: this.#request.deep,
+      failedLastTime: readLastRun(this.#settings)?.verdict === 'FAIL',
+      changedFiles: [...new Set(changedFiles)],
+    });
+  }
+
+  #startRounds(): Promise<Rounds> {
+    const { release: isRelease, acceptTestChanges: acceptsFlaky } = this.#request;
+    return (this.#rounds ??= import('./rounds.ts').then(
+      (module) => new module.Rounds(this.#settings, this.#peers, this.#findings, { isRelease, acceptsFlaky }),
+    ));
+  }
+
+  async #audit(): Promise<void> {
+    const proven = [...this.#statuses].map(([{ sources }, { tests }]) => ({ gate: sources.gate, tests }));
+    for (const reason of withoutTests(proven, this.#plan?.isDeclared ?? false)) this.#findings.doubt(reason);
+  }
+
+  async #classify(): Promise<void> {}
+
+  async #windDown(): Promise<void> {
+    using _history = { [Symbol.dispose]: () => this.#project.saveHistory() };
+    await (await this.#rounds)?.close();
+    await this.#peers.workspace.release();
+  }
+
+  #provenNames(): string[] {
+    const names = [...this.#statuses].flatMap(([ledger, status]) => {
+      const { units = [], unproven } = ledger.latestStatus ?? status;
+      return units.filter((unit) => !unproven.has(unit)).flatMap(namesOf);
+    });
+    return [...new Set(names)].sort();
+  }
+}

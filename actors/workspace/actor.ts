@@ -1,0 +1,124 @@
+import path from 'node:path';
+import { createActor, fromPromise, waitFor } from 'xstate';
+import { governorService } from '../../machines/contracts/governor.ts';
+import { inputKey, splitKey, TreeQuery } from '../../machines/contracts/inputs.ts';
+import { workspaceService } from '../../machines/contracts/workspace.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { isScriptFile } from '../../machines/policy/paths.ts';
+import { workspaceMachine } from '../../machines/workspace.ts';
+import type { StartActor } from '../shared/actor.ts';
+import { digest } from '../shared/digest.ts';
+import { git, splitNul } from '../shared/git.ts';
+import { connect, serve } from '../shared/messaging.ts';
+import { statOf } from '../shared/paths.ts';
+import type { CodeIndex, Content } from './code-index.ts';
+import { FileHashes } from './file-hashes.ts';
+import { Pool } from './pool.ts';
+import { narrow, Snapshot } from './snapshot.ts';
+import { touchesSince } from './touches.ts';
+import { readTree, type Tree } from './tree.ts';
+
+const KEPT_TREES = 4;
+
+export const start: StartActor = (settings, send) => {
+  const { root, stateFolder, gitTop } = settings;
+  const governor = connect(governorService, send);
+  const pool = new Pool(settings, governor);
+  const hashes = new FileHashes(path.join(stateFolder, 'hashes', digest(root)), pool);
+  let snapshot: Snapshot | undefined;
+  let codeIndex: Promise<CodeIndex> | undefined;
+  /** Newest first, to tell what a run changed. */
+  let earlierTrees: { readAtMs: number; tree: Tree }[] = [];
+
+  async function ignored(paths: string[]): Promise<string[]> {
+    if (!gitTop || paths.length === 0) return [];
+    const check = git(root, ['check-ignore', '-z', '--stdin'], { input: paths.join('\0'), alsoAccept: 1 });
+    // Where git cannot say, nothing is ignored, which only runs more.
+    return check.then(splitNul, () => []);
+  }
+
+  async function readWholeTree(): Promise<Tree> {
+    const top = gitTop === root || (await ignored(['.'])).length > 0 ? root : (gitTop ?? root);
+    const readAtMs = Date.now();
+    const tree = await readTree(root, top, hashes);
+    earlierTrees = [{ readAtMs, tree }, ...earlierTrees].slice(0, KEPT_TREES);
+    return tree;
+  }
+
+  const machine = workspaceMachine.provide({
+    actors: {
+      openSnapshot: fromPromise(async ({ input }) => {
+        snapshot = new Snapshot(input.generation, { root, hashes, readTree: readWholeTree });
+      }),
+    },
+    actions: {
+      closeSnapshot() {
+        snapshot = undefined;
+        earlierTrees = [];
+        hashes.save();
+      },
+    },
+  });
+  const chart = createActor(machine).start();
+
+  async function current(type: 'CAPTURE' | 'READ' = 'READ'): Promise<Snapshot> {
+    chart.send({ type });
+    await waitFor(chart, (state) => state.matches('current'));
+    return snapshot ?? current();
+  }
+
+  /** Each module with the content to parse, unless it can only count by its bytes. */
+  async function withSources<T extends { path: string }>(
+    modules: T[],
+  ): Promise<(T & { source: Content | undefined })[]> {
+    const seen = await (await current()).observe(modules.map((module) => inputKey('file', module.path)));
+    return modules.map((module, index) => {
+      const file = path.resolve(root, module.path);
+      const stats = isScriptFile(file) ? statOf(file) : undefined;
+      const isParsable = stats?.isFile() && stats.size <= LIMITS.parsedFileBytes;
+      return {
+        ...module,
+        source: isParsable ? { file, form: 'source', digest: seen[index]?.digest ?? '' } : undefined,
+      };
+    });
+  }
+
+  const index = (): Promise<CodeIndex> =>
+    (codeIndex ??= import('./code-index.ts').then(
+      (module) => new module.CodeIndex(path.join(stateFolder, 'outlines'), pool),
+    ));
+
+  const receive = serve(workspaceService, {
+    capture: async () => ({ generation: (await current('CAPTURE')).generation }),
+    release: () => chart.send({ type: 'RELEASE' }),
+    async observe({ keys }) {
+      const view = await current();
+      const readings = await view.observe(keys);
+      return {
+        generation: view.generation,
+        digests: readings.map((reading) => reading.digest),
+        changedAtMs: readings.map((reading) => reading.changedAtMs),
+      };
+    },
+    glob: async (query) => (await current()).glob(query),
+    digestCode: async (modules) => (await index()).digestAll(await withSources(modules)),
+    traceCode: async (modules) => (await index()).traceAll(await withSources(modules)),
+    async touched({ key, sinceMs }) {
+      const query = TreeQuery.parse(JSON.parse(splitKey(key)[1]));
+      const before = earlierTrees.find(({ readAtMs }) => readAtMs < sinceMs)?.tree;
+      const now = await narrow(await (await current()).tree(), query);
+      const touches = touchesSince(sinceMs, now, before && (await narrow(before, query)));
+      const isIgnored = new Set(await ignored(touches.map((touch) => touch.path)));
+      return touches.map((touch) => ({ ...touch, isIgnored: isIgnored.has(touch.path) }));
+    },
+    ignored,
+  });
+
+  return {
+    receive,
+    async stop() {
+      chart.stop();
+      await pool.close();
+    },
+  };
+};

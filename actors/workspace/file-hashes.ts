@@ -1,0 +1,82 @@
+import type { Stats } from 'node:fs';
+import * as z from 'zod/mini';
+import { readRecord, writeRecord } from '../shared/records.ts';
+import { hashFile, signatureOf, type HashedFile } from './hash-file.ts';
+import type { Pool } from './pool.ts';
+
+/** Below this, starting a pool thread costs more than the hashing. */
+const POOL_WORTH_BYTES = 24 * 1024 * 1024;
+/** Opening a file costs about as much as hashing this many bytes. */
+const BYTES_PER_OPEN = 16 * 1024;
+const FILES_PER_TASK = 256;
+/** Entries that a run did not use are dropped once they outnumber the used ones by this much. */
+const SPARE_ENTRIES = 20_000;
+
+/** Path, signature and digest, in turn. */
+const Stored = z.array(z.string());
+
+interface Entry {
+  signature: string;
+  digest: string;
+  isUsed: boolean;
+}
+
+/** Content hashes of one work tree, trusted while size, mtime, ctime and inode are the same. */
+export class FileHashes {
+  readonly #store: string;
+  readonly #pool: Pool;
+  readonly #entries = new Map<string, Entry>();
+  #isDirty = false;
+
+  constructor(store: string, pool: Pool) {
+    this.#store = store;
+    this.#pool = pool;
+    const stored = readRecord(store, Stored) ?? [];
+    for (let index = 0; index < stored.length; index += 3) {
+      const [file = '', signature = '', digest = ''] = stored.slice(index, index + 3);
+      this.#entries.set(file, { signature, digest, isUsed: false });
+    }
+  }
+
+  /** `files` maps the absolute path of each regular file to its stats. */
+  async hash(files: Map<string, Stats>): Promise<Map<string, HashedFile>> {
+    const hashed = new Map<string, HashedFile>();
+    const unknown: string[] = [];
+    let cost = 0;
+    for (const [file, stats] of files) {
+      const entry = this.#entries.get(file);
+      if (entry?.signature === signatureOf(stats)) {
+        entry.isUsed = true;
+        hashed.set(file, { digest: entry.digest, changedAtMs: stats.ctimeMs });
+      } else {
+        unknown.push(file);
+        cost += stats.size + BYTES_PER_OPEN;
+      }
+    }
+    const results = cost < POOL_WORTH_BYTES ? unknown.map(hashFile) : await this.#hashOnPool(unknown);
+    for (const [index, result] of results.entries()) {
+      const file = unknown[index] ?? '';
+      hashed.set(file, result);
+      if (result.signature === undefined) continue;
+      this.#entries.set(file, { signature: result.signature, digest: result.digest, isUsed: true });
+      this.#isDirty = true;
+    }
+    return hashed;
+  }
+
+  save(): void {
+    if (!this.#isDirty) return;
+    this.#isDirty = false;
+    const unused = [...this.#entries].filter(([, entry]) => !entry.isUsed);
+    if (unused.length * 2 > this.#entries.size + SPARE_ENTRIES) for (const [file] of unused) this.#entries.delete(file);
+    const stored = [...this.#entries].flatMap(([file, { signature, digest }]) => [file, signature, digest]);
+    writeRecord(this.#store, stored);
+  }
+
+  async #hashOnPool(files: string[]): Promise<HashedFile[]> {
+    const batches = Array.from({ length: Math.ceil(files.length / FILES_PER_TASK) }, (_, index) =>
+      files.slice(index * FILES_PER_TASK, (index + 1) * FILES_PER_TASK),
+    );
+    return (await this.#pool.map('hashFiles', batches)).flat();
+  }
+}

@@ -1,0 +1,132 @@
+import { readFileSync, type Dirent, type Stats } from 'node:fs';
+import path from 'node:path';
+import { GlobQuery, globKey, splitKey, TreeQuery, type InputKind } from '../../machines/contracts/inputs.ts';
+import { digest } from '../shared/digest.ts';
+import { statOf } from '../shared/paths.ts';
+import type { FileHashes } from './file-hashes.ts';
+import * as readings from './readings.ts';
+import type { Reading } from './readings.ts';
+import type { Tree } from './tree.ts';
+
+export interface SnapshotSources {
+  root: string;
+  hashes: FileHashes;
+  readTree(): Promise<Tree>;
+}
+
+function remembered<T>(memory: Map<string, T>, key: string, compute: () => T): T {
+  if (!memory.has(key)) memory.set(key, compute());
+  return memory.get(key) as T;
+}
+
+/** The part of a tree that a query covers. */
+export async function narrow(tree: Tree, { include, exclude }: TreeQuery): Promise<Tree> {
+  if (!include && !exclude) return tree;
+  const { default: picomatch } = await import('picomatch');
+  const isIncluded = include ? picomatch(include, { dot: true }) : () => true;
+  const isExcluded = picomatch(exclude ?? [], { dot: true });
+  return new Map([...tree].filter(([name, entry]) => entry.isInstalled || (isIncluded(name) && !isExcluded(name))));
+}
+
+/** One generation's view of the workspace. Each input is looked at once, when it is first asked for. */
+export class Snapshot {
+  readonly generation: number;
+  readonly #sources: SnapshotSources;
+  readonly #readings = new Map<string, Reading>();
+  readonly #globs = new Map<string, Promise<string[]>>();
+  readonly #folders = new Map<string, Dirent[] | undefined>();
+  #tree: Promise<Tree> | undefined;
+
+  constructor(generation: number, sources: SnapshotSources) {
+    this.generation = generation;
+    this.#sources = sources;
+  }
+
+  async observe(keys: string[]): Promise<Reading[]> {
+    const files = new Map<string, Stats>();
+    const fileKeys = new Map<string, string>();
+    for (const key of keys) {
+      if (this.#readings.has(key)) continue;
+      const [kind, subject] = splitKey(key);
+      if (kind === 'glob' || kind === 'tree') {
+        this.#keep(key, await this.#readQuery(kind, JSON.parse(subject)));
+        continue;
+      }
+      const file = this.#absolute(subject);
+      const stats = kind === 'file' ? statOf(file) : undefined;
+      if (stats?.isFile()) {
+        files.set(file, stats);
+        fileKeys.set(key, file);
+      } else {
+        this.#keep(key, this.#read(kind, file));
+      }
+    }
+    const hashed = await this.#sources.hashes.hash(files);
+    for (const [key, file] of fileKeys) this.#keep(key, hashed.get(file) ?? readings.NOTHING);
+    return keys.map((key) => this.#readings.get(key) ?? readings.NOTHING);
+  }
+
+  glob(query: GlobQuery): Promise<string[]> {
+    return remembered(this.#globs, globKey(query), async () => {
+      const { globSync } = await import('tinyglobby');
+      const { include, exclude: ignore, dot, folders, containing } = query;
+      const cwd = this.#absolute(query.cwd);
+      return globSync(include, { cwd, ignore, dot, onlyFiles: !folders, expandDirectories: false })
+        .filter((file) => containing === undefined || readFileSync(path.resolve(cwd, file)).includes(containing))
+        .sort();
+    });
+  }
+
+  tree(): Promise<Tree> {
+    return (this.#tree ??= this.#sources.readTree());
+  }
+
+  /** Two callers may have read the same input at once; both must see the first answer. */
+  #keep(key: string, reading: Reading): void {
+    if (!this.#readings.has(key)) this.#readings.set(key, reading);
+  }
+
+  #absolute(subject: string): string {
+    return path.isAbsolute(subject) ? subject : `${this.#sources.root}${path.sep}${subject}`;
+  }
+
+  async #readQuery(kind: 'glob' | 'tree', query: unknown): Promise<Reading> {
+    const lines =
+      kind === 'glob'
+        ? await this.glob(GlobQuery.parse(query))
+        : Array.from(await narrow(await this.tree(), TreeQuery.parse(query)), ([name, is]) => `${name} ${is.digest}`);
+    return { digest: digest(lines.join('\0')), changedAtMs: 0 };
+  }
+
+  #read(kind: Exclude<InputKind, 'glob' | 'tree'>, file: string): Reading {
+    const { root } = this.#sources;
+    try {
+      switch (kind) {
+        case 'file':
+        case 'path':
+          return readings.readPath(file);
+        case 'stat':
+          return readings.readStat(file);
+        case 'stamp':
+          return readings.readStamp(root, file);
+        case 'dir':
+          return readings.readDir(file);
+        case 'manifest':
+          return readings.readManifest(file);
+        case 'stem': {
+          const folder = path.dirname(file);
+          const siblings = remembered(this.#folders, folder, () => readings.entriesOf(folder));
+          return readings.readStem(root, file, siblings);
+        }
+        case 'place':
+          return { digest: digest(path.dirname(root)), changedAtMs: 0 };
+        case 'env':
+          throw new Error('The environment belongs to a gate, not to the workspace.');
+      }
+    } catch (error) {
+      if (kind === 'env') throw error;
+      // It changed between two system calls, or may not be read.
+      return { digest: 'unreadable', changedAtMs: statOf(file, 'keep')?.ctimeMs ?? Date.now() };
+    }
+  }
+}

@@ -1,0 +1,70 @@
+// Bundles the project into dist/. It runs on install from git, so it uses no development dependency.
+import { createHash } from 'node:crypto';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+import { globSync } from 'tinyglobby';
+
+process.chdir(import.meta.dirname);
+rmSync('dist', { recursive: true, force: true });
+
+// Receipts are only valid under the code that made them.
+const policy = createHash('sha256');
+for (const file of globSync(['{actors,machines}/**/*.ts']).sort()) policy.update(readFileSync(file));
+
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  format: 'esm',
+  mainFields: ['module', 'main'],
+  external: ['oxc-parser', 'piscina'],
+  define: { POLICY_VERSION: JSON.stringify(policy.digest('hex')) },
+  sourcemap: 'linked',
+  sourcesContent: false,
+  logLevel: 'warning',
+};
+// Some bundled libraries are CommonJS.
+const withRequire = {
+  js: "import { createRequire as createRequireForBundle } from 'node:module'; const require = createRequireForBundle(import.meta.url), __filename = import.meta.filename;",
+};
+
+await Promise.all([
+  build({
+    ...common,
+    splitting: true,
+    outdir: 'dist',
+    banner: withRequire,
+    entryPoints: {
+      index: 'runtime/index.ts',
+      main: 'runtime/cli/main.ts',
+      worker: 'runtime/worker.ts',
+      reaper: 'runtime/kernel/reaper.ts',
+      'pool-tasks': 'actors/workspace/pool-tasks.ts',
+    },
+  }),
+  // What follows is loaded into the project's own processes.
+  build({
+    ...common,
+    format: 'cjs',
+    sourcemap: false,
+    outfile: 'dist/recorder/recorder.cjs',
+    entryPoints: ['actors/verifier/recorder/index.ts'],
+  }),
+  build({
+    ...common,
+    sourcemap: false,
+    outdir: 'dist/recorder',
+    entryPoints: {
+      'node-reporter': 'actors/verifier/recorder/node-reporter.ts',
+      'vitest-driver': 'actors/verifier/drivers/vitest/driver.ts',
+      'vitest-provider': 'actors/verifier/drivers/vitest/provider.ts',
+    },
+  }),
+  build({ ...common, sourcemap: false, outfile: 'dist/config.js', entryPoints: ['machines/contracts/config.ts'] }),
+]);
+
+const { configJsonSchema } = await import('./dist/config.js');
+writeFileSync('dist/ues.config.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+rmSync('dist/config.js');
+writeFileSync('dist/cli.js', "#!/usr/bin/env node\nimport './main.js';\n");
+chmodSync('dist/cli.js', 0o755);

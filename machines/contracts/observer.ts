@@ -1,0 +1,34 @@
+import * as z from 'zod/mini';
+import { LIMITS } from '../policy/limits.ts';
+import type { Service } from './service.ts';
+import { Failure, Verdict } from './verdict.ts';
+
+const about = { verification: z.string() };
+
+export const Progress = z.discriminatedUnion('type', [
+  z.object({ ...about, type: z.literal('planned'), gate: z.string(), toRun: z.number(), reused: z.number() }),
+  z.object({ ...about, type: z.literal('started'), name: z.string() }),
+  z.object({
+    ...about,
+    type: z.literal('finished'),
+    name: z.string(),
+    outcome: z.enum(['passed', 'failed', 'incomplete']),
+    durationMs: z.number(),
+  }),
+  z.object({ ...about, type: z.literal('failure'), failure: Failure }),
+  z.object({ ...about, type: z.literal('note'), text: z.string() }),
+  z.object({
+    ...about,
+    type: z.literal('settled'),
+    verdict: Verdict,
+    ran: z.number(),
+    reused: z.number(),
+    durationMs: z.number(),
+  }),
+]);
+export type Progress = z.infer<typeof Progress>;
+
+export const observerService = {
+  name: 'observer',
+  methods: { report: { input: Progress, output: z.void(), timeoutMs: LIMITS.callTimeoutMs } },
+} satisfies Service;

@@ -1,0 +1,49 @@
+import * as z from 'zod/mini';
+import { LIMITS } from '../policy/limits.ts';
+import type { Service } from './service.ts';
+
+export const Environment = z.record(z.string(), z.string());
+export type Environment = z.infer<typeof Environment>;
+
+export const Exit = z.object({
+  code: z.nullable(z.number()),
+  signal: z.nullable(z.string()),
+  /** Set when the program could not be started at all. */
+  spawnError: z.optional(z.string()),
+});
+export type Exit = z.infer<typeof Exit>;
+
+const ById = z.object({ id: z.string() });
+
+export const SpawnRequest = z.object({
+  id: z.string(),
+  /** What a process leaves behind lives until its scope ends, so one step may start a server for the next. */
+  scope: z.string(),
+  argv: z.array(z.string()),
+  /** Whether `argv[0]` is a command line for the system's shell. */
+  shell: z.optional(z.boolean()),
+  cwd: z.string(),
+  env: Environment,
+  /** Standard output and error are appended here: a file cannot be held open against us, as a pipe can. */
+  log: z.string(),
+  /** Opens descriptor 3 for lines in both directions. */
+  channel: z.optional(z.boolean()),
+});
+export type SpawnRequest = z.infer<typeof SpawnRequest>;
+
+/** Served by the kernel, because a terminated thread runs no clean-up. */
+export const processesService = {
+  name: 'processes',
+  methods: {
+    spawn: { input: SpawnRequest, output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
+    /** Waits for lines on the channel, or for the exit. */
+    next: {
+      input: ById,
+      output: z.object({ lines: z.array(z.string()), exit: z.optional(Exit) }),
+      timeoutMs: LIMITS.longCallTimeoutMs,
+    },
+    write: { input: z.extend(ById, { line: z.string() }), output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
+    kill: { input: ById, output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
+    endScope: { input: z.object({ scope: z.string() }), output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
+  },
+} satisfies Service;

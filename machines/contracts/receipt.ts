@@ -1,0 +1,53 @@
+import * as z from 'zod/mini';
+
+/** Input key to digest. */
+export const Inputs = z.record(z.string(), z.string());
+export type Inputs = z.infer<typeof Inputs>;
+
+/** What one receipt proves: a test file, the files that share module state, or a whole command. */
+export const Unit = z.object({
+  id: z.string(),
+  /** POSIX paths from the root; none for a whole command. */
+  files: z.array(z.string()),
+  /** A shell command that runs just this, from the gate's folder. */
+  command: z.string(),
+  /** A check that the runner's configuration asks for. It runs whole, after the test files. */
+  followUp: z.optional(z.enum(['tests', 'typecheck', 'coverage'])),
+});
+export type Unit = z.infer<typeof Unit>;
+
+export const TestTally = z.object({
+  /** Null where a whole command does not say. */
+  passed: z.nullable(z.number()),
+  skipped: z.array(z.object({ file: z.string(), test: z.string() })),
+});
+export type TestTally = z.infer<typeof TestTally>;
+
+export const Receipt = z.object({
+  inputs: Inputs,
+  /** Digests of stored `Inputs` that many receipts share. */
+  sets: z.array(z.string()),
+  /** For each module: the digest of its bytes, the functions that ran, and the digest of those and its shell. */
+  code: z.record(z.string(), z.tuple([z.string(), z.string(), z.string()])),
+  tests: TestTally,
+  /** Why it depends on the whole workspace, if it does. */
+  widenedBy: z.array(z.string()),
+  /** In the receipts of a gate's listing and of a gate as a whole. */
+  units: z.optional(z.array(Unit)),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+/** What is remembered of a unit besides its passes. */
+export const UnitHistory = z.object({
+  durationMs: z.optional(z.number()),
+  failedLast: z.optional(z.boolean()),
+  /** The inputs on which it last failed, and when that run began. */
+  failure: z.optional(z.object({ receipt: Receipt, atMs: z.number(), isFlaky: z.boolean() })),
+  /** It once failed under a valid receipt, so its recording is not trusted. */
+  escaped: z.optional(z.boolean()),
+  /** Why its last pass left no receipt. */
+  fleetingBecause: z.optional(z.string()),
+  /** Paths that moved during its last run, where that could not be observed. */
+  touched: z.optional(z.array(z.string())),
+});
+export type UnitHistory = z.infer<typeof UnitHistory>;

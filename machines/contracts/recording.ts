@@ -1,0 +1,82 @@
+// What the recorder and the verifier agree on. The recorder imports this, so it has no dependency.
+
+/** Carries a `RecorderSettings` into a process. The recorder removes it before any project code runs. */
+export const RECORDER_VARIABLE = 'UES_RECORDER';
+/** Marks every process of a scope, so that one that leaves its process group is still found. */
+export const OWNER_VARIABLE = 'UES_OWNER';
+
+export type RecorderRole =
+  /** The process that the verifier started for a test file or a command. */
+  | 'test'
+  /** A runner's main process. Each of its workers gets a log of its own. */
+  | 'runner'
+  | 'worker'
+  /** Started by any of the others, and writes to its log. */
+  | 'child'
+  /** Node's thread for module hooks, which loads code for other threads to run. */
+  | 'hooks';
+
+export interface RecorderSettings {
+  role: RecorderRole;
+  /** Names this thread in the log. */
+  thread: string;
+  log: string;
+  /** Paths under this folder are ours, and no input. */
+  stateFolder: string;
+  /** `NODE_OPTIONS` as the project would see it. */
+  nodeOptions: string | undefined;
+  /** Started by a transformer, so the native parts that it runs are the toolchain's own. */
+  servesToolchain?: boolean;
+  /** Our reporter stands in for the parent process of `node --test`. */
+  standsInForTestParent?: boolean;
+}
+
+/** What a path held before it was first written: a digest, `absent`, or a word for what cannot be digested. */
+type Before = string;
+
+/** One line of a log. Paths are absolute. */
+export type RecordedEvent =
+  | [type: 'start', thread: string, role: RecorderRole]
+  | [type: 'end', thread: string]
+  | [type: 'spawn', thread: string, program: string]
+  /** `process.exit` was called from this file. */
+  | [type: 'exit', caller: string]
+  | [type: 'read' | 'probe' | 'stat', path: string, found: boolean | null]
+  | [type: 'load', path: string, found: boolean, thread: string]
+  | [type: 'list', path: string, names: string | null]
+  | [type: 'stem' | 'manifest' | 'program', path: string]
+  | [type: 'write', path: string, before: Before, replaces: boolean]
+  | [type: 'temp', prefix: string]
+  | [type: 'link', path: string, target: string]
+  | [type: 'script', path: string, thread: string, ran: number[], quoted: number[], emitted: string | null]
+  /** With `*`, the whole environment. */
+  | [type: 'env', name: string]
+  | [type: 'listen' | 'connect', address: string]
+  /** Something ran that cannot be observed. `tool` is the program or addon, where there is one. */
+  | [type: 'opaque', cause: string, tool: string | null];
+
+/** What code that we load into a recorded process, such as a runner's driver, can ask of the recorder. */
+export interface RecorderHandle {
+  /** Writes out all that is known so far. `modules` are the ids that were evaluated through `node:vm`. */
+  flush(): { log: string; modules: string[] };
+  /** Until the result is called, file access is not recorded. */
+  mute(): () => void;
+  /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. */
+  leaveModulesToDriver(): void;
+}
+
+/** The key of the `RecorderHandle` on `process`, which runners share with their sandboxes. */
+export const RECORDER_HANDLE = Symbol.for('ues.recorder');
+
+/** The variables that put the recorder into a Node process. `moreOptions` is hidden from the project too. */
+export function recorderEnvironment(
+  recorderFile: string,
+  settings: RecorderSettings,
+  moreOptions: string[] = [],
+): Record<string, string> {
+  const ours = ['--require', recorderFile, ...moreOptions].map((word) => JSON.stringify(word));
+  return {
+    NODE_OPTIONS: [...ours, settings.nodeOptions ?? ''].join(' '),
+    [RECORDER_VARIABLE]: JSON.stringify(settings),
+  };
+}

@@ -1,0 +1,57 @@
+import * as z from 'zod/mini';
+import { LIMITS } from '../policy/limits.ts';
+import { Environment } from './processes.ts';
+import type { Service } from './service.ts';
+import { VerifyResult } from './verdict.ts';
+
+export const VerifyRequest = z.object({
+  id: z.string(),
+  env: Environment,
+  release: z.boolean(),
+  /** The caller knows the task to be of high risk. */
+  deep: z.boolean(),
+  acceptTestChanges: z.boolean(),
+  timeoutMs: z.number().check(z.positive(), z.maximum(LIMITS.longCallTimeoutMs)),
+  /** Answer only if nothing has to run, parse or wait. */
+  onlyIfUnchanged: z.boolean(),
+});
+export type VerifyRequest = z.infer<typeof VerifyRequest>;
+
+export const TestExplanation = z.object({
+  /** A test file, or a gate that runs whole. */
+  name: z.string(),
+  gate: z.string(),
+  /** What the last verification did with it. */
+  last: z.enum(['ran', 'reused', 'unknown']),
+  ranBecause: z.array(z.string()),
+  /** Why the next one would run it; empty when it would be reused. */
+  wouldRunBecause: z.array(z.string()),
+  widenedBy: z.array(z.string()),
+});
+export type TestExplanation = z.infer<typeof TestExplanation>;
+
+export const Explanation = z.object({
+  /** From the root. Absent when all tests were asked about. */
+  path: z.optional(z.string()),
+  tests: z.array(TestExplanation),
+  /** The tests whose newest receipt depends on the path. */
+  dependents: z.array(z.object({ name: z.string(), how: z.string() })),
+});
+export type Explanation = z.infer<typeof Explanation>;
+
+export const verifierService = {
+  name: 'verifier',
+  methods: {
+    /** Null only for `onlyIfUnchanged`. */
+    verify: {
+      input: VerifyRequest,
+      output: z.nullable(VerifyResult),
+      timeoutMs: LIMITS.longCallTimeoutMs + LIMITS.verifyGraceMs,
+    },
+    why: {
+      input: z.object({ path: z.optional(z.string()), env: Environment }),
+      output: Explanation,
+      timeoutMs: LIMITS.longCallTimeoutMs,
+    },
+  },
+} satisfies Service;

@@ -1,0 +1,41 @@
+import type { Gate } from '../contracts/gate.ts';
+
+/** The gates from the first build step before `last` up to `last`, along one chain in one folder. */
+function spanEndingAt(last: Gate, byName: Map<string, Gate>): Gate[] {
+  const chain = [last];
+  for (let gate: Gate | undefined = last; gate;) {
+    const before: Gate[] = gate.after.flatMap((name) => byName.get(name) ?? []).filter(({ cwd }) => cwd === last.cwd);
+    gate = before.length === 1 ? before.find((one) => !chain.includes(one) && one.stage === last.stage) : undefined;
+    if (gate) chain.unshift(gate);
+  }
+  const span = chain.slice(chain.findIndex(({ role }) => role === 'build'));
+  return span.some(({ runner }) => runner.kind === 'each-file') ? [last] : span;
+}
+
+/**
+ * `clean && build` cannot have a receipt each: the build undoes what the clean proved, and a build that skipped
+ * its clean could pass on stale files. So build steps of one chain, with all between them, become one gate.
+ */
+export function mergeBuildSteps(gates: Gate[]): Gate[] {
+  const byName = new Map(gates.map((gate) => [gate.name, gate]));
+  const mergedInto = new Map<string, Gate>();
+  for (const last of gates.toReversed()) {
+    const span = last.role === 'build' && !mergedInto.has(last.name) ? spanEndingAt(last, byName) : [];
+    if (span.length < 2 || span.some(({ name }) => mergedInto.has(name))) continue;
+    const declared = (key: 'inputs' | 'outputs'): string[] => span.flatMap((gate) => gate[key] ?? []);
+    const merged: Gate = {
+      ...last,
+      role: span.some(({ role }) => role === 'test') ? 'test' : 'build',
+      command: span.map(({ command }) => command).join(' && '),
+      runner: { kind: 'steps', gates: span },
+      after: span.flatMap(({ after }) => after).filter((name) => span.every((gate) => gate.name !== name)),
+      inputs: span.every(({ inputs }) => inputs) ? declared('inputs') : undefined,
+      outputs: declared('outputs'),
+    };
+    for (const { name } of span) mergedInto.set(name, merged);
+  }
+  return [...new Set(gates.map((gate) => mergedInto.get(gate.name) ?? gate))].map((gate) => ({
+    ...gate,
+    after: [...new Set(gate.after.map((name) => mergedInto.get(name)?.name ?? name))],
+  }));
+}

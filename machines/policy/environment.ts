@@ -1,0 +1,66 @@
+/** Variables that only name a shell, a terminal or a folder. */
+const TERMINAL = new RegExp(
+  '^(?:_|SHLVL|PWD|OLDPWD|INIT_CWD|SHELL|PS[1-4]|PROMPT.*|HIST.*|COLUMNS|LINES|DISPLAY|WINDOWID|STY|WINDOW|GPG_TTY|' +
+    'LS_COLORS|LSCOLORS|COLORTERM|COLORFGBG|LC_TERMINAL.*|SECURITYSESSIONID|SESSIONNAME|XDG_SESSION_.*|' +
+    'SSH_(?:TTY|CLIENT|CONNECTION|AUTH_SOCK|AGENT_PID)|TERM|TERM_.*|TERMINFO.*|TERMINAL_.*|TERMINUS_.*|ConEmu.*|' +
+    'TMUX.*|ZELLIJ.*|(?:ITERM|KITTY|WT|WEZTERM|ALACRITTY|GHOSTTY|VSCODE|VTE|KONSOLE|GNOME_TERMINAL|STARSHIP)_.*)$',
+);
+/** Runners read these only to choose a reporter or to word a hint. */
+const LAUNCHER =
+  /^(?:PATH|EDITOR|npm_(?:config_user_agent|execpath)|AI_AGENT|AGENT|REPL_ID|(?:CLAUDE|CURSOR|CODEX|GEMINI|OPENCODE|AUGMENT|GOOSE|JUNIE|COPILOT|PI_).*)$/;
+
+/** Read by Node, ICU, OpenSSL or the loader of libraries, out of the recorder's sight. */
+export const RUNTIME_VARIABLES = [
+  'TZ',
+  'LANG',
+  'LANGUAGE',
+  'LC_ALL',
+  'LC_COLLATE',
+  'LC_CTYPE',
+  'LC_MESSAGES',
+  'LC_NUMERIC',
+  'LC_TIME',
+  'NODE_OPTIONS',
+  'NODE_PATH',
+  'NODE_DEBUG',
+  'NODE_ICU_DATA',
+  'NODE_EXTRA_CA_CERTS',
+  'NODE_NO_WARNINGS',
+  'NODE_PENDING_DEPRECATION',
+  'NODE_PRESERVE_SYMLINKS',
+  'NODE_TLS_REJECT_UNAUTHORIZED',
+  'NODE_USE_ENV_PROXY',
+  'OPENSSL_CONF',
+  'UV_THREADPOOL_SIZE',
+  'LD_PRELOAD',
+  'LD_LIBRARY_PATH',
+];
+
+/** Inherited from a runner or a git hook around us, these would change or silence the project's checks. */
+const INHERITED_BY_ACCIDENT =
+  /^(?:NODE_TEST_(?:CONTEXT|WORKER_ID)|NODE_V8_COVERAGE|NODE_CHANNEL_.*|UPDATE_SNAPSHOT|VITEST(?:_(?:MODE|POOL_ID|WORKER_ID))?|JEST_WORKER_ID|GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX))$/;
+
+export function namesOnlyATerminal(name: string): boolean {
+  return TERMINAL.test(name);
+}
+
+/** Whether a read of this variable is no input when it is the toolchain that reads it. */
+export function isAmbient(name: string): boolean {
+  return TERMINAL.test(name) || LAUNCHER.test(name);
+}
+
+export function checkEnvironment(caller: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(caller).filter(([name]) => !INHERITED_BY_ACCIDENT.test(name)));
+}
+
+/** The text that an `env` input is a digest of. The root is left out, so that another worktree agrees. */
+export function environmentText(env: Record<string, string>, name: string, root: string): string {
+  const names =
+    name === '*' ? Object.keys(env).filter((one) => !namesOnlyATerminal(one) && !one.startsWith('UES_')) : [name];
+  return JSON.stringify(names.sort().map((one) => [one, env[one]?.replaceAll(root, '\0root') ?? null]));
+}
+
+/** Those of a gate's variables that its script assigns. The others imitate a package manager. */
+export function scriptAssignments(env: Record<string, string>): [name: string, value: string][] {
+  return Object.entries(env).filter(([name]) => !/^(?:npm_|PATH$|PWD$|INIT_CWD$|NODE$)/i.test(name));
+}

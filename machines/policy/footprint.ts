@@ -1,0 +1,220 @@
+import { posix } from 'node:path';
+import { ABSENT, inputKey, type InputKind } from '../contracts/inputs.ts';
+import type { Script } from '../contracts/outline.ts';
+import type { RecordedEvent } from '../contracts/recording.ts';
+import { folderOf, installedPackageOf, isKnownCache, isWithin } from './paths.ts';
+
+/** Caches that transformers keep in the temporary folder, named by the content that they hold. */
+const TRANSFORM_CACHE = /\/(?:tsx-[^/]+|jest_[^/]+|node-compile-cache|v8-compile-cache[^/]*)(?:\/|$)/;
+const TEMP_SUFFIX_LENGTH = 6;
+const MOST_LINK_HOPS = 8;
+
+/** What the run saw of an input: that it was there or not, the start of its digest, or nothing to compare. */
+export type Seen = boolean | string | null;
+
+export interface Observed {
+  /** Absolute; empty for what is not a path. */
+  path: string;
+  seen: Seen;
+}
+
+export interface Opaque {
+  cause: string;
+  tool: string | null;
+}
+
+interface LoadedModule {
+  found: boolean;
+  loadedBy: Set<string>;
+  coveredBy: Set<string>;
+  scripts: Script[];
+}
+
+/** What a run was observed to depend on and to write, folded from the recorder's events. Paths are POSIX. */
+export class Footprint {
+  readonly inputs = new Map<string, Observed>();
+  readonly writes = new Map<string, { before: string; replaces: boolean }>();
+  /** The runner's main process, whose inputs are inputs of every test under it. */
+  readonly runner: Footprint | undefined;
+  /** The first file that was read, which in a Node process is its main script. */
+  entry: string | undefined;
+  /** The file that called `process.exit`. */
+  exitCaller: string | undefined;
+  readonly #root: string;
+  readonly #modules = new Map<string, LoadedModule>();
+  readonly #opaque = new Map<string, Opaque>();
+  readonly #tempPrefixes: string[] = [];
+  readonly #links = new Map<string, string>();
+  readonly #threads = { spawned: new Map<string, string>(), started: new Set<string>(), ended: new Set<string>() };
+  readonly #addresses = { listen: new Set<string>(), connect: new Set<string>() };
+  readonly #manifestsNoted = new Set<string>();
+
+  constructor(root: string, runner?: Footprint) {
+    this.#root = root;
+    this.runner = runner;
+  }
+
+  add(event: RecordedEvent): void {
+    switch (event[0]) {
+      case 'start':
+        if (event[2] !== 'hooks') this.#threads.started.add(event[1]);
+        return;
+      case 'end':
+        return void this.#threads.ended.add(event[1]);
+      case 'spawn':
+        return void this.#threads.spawned.set(event[1], event[2]);
+      case 'exit':
+        return void (this.exitCaller ??= event[1]);
+      case 'read':
+        return this.#read(this.#follow(event[1]), event[2]);
+      case 'probe':
+        return this.#depend('path', this.#follow(event[1]), event[2]);
+      case 'stat':
+        return this.#depend('stat', this.#follow(event[1]), event[2]);
+      case 'list':
+        return this.#depend('dir', this.#follow(event[1]), event[2]);
+      case 'stem':
+      case 'manifest':
+        return this.#depend(event[0], event[1], null);
+      case 'program':
+        return this.#depend('stamp', event[1], null);
+      case 'load':
+        return void this.#load(event[1], event[2])?.loadedBy.add(event[3]);
+      case 'script': {
+        const [, path, thread, ran, quoted, emitted] = event;
+        const module = this.#load(path, true);
+        module?.coveredBy.add(thread);
+        return void module?.scripts.push({ ran, quoted, emitted: emitted ?? undefined });
+      }
+      case 'write':
+        return this.#write(this.#follow(event[1]), event[2], event[3]);
+      case 'temp':
+        return void this.#tempPrefixes.push(event[1]);
+      case 'link':
+        return void this.#links.set(event[1], event[2]);
+      case 'env':
+        return this.addKey(inputKey('env', event[1]));
+      case 'listen':
+      case 'connect':
+        return void this.#addresses[event[0]].add(event[1]);
+      case 'opaque':
+        return void this.#opaque.set(event[1], { cause: event[1], tool: event[2] });
+    }
+  }
+
+  addKey(key: string): void {
+    this.inputs.set(key, { path: '', seen: null });
+  }
+
+  /** Each module with its scripts. One that any thread loaded without reporting coverage has none. */
+  modules(): { subject: string; path: string; found: boolean; scripts: Script[] }[] {
+    const { started, ended } = this.#threads;
+    const allReported = [...started].every((thread) => ended.has(thread));
+    return Array.from(this.#modules, ([path, { found, loadedBy, coveredBy, scripts }]) => {
+      const isCovered = [...loadedBy].every((thread) => (thread === 'hooks' ? allReported : coveredBy.has(thread)));
+      return { subject: this.subjectOf('file', path), path, found, scripts: isCovered ? scripts : [] };
+    });
+  }
+
+  opaque(): Opaque[] {
+    const { spawned, started } = this.#threads;
+    const unrecorded = [...spawned]
+      .filter(([thread]) => !started.has(thread))
+      .map(([, program]) => ({ cause: `${posix.basename(program)} ended unrecorded`, tool: null }));
+    return [...this.#opaque.values(), ...unrecorded, ...(this.runner?.opaque() ?? [])];
+  }
+
+  get wasRecorded(): boolean {
+    return this.#threads.started.size > 0;
+  }
+
+  /** Addresses that the run reached, but did not listen on. */
+  services(): string[] {
+    const all = this.runner ? [this, this.runner] : [this];
+    const reached = all.flatMap((footprint) => [...footprint.#addresses.connect]);
+    return reached.filter((address) => !all.some((footprint) => footprint.#addresses.listen.has(address)));
+  }
+
+  /** The folders in which the run made temporary ones. */
+  scratchFolders(): string[] {
+    return this.#tempPrefixes.map(folderOf);
+  }
+
+  isScratch(path: string): boolean {
+    if (isKnownCache(path) || (!isWithin(path, this.#root) && TRANSFORM_CACHE.test(path))) return true;
+    const isInside = (prefix: string): boolean =>
+      path.startsWith(prefix) &&
+      (path[prefix.length + TEMP_SUFFIX_LENGTH] ?? '/') === '/' &&
+      path.length >= prefix.length + TEMP_SUFFIX_LENGTH;
+    return this.#tempPrefixes.some(isInside) || (this.runner?.isScratch(path) ?? false);
+  }
+
+  /** From the root where the path moves with a checkout; otherwise absolute. */
+  subjectOf(kind: InputKind, path: string): string {
+    if (isWithin(path, this.#root)) return path.slice(this.#root.length + 1) || '.';
+    const holder = folderOf(path).replace(/\/node_modules(?:\/@[^/]+)?$/, '') || '/';
+    const isLookUpwards = (kind === 'path' || kind === 'manifest') && isWithin(this.#root, holder);
+    return isLookUpwards ? posix.relative(this.#root, path) : path;
+  }
+
+  #read(path: string, found: boolean | null): void {
+    this.entry ??= path;
+    this.#depend('file', path, found);
+    if (found === null) this.#noteManifests(path);
+  }
+
+  #load(path: string, found: boolean): LoadedModule | undefined {
+    this.entry ??= path;
+    if (!this.#modules.has(path)) {
+      if (this.#isOutput(path, found)) return undefined;
+      this.#modules.set(path, { found, loadedBy: new Set(), coveredBy: new Set(), scripts: [] });
+      this.#noteManifests(path);
+    }
+    return this.#modules.get(path);
+  }
+
+  /** Node reads package.json natively, to learn a module's type and what its imports mean. */
+  #noteManifests(path: string): void {
+    const last = installedPackageOf(path) ?? '/';
+    for (let folder = folderOf(path); !this.#manifestsNoted.has(folder); folder = folderOf(folder)) {
+      this.#manifestsNoted.add(folder);
+      this.#depend('manifest', posix.join(folder, 'package.json'), null);
+      if (folder === last || folder === this.#root) return;
+    }
+  }
+
+  #depend(kind: InputKind, path: string, seen: Seen): void {
+    const key = inputKey(kind, this.subjectOf(kind, path));
+    if (this.inputs.has(key) || this.#isOutput(path, seen !== false)) return;
+    // The folders above the root are there wherever the root is.
+    if (kind === 'path' && isWithin(this.#root, path)) return;
+    this.inputs.set(key, { path, seen });
+  }
+
+  #write(path: string, before: string, replaces: boolean): void {
+    const earlier = this.writes.get(path);
+    if (!this.isScratch(path)) this.writes.set(path, { before: earlier?.before ?? before, replaces });
+  }
+
+  /** Written by this run before it was read, or found inside a folder that this run made. */
+  #isOutput(path: string, found: boolean): boolean {
+    if (this.isScratch(path)) return true;
+    return [this, this.runner].some((footprint) => {
+      if (!footprint?.writes.size) return false;
+      const write = footprint.writes.get(path);
+      if (write) return write.replaces;
+      for (let folder = folderOf(path); found && folder.length > 1; folder = folderOf(folder)) {
+        if (footprint.writes.get(folder)?.before === ABSENT) return true;
+      }
+      return false;
+    });
+  }
+
+  /** A link that the run made is an output, but what lies behind it is not. */
+  #follow(path: string, hops = 0): string {
+    for (const [link, target] of hops < MOST_LINK_HOPS ? this.#links : []) {
+      if (isWithin(path, link)) return this.#follow(target + path.slice(link.length), hops + 1);
+    }
+    return path;
+  }
+}

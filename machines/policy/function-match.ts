@@ -1,0 +1,106 @@
+import type { Outline, OutlinedFunction, Script } from '../contracts/outline.ts';
+
+/** Marks the id of a function whose text was read, and so counts by its text. */
+export const QUOTED = '!';
+
+const ROOT = '';
+
+function parentOf(id: string): string {
+  return id.slice(0, Math.max(0, id.lastIndexOf('.')));
+}
+
+function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** What a source function's fate can be read from. */
+type Evidence =
+  | { kind: 'twin'; id: string }
+  /** Several look alike: it ran if any of them did. */
+  | { kind: 'any'; ids: string[] }
+  /** It was not found in the emitted code: it may have run if its parent did. */
+  | { kind: 'parent' };
+
+/** Tells which functions of a module ran, from V8's ranges in the code that was really evaluated. */
+export class FunctionMatcher {
+  readonly #source: Outline;
+  readonly #byEnd: Map<number, OutlinedFunction[]>;
+  readonly #inlineEnds: Set<number>;
+  readonly #evidence = new Map<string, Evidence>();
+  readonly #isTransformed: boolean;
+
+  constructor(source: Outline, emitted: Outline = source) {
+    this.#source = source;
+    this.#isTransformed = emitted !== source;
+    this.#byEnd = groupBy(emitted.functions, ({ end }) => end);
+    this.#inlineEnds = new Set(emitted.inlineEnds);
+    if (this.#isTransformed) this.#pair(emitted);
+  }
+
+  /** Undefined when a range is no function that we know: the module must then count by its bytes. */
+  used({ ran, quoted }: Script): string[] | undefined {
+    const ranIds = this.#locate(ran, true);
+    const quotedIds = this.#locate(quoted, false);
+    if (!ranIds || !quotedIds) return undefined;
+    if (!this.#isTransformed) return [...ranIds, ...[...quotedIds].map((id) => id + QUOTED)];
+
+    const used = new Set([ROOT]);
+    for (const { id } of this.#source.functions) {
+      const evidence = this.#evidence.get(id) ?? { kind: 'parent' };
+      if (evidence.kind === 'twin' && quotedIds.delete(evidence.id)) used.add(id + QUOTED);
+      const hasRun =
+        evidence.kind === 'parent'
+          ? used.has(parentOf(id))
+          : (evidence.kind === 'twin' ? [evidence.id] : evidence.ids).some((twin) => ranIds.has(twin));
+      if (hasRun) used.add(id);
+    }
+    used.delete(ROOT);
+    return quotedIds.size === 0 ? [...used] : undefined;
+  }
+
+  #locate(ranges: number[], mayBeInline: boolean): Set<string> | undefined {
+    const ids = new Set<string>();
+    for (let index = 0; index < ranges.length; index += 2) {
+      const [start = 0, end = 0] = [ranges[index], ranges[index + 1]];
+      // V8 and the parser agree on where a function ends. In `a => b => c` two end together.
+      const found = this.#byEnd.get(end)?.find(({ bodyStart }) => bodyStart > start);
+      if (found) ids.add(found.id);
+      else if (!mayBeInline || !this.#inlineEnds.has(end)) return undefined;
+    }
+    return ids;
+  }
+
+  /** Pairs the children of paired functions by label and order. Any disagreement errs towards "ran". */
+  #pair(emitted: Outline): void {
+    const siblingsAlike = ({ id, label }: OutlinedFunction): string => `${parentOf(id)} ${label}`;
+    const emittedGroups = groupBy(emitted.functions, siblingsAlike);
+    this.#evidence.set(ROOT, { kind: 'twin', id: ROOT });
+    for (const group of groupBy(this.#source.functions, siblingsAlike).values()) {
+      for (const [index, { id, label }] of group.entries()) {
+        const parent = this.#evidence.get(parentOf(id));
+        const twins = parent?.kind === 'twin' ? (emittedGroups.get(`${parent.id} ${label}`) ?? []) : [];
+        const twin = twins[index];
+        if (twin && twins.length === group.length) this.#evidence.set(id, { kind: 'twin', id: twin.id });
+        else if (twins.length > group.length) this.#evidence.set(id, { kind: 'any', ids: twins.map((one) => one.id) });
+      }
+    }
+  }
+}
+
+/** What a receipt's digest of a module is made from; undefined if one of the functions is gone. */
+export function codeFingerprint(shell: string, byId: Map<string, OutlinedFunction>, used: string): string | undefined {
+  let fingerprint = shell;
+  for (const id of used === '' ? [] : used.split(' ')) {
+    const part = id.endsWith(QUOTED) ? byId.get(id.slice(0, -1))?.text : byId.get(id)?.syntax;
+    if (part === undefined) return undefined;
+    fingerprint += part;
+  }
+  return fingerprint;
+}

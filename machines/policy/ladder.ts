@@ -1,0 +1,53 @@
+import type { Gate } from '../contracts/gate.ts';
+import type { Unit, UnitHistory } from '../contracts/receipt.ts';
+import type { Shape } from '../contracts/verdict.ts';
+import { installedPackageOf } from './paths.ts';
+
+const SHARED_SURFACE =
+  /(?:^|\/)(?:package\.json|[jt]sconfig[^/]*\.json|[^/]*\.config\.[^/]+|[^/]*lock[^/]*\.(?:json|yaml)|[^/]*\.lock)$/;
+const MANY_FILES = 12;
+
+export interface ShapeEvidence {
+  release: boolean;
+  isHighRisk: boolean;
+  failedLastTime: boolean;
+  /** The files that differ from what the receipts recorded. */
+  changedFiles: string[];
+}
+
+/** The shape sets what must be fresh. It never lowers what PASS means. */
+export function shapeOf({ release, isHighRisk, failedLastTime, changedFiles }: ShapeEvidence): Shape {
+  if (release) return 'RELEASE';
+  const isShared = (file: string): boolean => SHARED_SURFACE.test(file) || installedPackageOf(file) !== undefined;
+  if (isHighRisk || failedLastTime || changedFiles.length >= MANY_FILES || changedFiles.some(isShared)) return 'DEEP';
+  return changedFiles.length <= 1 ? 'TINY' : 'NORMAL';
+}
+
+export function mustBeFresh(gate: Gate, shape: Shape): boolean {
+  return shape === 'RELEASE' || (shape === 'DEEP' && gate.stage === 'integration');
+}
+
+/** Gates of a later rung wait for all gates of the earlier ones. */
+export function rungOf({ stage, role }: Gate): number {
+  if (stage === 'release') return 3;
+  if (role === 'coverage') return 2;
+  return stage === 'integration' ? 1 : 0;
+}
+
+/** Those that failed last, then those that never ran, then the cheapest. */
+export function likelyFailuresFirst(units: Unit[], historyOf: (unit: Unit) => UnitHistory): Unit[] {
+  const cost = (unit: Unit): number => (historyOf(unit).failedLast ? -1 : (historyOf(unit).durationMs ?? 0));
+  return units.toSorted((a, b) => cost(a) - cost(b));
+}
+
+/** A failure of this kind may be the fault of a neighbour that ran at the same time. */
+export function looksLikeAClash(message: string): boolean {
+  return /EADDRINUSE|address already in use|EBUSY|ETXTBSY|database is locked|timed out (?:in|after)|Exceeded timeout/i.test(
+    message,
+  );
+}
+
+/** The recorder's stand-in for `process.env` cannot be cloned, as the real one can. */
+export function mayBeTheRecordersFault(message: string): boolean {
+  return message.includes('could not be cloned');
+}

@@ -1,0 +1,34 @@
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+
+/** Every bound of the runtime, once. */
+export const LIMITS = {
+  mailboxSize: 4096,
+  callTimeoutMs: 30 * SECOND,
+  scanTimeoutMs: 10 * MINUTE,
+  /** For calls that last as long as the project's tests do. */
+  longCallTimeoutMs: 24 * HOUR,
+  verifyTimeoutMs: HOUR,
+  /** How long after its own time limit a verification may take to answer. */
+  verifyGraceMs: 15 * SECOND,
+  workerStartTimeoutMs: 30 * SECOND,
+  workerPingTimeoutMs: 10 * SECOND,
+  restarts: 3,
+  restartWindowMs: MINUTE,
+  firstBackOffMs: 25,
+  /** Times that one request is put to the verifier when workers die under it. */
+  verifyAttempts: 3,
+  /** Times that a test runs in one verification while its inputs keep moving. */
+  rounds: 3,
+  receiptsPerUnit: 8,
+  stateBytes: 256 * 1024 * 1024,
+  journalBytes: 2 * 1024 * 1024,
+  keptLogFolders: 20,
+  treeEntries: 1_000_000,
+  parsedFileBytes: 4 * 1024 * 1024,
+  findingsPerUnit: 20,
+  messageChars: 4000,
+  /** Files that are measured on the baseline after one failed verification. */
+  baselineUnits: 10,
+} as const;

@@ -1,0 +1,54 @@
+import { ABSENT, splitKey } from '../contracts/inputs.ts';
+import type { Inputs } from '../contracts/receipt.ts';
+import { folderOf, installedPackageOf } from './paths.ts';
+
+/** Fewer inputs than this are cheaper to repeat than to share. */
+const SMALLEST_SET = 8;
+
+/** An input that is no longer what a receipt recorded. */
+export interface Difference {
+  key: string;
+  was: string;
+  now: string | undefined;
+  /** The bytes of a module may differ freely; this says that the code which ran does. */
+  isCode?: boolean;
+}
+
+export function differences(inputs: Inputs, now: (key: string) => string | undefined): Difference[] {
+  const found: Difference[] = [];
+  for (const key in inputs) {
+    const was = inputs[key] ?? '';
+    if (now(key) !== was) found.push({ key, was, now: now(key) });
+  }
+  return found;
+}
+
+export function describeDifference({ key, was, now, isCode }: Difference): string {
+  const [kind, subject] = splitKey(key);
+  if (kind === 'env') return subject === '*' ? 'the environment changed' : `the variable ${subject} changed`;
+  if (kind === 'tree') return 'the workspace changed, and it depends on all of it';
+  if (kind === 'glob') return 'the files that match one of its patterns changed';
+  if (kind === 'place') return 'it was proven in another folder, and reads files outside the project';
+  if (now === ABSENT) return `${subject} is gone`;
+  if (was === ABSENT) return `${subject} appeared`;
+  if (kind === 'dir') return `the entries of ${subject} changed`;
+  if (kind === 'stem') return `an import of ${subject} may now find another file`;
+  return isCode ? `code that it runs in ${subject} changed` : `${subject} changed`;
+}
+
+/** Splits off the groups that other receipts are likely to hold too: a package's, a folder's, the variables. */
+export function groupInputs(inputs: Inputs): { own: Inputs; sets: Inputs[] } {
+  const groups = new Map<string, [string, string][]>();
+  for (const key of Object.keys(inputs).sort()) {
+    const [kind, subject] = splitKey(key);
+    const name = kind === 'env' ? kind : (installedPackageOf(subject) ?? folderOf(subject));
+    const group = groups.get(name) ?? [];
+    groups.set(name, group);
+    group.push([key, inputs[key] ?? '']);
+  }
+  const all = [...groups.values()];
+  return {
+    own: Object.fromEntries(all.filter(({ length }) => length < SMALLEST_SET).flat()),
+    sets: all.filter(({ length }) => length >= SMALLEST_SET).map((group) => Object.fromEntries(group)),
+  };
+}

@@ -1,0 +1,56 @@
+import { posix } from 'node:path';
+import type { Gate } from '../contracts/gate.ts';
+import { globKey, inputKey, treeKey } from '../contracts/inputs.ts';
+import type { Opaque } from './footprint.ts';
+import { isWithin, PROSE_GLOBS } from './paths.ts';
+
+/** Native compilers and linters, which read code and configuration and nothing else. */
+const READS_ONLY_CODE = /\/node_modules\/(?:@typescript|typescript|@?oxlint[^/]*|@biomejs)\//;
+
+export function declaredGlobs(gate: Gate, globs: string[] | undefined): string[] | undefined {
+  return globs?.flatMap((glob) => [posix.join(gate.cwd, glob), posix.join(gate.cwd, glob, '**')]);
+}
+
+/** The part of the workspace that an unobserved run may have read. */
+export function widenedTreeKey(gate: Gate, opaque: Opaque[]): string {
+  const isCodeOnly = opaque.every(({ tool }) => tool !== null && READS_ONLY_CODE.test(tool));
+  const include = declaredGlobs(gate, gate.inputs);
+  // A build's outputs stay in: if one is edited or removed, the build must run again.
+  const outputs = declaredGlobs(gate, gate.outputs);
+  const isBuild = gate.role === 'build';
+  const exclude = [...(isCodeOnly && !include ? PROSE_GLOBS : []), ...(isBuild ? [] : (outputs ?? []))];
+  return treeKey({
+    include: include && [...include, ...(isBuild ? (outputs ?? []) : [])],
+    exclude: exclude.length > 0 ? exclude : undefined,
+  });
+}
+
+/** The programs and packages outside the workspace that such a run may have used. */
+export function widenedMachineKeys(
+  opaque: Opaque[],
+  env: Record<string, string>,
+  folders: string[],
+  root: string,
+): string[] {
+  if (opaque.every(({ tool }) => tool !== null && READS_ONLY_CODE.test(tool))) return [];
+  const programFolders = folders.filter(
+    (folder) => posix.isAbsolute(folder) && !isWithin(folder, root) && !folder.includes('node_modules'),
+  );
+  const prefixes = [...programFolders.map((folder) => posix.dirname(folder)), posix.join(env.HOME ?? '/', '.local')];
+  const pythonHomes = [...new Set(prefixes)].filter((prefix) => prefix !== '/');
+  const tools = opaque.flatMap(({ tool }) => (tool === null || isWithin(tool, root) ? [] : [tool]));
+  return [
+    inputKey('env', '*'),
+    // Installing or upgrading a program replaces an entry of its folder.
+    ...[...programFolders, ...tools].map((path) => inputKey('stamp', path)),
+    ...pythonHomes.map((cwd) =>
+      globKey({
+        cwd,
+        include: ['lib/python*/{site,dist}-packages/*-info', 'versions/*/lib/python*/site-packages/*-info'],
+        exclude: [],
+        dot: false,
+        folders: true,
+      }),
+    ),
+  ];
+}

@@ -1,0 +1,174 @@
+import { assign, setup } from 'xstate';
+import type { Verdict } from './contracts/verdict.ts';
+import { effect } from './effect.ts';
+import { LIMITS } from './policy/limits.ts';
+
+/** How all gates stand against one snapshot. */
+export interface Standing {
+  generation: number;
+  isProven: boolean;
+}
+
+/** Why the chart itself stopped short. Other reasons come from the gates. */
+export type Stop = 'TIMED_OUT' | 'CANCELLED' | 'FILES_KEPT_CHANGING' | 'RUNTIME_FAILURE';
+
+export interface VerifierOutput {
+  /** Undefined: there is work to do, and the request said not to. */
+  verdict: Verdict | undefined;
+  stop: Stop | undefined;
+}
+
+interface VerifierContext extends VerifierOutput {
+  onlyIfUnchanged: boolean;
+  timeoutMs: number;
+  round: number;
+  /** The newest generation that the workspace is known to have reached. */
+  generation: number;
+  /** The generation in which every gate had a valid receipt. */
+  provenIn: number | undefined;
+  hasFailure: boolean;
+  hasDoubt: boolean;
+}
+
+type VerifierEvent =
+  | { type: 'GENERATION'; generation: number }
+  | { type: 'CHECK_FAILED' }
+  /** Something that no further run can clear, such as a missing tool. */
+  | { type: 'DOUBT' }
+  | { type: 'CANCEL' };
+
+const chart = setup({
+  types: {
+    context: {} as VerifierContext,
+    input: {} as { onlyIfUnchanged: boolean; timeoutMs: number },
+    events: {} as VerifierEvent,
+    output: {} as VerifierOutput,
+  },
+  actors: {
+    /** Takes a new snapshot, finds the gates, and holds each against its receipts. */
+    check: effect<Standing>(),
+    /** Waits until no other process is running checks in this work tree. */
+    lock: effect(),
+    /** Runs what is unproven. Sends CHECK_FAILED and DOUBT as they happen. `isStuck`: a gate could not pass. */
+    runGates: effect<{ isStuck: boolean }>(),
+    /** Looks for what passing checks can hide: no tests, or weakened ones. Sends DOUBT. */
+    audit: effect(),
+    /** Measures the failures on the baseline. */
+    classify: effect(),
+    /** Ends every process, and keeps the progress made. */
+    windDown: effect(),
+  },
+  guards: {
+    hasFailure: ({ context }) => context.hasFailure,
+    isProven: ({ context }) => context.provenIn === context.generation,
+    mustNotRun: ({ context }) => context.onlyIfUnchanged,
+    hasRoundsLeft: ({ context }) => context.round < LIMITS.rounds,
+  },
+  delays: { timeout: ({ context }) => context.timeoutMs },
+  actions: {
+    stopFor: assign((_, stop: Stop) => ({ stop })),
+    noteStanding: assign(({ context }, { generation, isProven }: Standing) => ({
+      generation: Math.max(context.generation, generation),
+      provenIn: isProven ? generation : undefined,
+    })),
+    decide: assign((_, verdict: Verdict) => ({ verdict })),
+    doubt: assign({ hasDoubt: true }),
+  },
+});
+
+const onError = { target: '#verifier.windingDown', actions: { type: 'stopFor', params: 'RUNTIME_FAILURE' } } as const;
+
+/** One verification. The only way to PASS is a check that finds every gate proven in the current generation. */
+export const verifierMachine = chart.createMachine({
+  id: 'verifier',
+  context: ({ input }) => ({
+    ...input,
+    round: 0,
+    generation: 0,
+    provenIn: undefined,
+    hasFailure: false,
+    hasDoubt: false,
+    verdict: undefined,
+    stop: undefined,
+  }),
+  output: ({ context: { verdict, stop } }) => ({ verdict, stop }),
+  initial: 'working',
+  on: {
+    GENERATION: {
+      actions: assign({ generation: ({ context, event }) => Math.max(context.generation, event.generation) }),
+    },
+    CHECK_FAILED: { actions: assign({ hasFailure: true }) },
+    DOUBT: { actions: 'doubt' },
+  },
+  states: {
+    working: {
+      initial: 'planning',
+      after: { timeout: { target: 'windingDown', actions: { type: 'stopFor', params: 'TIMED_OUT' } } },
+      on: { CANCEL: { target: 'windingDown', actions: { type: 'stopFor', params: 'CANCELLED' } } },
+      states: {
+        planning: {
+          invoke: {
+            src: 'check',
+            onDone: { target: 'planned', actions: { type: 'noteStanding', params: ({ event }) => event.output } },
+            onError,
+          },
+        },
+        planned: {
+          always: [
+            { guard: 'isProven', target: 'auditing' },
+            { guard: 'mustNotRun', target: '#verifier.deferred' },
+            { target: 'locking' },
+          ],
+        },
+        locking: { invoke: { src: 'lock', onDone: 'testing', onError } },
+        testing: {
+          entry: assign({ round: ({ context }) => context.round + 1, provenIn: undefined }),
+          invoke: {
+            src: 'runGates',
+            onDone: [
+              { guard: 'hasFailure', target: 'classifying' },
+              { guard: ({ event }) => event.output.isStuck, target: '#verifier.windingDown', actions: 'doubt' },
+              { target: 'rechecking' },
+            ],
+            onError,
+          },
+        },
+        rechecking: {
+          invoke: {
+            src: 'check',
+            onDone: { target: 'rechecked', actions: { type: 'noteStanding', params: ({ event }) => event.output } },
+            onError,
+          },
+        },
+        rechecked: {
+          always: [
+            { guard: 'isProven', target: 'auditing' },
+            { guard: 'hasRoundsLeft', target: 'testing' },
+            { target: '#verifier.windingDown', actions: { type: 'stopFor', params: 'FILES_KEPT_CHANGING' } },
+          ],
+        },
+        auditing: { invoke: { src: 'audit', onDone: '#verifier.windingDown', onError } },
+        classifying: { invoke: { src: 'classify', onDone: '#verifier.windingDown', onError: '#verifier.windingDown' } },
+      },
+    },
+    windingDown: {
+      invoke: {
+        src: 'windDown',
+        onDone: 'deciding',
+        onError: { target: 'deciding', actions: { type: 'stopFor', params: 'RUNTIME_FAILURE' } },
+      },
+    },
+    deciding: {
+      always: [
+        { guard: 'hasFailure', target: 'fail' },
+        { guard: ({ context }) => context.stop !== undefined || context.hasDoubt, target: 'unverified' },
+        { guard: 'isProven', target: 'pass' },
+        { target: 'unverified', actions: { type: 'stopFor', params: 'FILES_KEPT_CHANGING' } },
+      ],
+    },
+    pass: { type: 'final', entry: { type: 'decide', params: 'PASS' } },
+    fail: { type: 'final', entry: { type: 'decide', params: 'FAIL' } },
+    unverified: { type: 'final', entry: { type: 'decide', params: 'UNVERIFIED' } },
+    deferred: { type: 'final' },
+  },
+});

@@ -1,0 +1,17 @@
+export { findRoot } from '../actors/verifier/discovery/find-root.ts';
+export { Fault, type FaultCode } from '../machines/contracts/fault.ts';
+export type { LeaseClass, LeaseUsage } from '../machines/contracts/governor.ts';
+export type { Progress } from '../machines/contracts/observer.ts';
+export type {
+  Failure,
+  Location,
+  Reason,
+  ReasonCode,
+  Shape,
+  Verdict,
+  VerifyResult,
+} from '../machines/contracts/verdict.ts';
+export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
+export { createSupervisor, verifyOnce } from './open.ts';
+export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
+export type { Supervisor } from './supervisor.ts';

@@ -1,0 +1,112 @@
+import { createActor, fromCallback, fromPromise, waitFor, type Actor } from 'xstate';
+import type { RunningActor } from '../../actors/shared/actor.ts';
+import { Fault, messageOf } from '../../machines/contracts/fault.ts';
+import type { Message, Send } from '../../machines/contracts/service.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { supervisionMachine } from '../../machines/supervision.ts';
+import { PING, type Placement } from './placement.ts';
+
+export interface ChildHooks {
+  /** Routes what the child sends. */
+  send: Send;
+  /** Called as the child's life ends, before `reap`. Must not throw. */
+  ended(fault: Fault): void;
+  /** Frees what the child owned. It does not restart before this settles. Must not reject. */
+  reap(): Promise<void>;
+}
+
+// Supervision timers must not keep an idle process alive.
+const idleClock = {
+  setTimeout: (action: () => void, delayMs: number): NodeJS.Timeout => setTimeout(action, delayMs).unref(),
+  clearTimeout,
+};
+
+/** One actor under its supervision chart. */
+export class Child {
+  readonly #name: string;
+  readonly #chart: Actor<typeof supervisionMachine>;
+  #actor: RunningActor | undefined;
+  #reaped: Promise<void> = Promise.resolve();
+
+  constructor(name: string, place: Placement, hooks: ChildHooks) {
+    this.#name = name;
+    const thread = fromCallback(({ sendBack }) => {
+      const life = new AbortController();
+      const died = (cause: string): void => sendBack({ type: 'DIED', cause });
+      // Messages of a dead thread may still be on their way, and must start nothing.
+      const send: Send = (message, signal) =>
+        life.signal.aborted ? Promise.reject(life.signal.reason as Fault) : hooks.send(message, signal);
+      try {
+        this.#actor = place(send, died);
+        this.#ping().then(
+          () => sendBack({ type: 'READY' }),
+          (error) => died(messageOf(error)),
+        );
+      } catch (error) {
+        died(messageOf(error));
+      }
+      return () => {
+        const fault = new Fault('WORKER_DIED', `The ${name} stopped.`);
+        life.abort(fault);
+        hooks.ended(fault);
+        this.#reaped = this.#end(hooks);
+      };
+    });
+    const reap = fromPromise(async () => {
+      // XState may start this effect before it has stopped the last one.
+      await Promise.resolve();
+      await this.#reaped;
+    });
+    this.#chart = createActor(supervisionMachine.provide({ actors: { thread, reap } }), { clock: idleClock }).start();
+  }
+
+  get isAlive(): boolean {
+    return this.#chart.getSnapshot().matches('alive');
+  }
+
+  /** Starts the actor on first use, and waits out a restart. Calls keep their order. */
+  async deliver(message: Message, signal: AbortSignal, delivered: () => void): Promise<unknown> {
+    this.#chart.send({ type: 'DEMAND' });
+    const state = await waitFor(
+      this.#chart,
+      (now) => now.matches({ alive: 'running' }) || now.matches('failed') || now.matches('stopped'),
+      { signal },
+    );
+    if (state.matches('failed')) {
+      const { deaths, cause } = state.context;
+      throw new Fault('RESTART_LIMIT', `The ${this.#name} died ${deaths} times in a row, last because ${cause}.`);
+    }
+    if (!this.#actor) throw new Fault('WORKER_DIED', `The ${this.#name} stopped.`);
+    delivered();
+    return this.#actor.receive(message, signal);
+  }
+
+  kill(cause: string): void {
+    this.#chart.send({ type: 'DIED', cause });
+  }
+
+  /** After a missed deadline: a thread that is stuck, and not merely slow, is replaced. */
+  killIfUnresponsive(): void {
+    const actor = this.#actor;
+    const timer = idleClock.setTimeout(() => {
+      if (actor === this.#actor) this.kill('it stopped answering');
+    }, LIMITS.workerPingTimeoutMs);
+    const answered = (): void => clearTimeout(timer);
+    this.#ping().then(answered, answered);
+  }
+
+  async stop(): Promise<void> {
+    this.#chart.send({ type: 'STOP' });
+    await waitFor(this.#chart, (state) => state.matches('stopped'));
+  }
+
+  async #ping(): Promise<void> {
+    await this.#actor?.receive({ from: 'kernel', to: this.#name, method: PING, input: undefined, timeoutMs: 0 });
+  }
+
+  async #end(hooks: ChildHooks): Promise<void> {
+    const actor = this.#actor;
+    this.#actor = undefined;
+    await Promise.allSettled([actor?.stop(), hooks.reap()]);
+  }
+}

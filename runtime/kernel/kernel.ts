@@ -1,0 +1,124 @@
+import { onAbort, unlessAborted } from '../../actors/shared/abort.ts';
+import { Fault } from '../../machines/contracts/fault.ts';
+import { processesService } from '../../machines/contracts/processes.ts';
+import type { Message, Send } from '../../machines/contracts/service.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { Child } from './child.ts';
+import type { Placement } from './placement.ts';
+import { ProcessTable } from './processes.ts';
+
+export interface ChildSpec {
+  name: string;
+  place: Placement;
+  /** Children whose state this one builds on. It restarts when one of them does. */
+  restartsWith?: string[];
+}
+
+export interface KernelOptions {
+  /** They stop in reverse order. */
+  children: ChildSpec[];
+  /** The script that ends our processes if this one is killed. */
+  reaperScript: string;
+  /** Sees each message as it is routed. Must not throw. */
+  onMessage?: (message: Message) => void;
+  /** Frees what a dead child held with its siblings. It restarts after this settles. */
+  onDeath?: (name: string) => Promise<void>;
+}
+
+interface PendingCall {
+  from: string;
+  /** Set once the message has reached its actor; until then it may wait out a restart. */
+  isDelivered: boolean;
+  controller: AbortController;
+}
+
+/** Routes messages between supervised actors, and owns the processes that they start. */
+export class Kernel {
+  readonly #options: KernelOptions;
+  readonly #children = new Map<string, Child>();
+  readonly #mailboxes = new Map<string, Set<PendingCall>>();
+  readonly #processes: ProcessTable;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: KernelOptions) {
+    this.#options = options;
+    this.#processes = new ProcessTable(options.reaperScript);
+    this.#mailboxes.set(processesService.name, new Set());
+    for (const { name, place } of options.children) {
+      this.#mailboxes.set(name, new Set());
+      const child = new Child(name, place, {
+        send: this.sendAs(name),
+        ended: (fault) => this.#ended(name, fault),
+        reap: async () => {
+          await this.#processes.endOwner(name);
+          if (!this.#closing) await options.onDeath?.(name).catch(() => undefined);
+        },
+      });
+      this.#children.set(name, child);
+    }
+  }
+
+  sendAs(from: string): Send {
+    return (message, signal) => this.#route({ ...message, from }, signal);
+  }
+
+  isAlive(name: string): boolean {
+    return this.#children.get(name)?.isAlive ?? false;
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= Promise.resolve().then(async () => {
+      this.#abortCalls(closed(), () => true);
+      for (const child of [...this.#children.values()].reverse()) await child.stop();
+    });
+    return this.#closing;
+  }
+
+  async #route(message: Message, signal: AbortSignal | undefined): Promise<unknown> {
+    const { from, to, method, timeoutMs } = message;
+    const mailbox = this.#mailboxes.get(to);
+    signal?.throwIfAborted();
+    if (this.#closing) throw closed();
+    if (!mailbox) throw new Fault('BAD_MESSAGE', `There is no actor named ${to}.`);
+    if (mailbox.size >= LIMITS.mailboxSize) {
+      throw new Fault('MAILBOX_FULL', `The ${to} already has ${LIMITS.mailboxSize} calls waiting. Try again later.`);
+    }
+
+    const child = this.#children.get(to);
+    const controller = new AbortController();
+    const call: PendingCall = { from, controller, isDelivered: false };
+    const deadline = setTimeout(() => {
+      controller.abort(new Fault('DEADLINE', `${to}.${method} gave no answer in ${timeoutMs} ms.`));
+      child?.killIfUnresponsive();
+    }, timeoutMs);
+    using _forwarding = onAbort(signal, () => controller.abort(signal?.reason));
+    mailbox.add(call);
+    try {
+      this.#options.onMessage?.(message);
+      const reply = child
+        ? child.deliver(message, controller.signal, () => (call.isDelivered = true))
+        : this.#processes.receive(message, controller.signal);
+      return await unlessAborted(reply, controller.signal);
+    } finally {
+      clearTimeout(deadline);
+      mailbox.delete(call);
+    }
+  }
+
+  #ended(name: string, fault: Fault): void {
+    this.#abortCalls(fault, (call, to) => call.from === name || (to === name && call.isDelivered));
+    for (const { name: dependent, restartsWith } of this.#options.children) {
+      if (restartsWith?.includes(name)) this.#children.get(dependent)?.kill(`the ${name} died`);
+    }
+  }
+
+  #abortCalls(fault: Fault, isLost: (call: PendingCall, to: string) => boolean): void {
+    for (const [to, mailbox] of this.#mailboxes) {
+      for (const call of mailbox) if (isLost(call, to)) call.controller.abort(fault);
+    }
+  }
+}
+
+function closed(): Fault {
+  return new Fault('CLOSED', 'The supervisor is closed.');
+}

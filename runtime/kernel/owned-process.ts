@@ -1,0 +1,63 @@
+import { spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import type { Duplex } from 'node:stream';
+import type { Exit, SpawnRequest } from '../../machines/contracts/processes.ts';
+
+/** A descendant that inherited the channel may hold it open after the process has gone. */
+const DRAIN_MS = 1000;
+
+/** One child process, leading a group of its own. */
+export class OwnedProcess {
+  readonly pid: number | undefined;
+  readonly exited: Promise<Exit>;
+  readonly #news = new EventEmitter();
+  readonly #channel: Duplex | undefined;
+  #lines: string[] = [];
+  #exit: Exit | undefined;
+
+  constructor({ argv: [program = '', ...args], shell, cwd, env, log, channel }: SpawnRequest) {
+    const output = openSync(log, 'a');
+    using _output = { [Symbol.dispose]: () => closeSync(output) };
+    const child = spawn(program, args, {
+      cwd,
+      shell,
+      // Node would otherwise pass on the host's own coverage setting.
+      env: { NODE_V8_COVERAGE: undefined, ...env },
+      detached: process.platform !== 'win32',
+      stdio: ['ignore', output, output, channel ? 'pipe' : 'ignore'],
+    });
+    this.pid = child.pid;
+    this.#channel = (child.stdio[3] ?? undefined) as Duplex | undefined;
+    if (this.#channel) {
+      const lines = createInterface({ input: this.#channel });
+      lines.on('error', () => undefined);
+      this.#channel.on('error', () => undefined);
+      lines.on('line', (line) => {
+        this.#lines.push(line);
+        this.#news.emit('news');
+      });
+      child.on('exit', () => setTimeout(() => this.#channel?.destroy(), DRAIN_MS).unref());
+    }
+    this.exited = new Promise<Exit>((resolve) => {
+      child.on('error', (error) => resolve({ code: null, signal: null, spawnError: error.message }));
+      child.on('close', (code, signal) => resolve({ code, signal }));
+    }).then((exit) => {
+      this.#exit = exit;
+      this.#news.emit('news');
+      return exit;
+    });
+  }
+
+  async next(signal: AbortSignal): Promise<{ lines: string[]; exit: Exit | undefined }> {
+    if (this.#lines.length === 0 && !this.#exit) await once(this.#news, 'news', { signal });
+    const lines = this.#lines;
+    this.#lines = [];
+    return { lines, exit: this.#exit };
+  }
+
+  write(line: string): void {
+    this.#channel?.write(`${line}\n`);
+  }
+}

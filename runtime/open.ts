@@ -1,0 +1,57 @@
+import { realpathSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { isatty } from 'node:tty';
+import type { Settings } from '../actors/shared/actor.ts';
+import { statOf } from '../actors/shared/paths.ts';
+import { openStateFolder } from '../actors/shared/state-folder.ts';
+import { Fault } from '../machines/contracts/fault.ts';
+import type { VerifyResult } from '../machines/contracts/verdict.ts';
+import { checkOptions, type SupervisorOptions, type VerifyOptions } from './options.ts';
+import { Supervisor, type Threads } from './supervisor.ts';
+
+const STANDARD_ERROR = 2;
+
+function progressFor(isWanted: boolean): Settings['progress'] {
+  const { TERM, NO_COLOR } = process.env;
+  if (!isWanted || !isatty(STANDARD_ERROR) || TERM === 'dumb')
+    return { mode: isWanted ? 'plain' : 'off', columns: 0, colour: false };
+  return { mode: 'live', columns: process.stderr.columns, colour: !NO_COLOR };
+}
+
+async function prepare(options: SupervisorOptions): Promise<(threads: Threads) => Supervisor> {
+  checkOptions('createSupervisor', options);
+  if (!statOf(options.root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${options.root} is not a folder.`);
+  const root = realpathSync.native(options.root);
+  const state = await openStateFolder(root);
+  options.signal?.throwIfAborted();
+  const settings: Settings = {
+    root,
+    stateFolder: state.path,
+    gitTop: state.gitTop,
+    notes: state.notes,
+    assetFolder: import.meta.dirname,
+    cores: availableParallelism(),
+    progress: progressFor(options.progress ?? false),
+  };
+  return (threads) => new Supervisor(settings, state, threads);
+}
+
+/** Starts no thread and no process: each actor starts when it is first needed. */
+export async function createSupervisor(options: SupervisorOptions): Promise<Supervisor> {
+  return (await prepare(options))('workers');
+}
+
+/**
+ * One verdict, for a process that has nothing else to do. Where nothing has changed, the same charts answer in the
+ * calling thread, which they block, and no worker starts.
+ */
+export async function verifyOnce(supervision: SupervisorOptions, options: VerifyOptions = {}): Promise<VerifyResult> {
+  const start = await prepare(supervision);
+  if (!options.release) {
+    await using here = start('calling-thread');
+    const result = await here.ask(options, true);
+    if (result) return result;
+  }
+  await using supervisor = start('workers');
+  return await supervisor.verify(options);
+}

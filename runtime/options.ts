@@ -1,0 +1,71 @@
+import * as z from 'zod/mini';
+import { Fault } from '../machines/contracts/fault.ts';
+import type { Progress } from '../machines/contracts/observer.ts';
+import { LIMITS } from '../machines/policy/limits.ts';
+
+export interface SupervisorOptions {
+  /** The project's folder. */
+  root: string;
+  /** Progress on standard error: a live view on a terminal, plain lines in a pipe. Off by default. */
+  progress?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface CallOptions {
+  /** Aborting rejects the call, and ends whatever it had started. */
+  signal?: AbortSignal;
+  /** The environment that the checks run in. `process.env` by default. */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface VerifyOptions extends CallOptions {
+  /** Run everything fresh and unrecorded, and audit the receipts. */
+  release?: boolean;
+  /** `high` runs the integration gates fresh. */
+  risk?: 'normal' | 'high';
+  /** Past this the verdict is UNVERIFIED, and what had passed is kept. One hour by default. */
+  timeoutMs?: number;
+  /** A person has reviewed the tests that were removed, skipped or found flaky. */
+  acceptTestChanges?: boolean;
+  /** Called for each event of this verification, in order, before the call settles. What it throws is dropped. */
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface WhyOptions extends CallOptions {
+  /** A test file, a source file or a gate; relative to the root, or absolute. */
+  path?: string;
+}
+
+const flag = z.optional(z.boolean('true or false'));
+const signal = z.optional(z.instanceof(AbortSignal, { error: 'an AbortSignal' }));
+const call = { signal, env: z.optional(z.custom((env) => typeof env === 'object' && env !== null, 'an object')) };
+const duration = `a number of milliseconds, above 0 and at most ${LIMITS.longCallTimeoutMs}`;
+
+const SCHEMAS = {
+  createSupervisor: z.strictObject({ root: z.string('the path of a folder'), progress: flag, signal }),
+  verify: z.strictObject({
+    ...call,
+    release: flag,
+    risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
+    timeoutMs: z.optional(
+      z.number(duration).check(z.positive(duration), z.maximum(LIMITS.longCallTimeoutMs, duration)),
+    ),
+    acceptTestChanges: flag,
+    onProgress: z.optional(z.custom((listener) => typeof listener === 'function', 'a function')),
+  }),
+  why: z.strictObject({ ...call, path: z.optional(z.string('a path')) }),
+};
+
+/** A misspelt `release` must not quietly give a weaker proof. */
+export function checkOptions(method: keyof typeof SCHEMAS, options: unknown): void {
+  const [issue] = SCHEMAS[method].safeParse(options).error?.issues ?? [];
+  if (!issue) return;
+  const known = Object.keys(SCHEMAS[method].shape).join(', ');
+  const problem =
+    issue.code === 'unrecognized_keys'
+      ? `there is no option "${issue.keys.join('", "')}"; the options are ${known}`
+      : issue.path.length === 0
+        ? `it takes an object with the options ${known}`
+        : `"${issue.path.join('.')}" must be ${issue.message}`;
+  throw new Fault('BAD_OPTION', `${method}: ${problem}.`);
+}

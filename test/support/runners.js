@@ -1,0 +1,52 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+
+const PROJECT = path.resolve(import.meta.dirname, '../..');
+
+/** The folder of a package, as one of test/runners has it installed. */
+export function installed(name, runner = '.') {
+  const folders = [path.join(PROJECT, 'test/runners', runner), PROJECT].map((from) =>
+    path.join(from, 'node_modules', name),
+  );
+  return fs.realpathSync(folders.find((folder) => fs.existsSync(folder)));
+}
+
+/** The first Node 24 or later on the PATH, if there is one. */
+const NEW_NODE = process.env.PATH.split(path.delimiter)
+  .map((folder) => path.join(folder, 'node'))
+  .find((file) => fs.existsSync(file) && Number.parseInt(execFileSync(file, ['-v']).subarray(1).toString(), 10) >= 24);
+
+const nodeTest = { family: 'node', script: 'node --test', header: "import { test } from 'node:test';", packages: {} };
+const vitest = (major) => ({
+  family: 'vitest',
+  script: 'vitest run',
+  header: "import { test, expect, vi } from 'vitest';",
+  packages: { vitest: installed('vitest', `vitest${major}`) },
+});
+
+/** `needs` names an outside program that is missing. */
+const onNewNode = { node: NEW_NODE ?? process.execPath, needs: NEW_NODE ? undefined : 'Node 24' };
+const onThisNode = { node: process.execPath };
+
+export const RUNNERS = {
+  node: { ...nodeTest, ...onThisNode },
+  node24: { ...nodeTest, ...onNewNode },
+  vitest3: { ...vitest(3), ...onThisNode },
+  vitest4: { ...vitest(4), ...onThisNode },
+  vitest5: { ...vitest(5), ...onNewNode },
+};
+
+/** Adds a test that needs an outside program. Without it the test is skipped by name; in CI it fails. */
+export function testUnless(missing, test, name, body) {
+  if (!missing) return test(name, body);
+  if (process.env.CI) return test(name, () => Promise.reject(new Error(`${missing} is needed in CI`)));
+  console.log(`skipped, for want of ${missing}: ${name}`);
+  return test.skip(name, body);
+}
+
+export function missingProgram(program) {
+  return process.env.PATH.split(path.delimiter).some((folder) => fs.existsSync(path.join(folder, program)))
+    ? undefined
+    : program;
+}
