@@ -86,3 +86,10 @@ export function readManifest(file: string): Reading {
     return { digest: digest(text), changedAtMs };
   }
 }
+
+export function readDotenv(file: string): Reading {
+  const text = statOf(file)?.isFile() ? readFileSync(file, 'utf8') : '';
+  return /VITE_|NODE_ENV|BROWSER/.test(text)
+    ? { digest: digest(text), changedAtMs: statOf(file)?.ctimeMs ?? 0 }
+    : NOTHING;
+}

@@ -113,6 +113,8 @@ export class Snapshot {
           return readings.readDir(file);
         case 'manifest':
           return readings.readManifest(file);
+        case 'dotenv':
+          return readings.readDotenv(file);
         case 'stem': {
           const folder = path.dirname(file);
           const siblings = remembered(this.#folders, folder, () => readings.entriesOf(folder));

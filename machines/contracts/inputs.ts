@@ -9,6 +9,7 @@ import * as z from 'zod/mini';
  * - `dir`: its entries
  * - `stem`: the entries beside it that an import of it could resolve to
  * - `manifest`: the fields of a package.json that Node resolves by
+ * - `dotenv`: its bytes, if Vite would pass any of its variables to a test
  * - `stamp`: its size and time, for programs and folders of programs
  * - `glob`, `tree`: a `GlobQuery` or `TreeQuery`, as JSON
  * - `env`: a variable, or with `*` all of them
@@ -21,6 +22,7 @@ export type InputKind =
   | 'dir'
   | 'stem'
   | 'manifest'
+  | 'dotenv'
   | 'stamp'
   | 'glob'
   | 'tree'

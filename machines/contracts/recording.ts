@@ -44,7 +44,7 @@ export type RecordedEvent =
   | [type: 'read' | 'probe' | 'stat', path: string, found: boolean | null]
   | [type: 'load', path: string, found: boolean, thread: string]
   | [type: 'list', path: string, names: string | null]
-  | [type: 'stem' | 'manifest' | 'program', path: string]
+  | [type: 'stem' | 'manifest' | 'dotenv' | 'program', path: string]
   | [type: 'write', path: string, before: Before, replaces: boolean]
   | [type: 'temp', prefix: string]
   | [type: 'link', path: string, target: string]

@@ -75,6 +75,7 @@ export class Footprint {
         return this.#depend('dir', this.#follow(event[1]), event[2]);
       case 'stem':
       case 'manifest':
+      case 'dotenv':
         return this.#depend(event[0], event[1], null);
       case 'program':
         return this.#depend('stamp', event[1], null);
@@ -121,7 +122,8 @@ export class Footprint {
     const unrecorded = [...spawned]
       .filter(([thread]) => !started.has(thread))
       .map(([, program]) => ({ cause: `${posix.basename(program)} ended unrecorded`, tool: null }));
-    return [...this.#opaque.values(), ...unrecorded, ...(this.runner?.opaque() ?? [])];
+    const all = [...this.#opaque.values(), ...unrecorded, ...(this.runner?.opaque() ?? [])];
+    return [...new Map(all.map((opaque) => [opaque.cause, opaque])).values()];
   }
 
   get wasRecorded(): boolean {

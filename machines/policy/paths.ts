@@ -9,6 +9,7 @@ const CACHE_NAMES = new Set([
   '.turbo',
   '.wireit',
   '.vitest',
+  '.vitest-secret-token',
   '.swc',
   '__pycache__',
   '.pytest_cache',

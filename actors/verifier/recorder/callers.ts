@@ -11,6 +11,8 @@ export const TOOLCHAIN = packages(...RUNNERS, 'rolldown', 'rollup', 'std-env', '
 export const RUNNER = packages(...RUNNERS);
 export const WORKER_POOL = packages('vitest', 'tinypool', 'jest-worker');
 export const ESBUILD = packages('esbuild', '@esbuild');
+/** It asks a shell how many cores there are. */
+export const COUNTS_CORES = packages('tinypool');
 export const TSX = packages('tsx');
 /** They copy the environment only to hand it on, or to look for their own settings. */
 export const PASSES_ENVIRONMENT_ON = packages('debug', 'obug', 'execa', 'cross-spawn', 'tinyexec', 'npm-run-path');
@@ -53,6 +55,13 @@ export function callers(): Frame[] {
 /** The code that asked `node:fs` for something. */
 export function fileSystemCaller(): Frame {
   return callers().find(({ file }) => !FILE_SYSTEM.test(file)) ?? { file: '', functionName: null };
+}
+
+/** Who called Vite's `loadEnv`, if that is what is running. */
+export function loadEnvCaller(): 'toolchain' | 'project' | undefined {
+  const frames = callers();
+  const at = frames.findIndex(({ file, functionName }) => functionName === 'loadEnv' && TOOLCHAIN.test(file));
+  return at < 0 ? undefined : TOOLCHAIN.test(frames[at + 1]?.file ?? '') ? 'toolchain' : 'project';
 }
 
 /** The nearest file outside Node itself and outside `skipped`; empty where Node acts alone. */

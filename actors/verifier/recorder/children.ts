@@ -7,7 +7,7 @@ import {
   recorderEnvironment,
   type RecorderSettings,
 } from '../../../machines/contracts/recording.ts';
-import { ESBUILD, RUNNER, userCaller, WORKER_POOL } from './callers.ts';
+import { COUNTS_CORES, ESBUILD, RUNNER, userCaller, WORKER_POOL } from './callers.ts';
 import { findProgram } from './node-program.ts';
 import { around, before, nativeBinding } from './patch.ts';
 import type { Recording } from './recording.ts';
@@ -68,7 +68,7 @@ export function recordChildren(recording: Recording, owner: string | undefined):
       // The script itself is noted when it loads. Its name must go on leading there, and stay executable.
       recording.send('program', file);
       variables = recorderEnvironment(__filename, settingsForChild(file, valueIn(pairs, 'NODE_OPTIONS')));
-    } else if (!(ESBUILD.test(file) && isTransforming())) {
+    } else if (!(ESBUILD.test(file) && isTransforming()) && !COUNTS_CORES.test(userCaller())) {
       recording.send('opaque', `it ran ${path.basename(file)}`, file);
     }
     // A program that was given a bare environment would show the mark, so it gets one only if it may stray.

@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { isAmbient } from '../../../machines/policy/environment.ts';
-import { callers, PASSES_ENVIRONMENT_ON, TOOLCHAIN } from './callers.ts';
+import { callers, loadEnvCaller, PASSES_ENVIRONMENT_ON, TOOLCHAIN } from './callers.ts';
 import { around, before } from './patch.ts';
 import type { Recording } from './recording.ts';
 
@@ -52,7 +52,7 @@ export function watchedEnvironment(recording: Recording, real: NodeJS.ProcessEnv
     ownKeys(target) {
       const names = Reflect.ownKeys(target);
       recording.watch(() => {
-        if (isToolchainAsking()) {
+        if (isToolchainAsking() && loadEnvCaller() !== 'project') {
           beingCopied = new Set(names);
         } else if (!noted.has('*')) {
           for (const name of ['*', ...names]) noted.add(String(name));

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
-import { fileSystemCaller, RUNNER, TOOLCHAIN, TSX } from './callers.ts';
+import { fileSystemCaller, loadEnvCaller, RUNNER, TOOLCHAIN, TSX } from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
 
@@ -34,7 +34,10 @@ export class FileNotes {
     if (typeof text !== 'string') return undefined;
     const file = resolve(text.startsWith('\\\\?\\') ? text.slice(4) : text);
     const isOurs = file.startsWith(this.#recording.settings.stateFolder) || file.startsWith(__dirname);
-    return isOurs || isSystemPath(file) ? undefined : file;
+    // The driver declares the files that Vite loads variables from, since most of their lines reach no test.
+    const isDeclared =
+      this.#recording.settings.role === 'runner' && file.includes(`${sep}.env`) && loadEnvCaller() === 'toolchain';
+    return isOurs || isDeclared || isSystemPath(file) ? undefined : file;
   }
 
   read(file: string): void {

@@ -76,6 +76,8 @@ export class Modules {
     const hasRequireHook = requireHooks().some((hook, index) => hook !== this.#originalHooks[index]);
     // An unknown transformer may turn a comment or an uncalled function into behaviour.
     const isLoaderKnown = !this.#hookedBy.has('unknown') && (!hasRequireHook || this.#hookedBy.has('tsx'));
+    // Code from a compile cache may lack what coverage needs.
+    const isFromCache = (Module as { getCompileCacheDir?: () => unknown }).getCompileCacheDir?.() !== undefined;
     const transformed: CoveredScript[] = [];
 
     for (const script of this.#coverage.take(isOurs)) {
@@ -83,7 +85,7 @@ export class Modules {
       if (!exists(file)) continue;
       const evaluated = [...(this.#evaluated.get(file) ?? [])].filter(({ length }) => length === script.length);
       if (evaluated.length === 1) this.#report(script, evaluated[0] ?? '', true);
-      else if (evaluated.length > 1 || !isLoaderKnown) this.#recording.sendLater('read', file, true);
+      else if (evaluated.length > 1 || !isLoaderKnown || isFromCache) this.#recording.sendLater('read', file, true);
       else if (!this.#reportAsWritten(script, read(file, 'utf8'))) transformed.push(script);
     }
     for (const [index, code] of this.#coverage.sourcesOf(transformed).entries()) {

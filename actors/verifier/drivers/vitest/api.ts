@@ -39,20 +39,24 @@ export interface VitePlugin {
   load?: unknown;
 }
 
+interface PluginContainer {
+  resolveId(id: string, importer?: string, ...more: unknown[]): Promise<{ id: string } | null>;
+}
+
 export interface Project {
   name: string;
   config: Config;
   vite: {
     config: {
       configFileDependencies: string[];
+      mode: string;
+      envDir: string | false;
+      envPrefix?: string | string[];
       plugins: VitePlugin[];
       resolve: { tsconfigPaths?: boolean };
     };
-    environments?: Record<
-      string,
-      { pluginContainer: { resolveId(id: string, importer?: string, ...more: unknown[]): Promise<unknown> } }
-    >;
-    pluginContainer: { resolveId(id: string, importer?: string, ...more: unknown[]): Promise<unknown> };
+    environments?: Record<string, { pluginContainer: PluginContainer }>;
+    pluginContainer: PluginContainer;
   };
 }
 
@@ -69,13 +73,14 @@ export interface Config {
   maxWorkers?: number;
   minWorkers?: number;
   shard?: unknown;
+  fsModuleCache?: boolean;
+  experimental?: { fsModuleCache?: boolean };
   dangerouslyIgnoreUnhandledErrors?: boolean;
   browser?: { enabled?: boolean };
   typecheck?: { enabled?: boolean };
   coverage: { enabled?: boolean; thresholds?: Record<string, unknown> };
   snapshotOptions: { updateSnapshot: string };
   sequence: { sequencer: unknown };
-  experimental?: Record<string, unknown>;
 }
 
 export interface Vitest {

@@ -4,6 +4,7 @@ import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
 import { findRecorder, type Channel } from '../channel.ts';
 import type { Project, Specification, TestError, TestModule, Vitest } from './api.ts';
 import { DeclaredInputs } from './declared-inputs.ts';
+import { dotenvInputs } from './dotenv-inputs.ts';
 import { findingOf, resultOf, type ModuleResult } from './results.ts';
 import { unitIdOf } from './units.ts';
 
@@ -87,7 +88,10 @@ export class Collector {
     this.#runnerModulesDeclared = own.modules.length;
     for (const project of this.#declared.keys()) {
       const configFiles = project.vite.config.configFileDependencies.map((file) => path.resolve(file));
-      appendFileSync(own.log, configFiles.map((file) => `${JSON.stringify(['read', file, true])}\n`).join(''));
+      const unmute = findRecorder()?.mute();
+      const events = [...configFiles.map((file) => ['read', file, true]), ...dotenvInputs(project)];
+      appendFileSync(own.log, events.map((event) => `${JSON.stringify(event)}\n`).join(''));
+      unmute?.();
       this.#declare(project, own.log, [...configFiles, ...own.modules]);
     }
   }

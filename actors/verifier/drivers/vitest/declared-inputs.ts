@@ -36,7 +36,9 @@ function candidates(target: string): RecordedEvent[] {
  */
 export class DeclaredInputs {
   readonly #project: Project;
-  /** Specifiers by importer. Those that name no importer are under the empty string. */
+  /** Stands for an importer that is not known. */
+  readonly #anyone: string;
+  /** Specifiers by importer. */
   readonly #imports = new Map<string, Set<string>>();
   readonly #byImport = new Map<string, string[]>();
   readonly #tsconfigs = new TsconfigInputs();
@@ -45,6 +47,7 @@ export class DeclaredInputs {
 
   constructor(project: Project) {
     this.#project = project;
+    this.#anyone = path.join(project.config.root, 'index.html');
     const { config, environments, pluginContainer } = project.vite;
     this.#countsBytes = config.plugins.some(
       ({ name, transform, load }) => (transform ?? load) !== undefined && !BUILT_IN_PLUGIN.test(name),
@@ -52,10 +55,14 @@ export class DeclaredInputs {
     const containers = environments ? Object.values(environments).map((one) => one.pluginContainer) : [pluginContainer];
     for (const container of containers) {
       const resolve = container.resolveId.bind(container);
-      container.resolveId = (id, importer, ...more) => {
-        const from = importer && !importer.endsWith('index.html') ? fileOf(importer) : '';
-        this.#imports.set(from, (this.#imports.get(from) ?? new Set<string>()).add(id));
-        return resolve(id, importer, ...more);
+      container.resolveId = async (id, importer, ...more) => {
+        const isImported = importer !== undefined && path.isAbsolute(importer) && !importer.endsWith('index.html');
+        if (isImported) this.#noteImport(fileOf(importer), id);
+        const resolved = await resolve(id, importer, ...more);
+        // A computed import comes with no importer. Unless it names its module outright, any test may have made it.
+        const isOutright = resolved !== null && fileOf(resolved.id).endsWith(fileOf(id));
+        if (!isImported && !isOutright) this.#noteImport(this.#anyone, id);
+        return resolved;
       };
     }
   }
@@ -63,8 +70,9 @@ export class DeclaredInputs {
   /** Lines for the recorder's log, for modules that the runner evaluated and files that configure it. */
   linesFor(ids: string[]): string {
     const lines = new Set<string>();
-    for (const file of ids.map(fileOf).filter((one) => path.isAbsolute(one) && !one.startsWith(import.meta.dirname))) {
-      for (const specifier of ['', ...(this.#imports.get(file) ?? [])]) {
+    const files = ids.map(fileOf).filter((one) => path.isAbsolute(one) && !one.startsWith(import.meta.dirname));
+    for (const file of [...files, this.#anyone]) {
+      for (const specifier of [...(file === this.#anyone ? [] : ['']), ...(this.#imports.get(file) ?? [])]) {
         const key = `${specifier === '' ? file : path.dirname(file)}\0${specifier}`;
         const known = this.#byImport.get(key) ?? this.#eventsFor(file, specifier).map((event) => JSON.stringify(event));
         this.#byImport.set(key, known);
@@ -72,6 +80,10 @@ export class DeclaredInputs {
       }
     }
     return [...lines].join('');
+  }
+
+  #noteImport(importer: string, specifier: string): void {
+    this.#imports.set(importer, (this.#imports.get(importer) ?? new Set<string>()).add(specifier));
   }
 
   #eventsFor(importer: string, specifier: string): RecordedEvent[] {

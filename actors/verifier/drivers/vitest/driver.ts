@@ -6,7 +6,7 @@ import type { DriverOrder } from '../../../../machines/contracts/driver.ts';
 import { Channel, findRecorder } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
 import { Collector } from './collector.ts';
-import { listingOf, RUN_WHOLE, unitIdOf } from './units.ts';
+import { isBeyondUs, listingOf, RUN_WHOLE, unitIdOf } from './units.ts';
 
 const OLDEST_MAJOR = 3;
 const FIRST_WITHOUT_MODE = 5;
@@ -18,7 +18,14 @@ async function start(api: VitestModule, major: number, args: string[]): Promise<
   Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' });
   const { filter, options } = api.parseCLI(['vitest', 'run', ...args]);
   const { exclude, ...others } = options;
-  const settings = { ...others, ...(exclude ? { cliExclude: [exclude].flat() } : {}), watch: false };
+  // Vitest's cache of modules on disk is no proof: it keeps an import's old target after a new file has shadowed it.
+  const noCache = { fsModuleCache: false };
+  const settings = {
+    ...others,
+    ...(exclude ? { cliExclude: [exclude].flat() } : {}),
+    ...(major < FIRST_WITHOUT_MODE ? { experimental: { ...(others.experimental as object), ...noCache } } : noCache),
+    watch: false,
+  };
   const vitest = await api.createVitest(...(major < FIRST_WITHOUT_MODE ? ['test', settings] : [settings]));
   return { vitest, filters: filter.map((word) => path.posix.normalize(word)) };
 }
@@ -39,9 +46,6 @@ function prepare(vitest: Vitest, collector: Collector): void {
   for (const { config } of [vitest, ...vitest.projects]) {
     Object.assign(config.coverage, { enabled: findRecorder() !== undefined, provider: 'custom', customProviderModule });
     config.snapshotOptions.updateSnapshot = 'none';
-    // A module from Vitest's cache on disk is not resolved again, which would hide its imports from us.
-    Object.assign(config, { fsModuleCache: false });
-    if (config.experimental) config.experimental.fsModuleCache = false;
   }
   vitest.snapshot.options.updateSnapshot = 'none';
   vitest.reporters = [...vitest.reporters.filter((one) => !WRITES_A_REPORT.test(one.constructor.name)), collector];
@@ -72,8 +76,7 @@ async function drive(channel: Channel): Promise<void> {
   const { vitest, filters } = await start(api, major, args);
   const collector = new Collector(vitest, channel);
   collector.declareRunnerInputs();
-  if (vitest.config.shard || vitest.projects.some(({ config }) => config.browser?.enabled))
-    return channel.send(RUN_WHOLE);
+  if (vitest.projects.some(({ config }) => isBeyondUs(config)) || vitest.config.shard) return channel.send(RUN_WHOLE);
 
   findRecorder()?.leaveModulesToDriver();
   const unmute = findRecorder()?.mute();

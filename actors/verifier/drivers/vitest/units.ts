@@ -59,6 +59,11 @@ export function listingOf(vitest: Vitest, specifications: Specification[], flags
   };
 }
 
+/** Tests in a browser cannot be recorded, nor can imports that are answered from a cache. */
+export function isBeyondUs({ browser, fsModuleCache, experimental }: Config): boolean {
+  return Boolean(browser?.enabled || (fsModuleCache ?? experimental?.fsModuleCache));
+}
+
 /** For a set-up that we cannot take apart: the project's command runs as one check. */
 export const RUN_WHOLE: Listed = {
   type: 'listed',

@@ -1,0 +1,147 @@
+// What is particular to Vitest: its configuration, and the ways in which it shares or hides state.
+import fs from 'node:fs';
+import { suite } from 'uvu';
+import * as assert from 'uvu/assert';
+import { RUNNERS, testUnless } from './support/runners.js';
+import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
+
+const config = (test, more = '') => ({
+  'vitest.config.js': `${more.imports ?? ''}\nexport default { test: ${JSON.stringify(test)}, ${more.fields ?? ''} };`,
+});
+const A = 'test/a.test.js';
+
+/** A passing project, and one edit that must fail it. */
+const breaks = (files, edit) => async (sample) => {
+  await sample.write(files).expect('PASS');
+  edit(sample);
+  await sample.expect('FAIL');
+};
+
+const CASES = {
+  'a module that the configuration imports': breaks(
+    {
+      ...config({}, { imports: "import { v } from './v.js';", fields: 'define: { V: v }' }),
+      'v.js': 'export const v = 1;',
+      [A]: spec('', 'assert.equal(V, 1);'),
+    },
+    (sample) => sample.replace('v.js', '1', '2'),
+  ),
+  'a configuration file that appears': breaks(
+    { [A]: spec('', 'assert.equal(process.env.LEVEL, undefined);') },
+    (sample) => sample.write(config({ env: { LEVEL: '1' } })),
+  ),
+  'what a setup file imports': breaks(
+    {
+      ...config({ setupFiles: ['./setup.js'] }),
+      'setup.js': "import { zone } from './zone.js'; globalThis.ZONE = zone();",
+      'zone.js': "export const zone = () => 'eu';",
+      [A]: spec('', "assert.equal(ZONE, 'eu');"),
+    },
+    (sample) => sample.replace('zone.js', 'eu', 'us'),
+  ),
+  'what global setup reads': breaks(
+    {
+      ...config({ globalSetup: ['./global.js'] }),
+      'global.js':
+        "import fs from 'node:fs'; export default () => { process.env.PORT = fs.readFileSync('port', 'utf8'); };",
+      port: '81',
+      [A]: spec('', "assert.equal(process.env.PORT, '81');"),
+    },
+    (sample) => sample.write({ port: '82' }),
+  ),
+  'a variable file': breaks(
+    { '.env': 'VITE_A=1', [A]: spec('', "assert.equal(import.meta.env.VITE_A, '1');") },
+    (sample) => sample.write({ '.env.local': 'VITE_A=2' }),
+  ),
+  'a plugin that turns a comment into behaviour': breaks(
+    {
+      ...MATH,
+      ...config(
+        {},
+        { fields: "plugins: [{ name: 'bang', enforce: 'pre', transform: (code) => code.replace('//!', '') }]" },
+      ),
+    },
+    (sample) => sample.replace('src/math.js', 'export const', '//!throw 1;\nexport const'),
+  ),
+  'a pragma': breaks(
+    {
+      'view.jsx':
+        '/** @jsxRuntime classic */\n/** @jsx one */\nexport const one = () => 1, two = () => 2, view = () => <p />;',
+      [A]: spec("import { view } from '../view.jsx';", 'assert.equal(view(), 1);'),
+    },
+    (sample) => sample.replace('view.jsx', '@jsx one', '@jsx two'),
+  ),
+  'a manual mock that appears': breaks(
+    {
+      ...MATH,
+      [A]: spec("import { add } from '../src/math.js'; vi.mock('../src/math.js');", 'assert.equal(add(), undefined);'),
+    },
+    (sample) => sample.write({ 'src/__mocks__/math.js': 'export const add = () => 1;' }),
+  ),
+  'a snapshot': breaks(
+    {
+      [A]: spec('', 'expect(12).toMatchSnapshot();'),
+      'test/__snapshots__/a.test.js.snap':
+        '// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`check 1 1`] = `12`;\n\nexports[`obsolete 1`] = `1`;\n',
+    },
+    (sample) => sample.replace('test/__snapshots__/a.test.js.snap', '12', '13'),
+  ),
+  'a missing snapshot is not written, and proves nothing': async (sample) => {
+    const result = await sample.write({ [A]: spec('', 'expect(12).toMatchSnapshot();') }).expect('UNVERIFIED');
+    assert.match(result.reasons[0].message, 'no snapshot');
+    assert.not(fs.existsSync(sample.path('test/__snapshots__')));
+  },
+  'files that share module state share one receipt': async (sample) => {
+    await sample.write({ ...MATH, ...config({ isolate: false, fileParallelism: false }) }).expect('PASS');
+    assert.equal((await sample.expect('PASS')).ran, []);
+    assert.equal((await sample.replace('src/math.js', 'n / 2', 'n / 4').expect('FAIL')).ran, [ADD, HALF]);
+  },
+  'a file in two projects has two receipts': async (sample) => {
+    const project = (name, pool) => ({ test: { name, pool, env: { NAME: name } } });
+    sample.write({
+      ...config({ projects: [project('one', 'threads'), project('two', 'forks')] }),
+      'src/names.js': 'export const one = () => 1, two = () => 1;',
+      [A]: spec("import * as names from '../src/names.js';", 'assert.equal(names[process.env.NAME](), 1);'),
+    });
+    await sample.expect('PASS');
+    const started = [];
+    sample.replace('src/names.js', 'two = () => 1', 'two = () => 2');
+    const { failures } = await sample.expect('FAIL', {
+      onProgress: ({ type, name }) => type === 'started' && started.push(name),
+    });
+    assert.equal(started, [`${A} [two]`]);
+    assert.match(failures[0].rerun, '--project=two');
+  },
+  'an error outside any test fails every time that it is asked': async (sample) => {
+    sample.write({
+      [A]: spec('', "Promise.reject(new Error('stray')); await new Promise(setImmediate); assert.ok(true);"),
+    });
+    assert.match((await sample.expect('FAIL')).failures[0].message, 'stray');
+    await sample.expect('FAIL');
+  },
+  'a global teardown that fails leaves no receipt': async (sample) => {
+    sample.write({
+      ...MATH,
+      ...config({ globalSetup: ['./global.js'] }),
+      'global.js': 'export default () => () => { process.exitCode = 1; };',
+    });
+    await sample.expect('FAIL');
+    await sample.expect('FAIL');
+  },
+  'a broken configuration is a failure that says where': async (sample) => {
+    const { failures } = await sample
+      .write({ ...MATH, 'vitest.config.js': "throw new Error('no config');" })
+      .expect('FAIL');
+    assert.match(failures[0].message, 'no config');
+  },
+  'a killed worker proves nothing': async (sample) => {
+    const result = await sample.write({ [A]: spec('', "process.kill(process.pid, 'SIGKILL');") }).expect('UNVERIFIED');
+    assert.equal(codesOf(result), ['INCOMPLETE_RUN']);
+  },
+};
+
+for (const [name, runner] of Object.entries(RUNNERS).filter(([, { family }]) => family === 'vitest')) {
+  const test = suite(name);
+  for (const [what, body] of Object.entries(CASES)) testUnless(runner.needs, test, what, withSample(body, runner));
+  test.run();
+}
