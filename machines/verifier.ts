@@ -152,6 +152,7 @@ export const verifierMachine = chart.createMachine({
       },
     },
     windingDown: {
+      on: { CANCEL: { guard: ({ context }) => !context.stop, actions: { type: 'stopFor', params: 'CANCELLED' } } },
       invoke: {
         src: 'windDown',
         onDone: 'deciding',

@@ -2,10 +2,9 @@ import path from 'node:path';
 import { isatty } from 'node:tty';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import picocolors from 'picocolors';
-import { messageOf } from '../../machines/contracts/fault.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { createSupervisor, findRoot, verifyOnce } from '../index.ts';
+import { createSupervisor, Fault, findRoot, verifyOnce } from '../index.ts';
 import { renderExplanation, renderResult } from './render.ts';
 
 const EXIT_CODES = { PASS: 0, FAIL: 1, UNVERIFIED: 2, misuse: 3 };
@@ -86,7 +85,7 @@ program(interruption.signal)
     } else if (interruption.signal.aborted) {
       console.error('Interrupted. What had passed is kept.');
     } else {
-      console.error(`ues: ${messageOf(error)}`);
+      console.error(`ues: ${Fault.from(error).message}`);
       process.exitCode = EXIT_CODES.UNVERIFIED;
     }
   });

@@ -1,0 +1,65 @@
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { verifierMachine } from '../../machines/verifier.ts';
+
+const GENERATIONS = [1, 2];
+const NOTHING = [undefined];
+const EFFECTS = {
+  check: GENERATIONS.flatMap((generation) => [true, false].map((isProven) => ({ generation, isProven }))),
+  lock: NOTHING,
+  runGates: [{ isStuck: false }, { isStuck: true }],
+  audit: NOTHING,
+  classify: NOTHING,
+  windDown: NOTHING,
+};
+
+const verdictOf = ({ now }) => now.output?.verdict;
+const passes = (step) => verdictOf(step) === 'PASS';
+
+function castsDoubt({ type, elapsed, rejected, output }) {
+  return type === 'DOUBT' || type === 'CANCEL' || elapsed === 'timeout' || rejected in EFFECTS || output?.isStuck;
+}
+
+export const model = {
+  chart: verifierMachine,
+  inputs: [true, false].map((onlyIfUnchanged) => ({ onlyIfUnchanged, timeoutMs: 1 })),
+  events: () => [
+    ...GENERATIONS.map((generation) => ({ type: 'GENERATION', generation })),
+    ...['CHECK_FAILED', 'DOUBT', 'CANCEL'].map((type) => ({ type })),
+  ],
+  effects: EFFECTS,
+  memory: { newest: 0, proof: null, isAudited: false, hasFailed: false, isInDoubt: false, isLocked: false, rounds: 0 },
+  remember({ event, started, memory }) {
+    const standing = event.resolved === 'check' ? event.output : undefined;
+    const runs = started.includes('runGates');
+    const proof = standing ? (standing.isProven ? standing.generation : null) : memory.proof;
+    return {
+      newest: Math.max(memory.newest, (standing ?? event).generation ?? 0),
+      proof: runs ? null : proof,
+      isAudited: event.resolved === 'audit' || (memory.isAudited && !runs),
+      hasFailed: memory.hasFailed || event.type === 'CHECK_FAILED',
+      isInDoubt: memory.isInDoubt || Boolean(castsDoubt(event)),
+      isLocked: memory.isLocked || event.resolved === 'lock',
+      rounds: memory.rounds + Number(runs),
+    };
+  },
+  properties: {
+    'PASS needs a proof for the current generation': (step) =>
+      !passes(step) || step.memory.proof === step.memory.newest,
+    'PASS never follows a failure': (step) => !passes(step) || !step.memory.hasFailed,
+    'PASS never follows a doubt or a stop': (step) => !passes(step) || !step.memory.isInDoubt,
+    'PASS follows an audit': (step) => !passes(step) || step.memory.isAudited,
+    'FAIL means that a check failed': (step) =>
+      verdictOf(step) === undefined || (verdictOf(step) === 'FAIL') === step.memory.hasFailed,
+    'an audited, undoubted proof is a PASS': (step) => {
+      const { proof, newest, isAudited, isInDoubt } = step.memory;
+      return verdictOf(step) !== 'UNVERIFIED' || isInDoubt || !isAudited || proof !== newest;
+    },
+    'a verdict follows the end of every process': (step) =>
+      verdictOf(step) === undefined || (step.event.resolved ?? step.event.rejected) === 'windDown',
+    'gates run only under the lock, and only where the request allows': ({ input, memory }) =>
+      memory.rounds === 0 || (memory.isLocked && !input.onlyIfUnchanged),
+    'only a request that forbids running goes without a verdict': (step) =>
+      step.now.status !== 'done' || verdictOf(step) !== undefined || step.input.onlyIfUnchanged,
+    'rounds stay within the limit': ({ memory }) => memory.rounds <= LIMITS.rounds,
+  },
+};
