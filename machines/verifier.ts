@@ -35,6 +35,8 @@ type VerifierEvent =
   | { type: 'CHECK_FAILED' }
   /** Something that no further run can clear, such as a missing tool. */
   | { type: 'DOUBT' }
+  /** The static rung expects this gate to fail. */
+  | { type: 'HINT'; gate: string }
   | { type: 'CANCEL' };
 
 const chart = setup({
@@ -51,6 +53,11 @@ const chart = setup({
     lock: effect(),
     /** Runs what is unproven. Sends CHECK_FAILED and DOUBT as they happen. `isStuck`: a gate could not pass. */
     runGates: effect<{ isStuck: boolean }>(),
+    /** Whether TypeScript sources have changed under a typecheck gate's receipt. */
+    findEdits: effect<boolean>(),
+    /** Whether they all parse. This and `diagnose`, which asks the language server, send HINT. */
+    parse: effect<boolean>(),
+    diagnose: effect(),
     /** Looks for what passing checks can hide: no tests, or weakened ones. Sends DOUBT. */
     audit: effect(),
     /** Measures the failures on the baseline. */
@@ -62,6 +69,8 @@ const chart = setup({
     hasFailure: ({ context }) => context.hasFailure,
     isProven: ({ context }) => context.provenIn === context.generation,
     mustNotRun: ({ context }) => context.onlyIfUnchanged,
+    isFirstRound: ({ context }) => context.round === 1,
+    keepsServices: () => true,
     hasRoundsLeft: ({ context }) => context.round < LIMITS.rounds,
   },
   delays: { timeout: ({ context }) => context.timeoutMs },
@@ -72,11 +81,38 @@ const chart = setup({
       provenIn: isProven ? generation : undefined,
     })),
     decide: assign((_, verdict: Verdict) => ({ verdict })),
+    putFirst: (_event, _gate: string) => {},
     doubt: assign({ hasDoubt: true }),
   },
 });
 
 const onError = { target: '#verifier.windingDown', actions: { type: 'stopFor', params: 'RUNTIME_FAILURE' } } as const;
+
+/** Early hints, beside the gates and abandoned when they end. Nothing in here leads to a verdict. */
+const staticRung = chart.createStateConfig({
+  initial: 'choosing',
+  on: { HINT: { actions: { type: 'putFirst', params: ({ event }) => event.gate } } },
+  states: {
+    choosing: { always: [{ guard: 'isFirstRound', target: 'findingEdits' }, { target: 'over' }] },
+    findingEdits: {
+      invoke: {
+        src: 'findEdits',
+        onDone: [{ guard: ({ event }) => event.output, target: 'parsing' }, { target: 'over' }],
+        onError: 'over',
+      },
+    },
+    parsing: {
+      invoke: {
+        src: 'parse',
+        onDone: [{ guard: ({ event }) => event.output, target: 'parsed' }, { target: 'over' }],
+        onError: 'over',
+      },
+    },
+    parsed: { always: [{ guard: 'keepsServices', target: 'diagnosing' }, { target: 'over' }] },
+    diagnosing: { invoke: { src: 'diagnose', onDone: 'over', onError: 'over' } },
+    over: {},
+  },
+});
 
 /** One verification. The only way to PASS is a check that finds every gate proven in the current generation. */
 export const verifierMachine = chart.createMachine({
@@ -123,14 +159,20 @@ export const verifierMachine = chart.createMachine({
         locking: { invoke: { src: 'lock', onDone: 'testing', onError } },
         testing: {
           entry: assign({ round: ({ context }) => context.round + 1, provenIn: undefined }),
-          invoke: {
-            src: 'runGates',
-            onDone: [
-              { guard: 'hasFailure', target: 'classifying' },
-              { guard: ({ event }) => event.output.isStuck, target: '#verifier.windingDown', actions: 'doubt' },
-              { target: 'rechecking' },
-            ],
-            onError,
+          type: 'parallel',
+          states: {
+            gates: {
+              invoke: {
+                src: 'runGates',
+                onDone: [
+                  { guard: 'hasFailure', target: '#verifier.working.classifying' },
+                  { guard: ({ event }) => event.output.isStuck, target: '#verifier.windingDown', actions: 'doubt' },
+                  { target: '#verifier.working.rechecking' },
+                ],
+                onError,
+              },
+            },
+            static: staticRung,
           },
         },
         rechecking: {

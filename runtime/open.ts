@@ -18,7 +18,7 @@ function progressFor(isWanted: boolean): Settings['progress'] {
   return { mode: 'live', columns: process.stderr.columns, colour: !NO_COLOR };
 }
 
-async function prepare(options: SupervisorOptions): Promise<(threads: Threads) => Supervisor> {
+async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<(threads: Threads) => Supervisor> {
   checkOptions('createSupervisor', options);
   if (!statOf(options.root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${options.root} is not a folder.`);
   const root = realpathSync.native(options.root);
@@ -30,6 +30,7 @@ async function prepare(options: SupervisorOptions): Promise<(threads: Threads) =
     gitTop: state.gitTop,
     notes: state.notes,
     assetFolder: import.meta.dirname,
+    isOneShot,
     cores: availableParallelism(),
     progress: progressFor(options.progress ?? false),
   };
@@ -38,7 +39,7 @@ async function prepare(options: SupervisorOptions): Promise<(threads: Threads) =
 
 /** Starts no thread and no process: each actor starts when it is first needed. */
 export async function createSupervisor(options: SupervisorOptions): Promise<Supervisor> {
-  return (await prepare(options))('workers');
+  return (await prepare(options, false))('workers');
 }
 
 /**
@@ -46,7 +47,7 @@ export async function createSupervisor(options: SupervisorOptions): Promise<Supe
  * calling thread, which they block, and no worker starts.
  */
 export async function verifyOnce(supervision: SupervisorOptions, options: VerifyOptions = {}): Promise<VerifyResult> {
-  const start = await prepare(supervision);
+  const start = await prepare(supervision, true);
   if (!options.release) {
     await using here = start('calling-thread');
     const result = await here.ask(options, true);

@@ -9,6 +9,7 @@ import { model as governor } from './models/governor.model.js';
 import { model as request } from './models/request.model.js';
 import { model as supervision } from './models/supervision.model.js';
 import { model as verifier } from './models/verifier.model.js';
+import { model as warmService } from './models/warm-service.model.js';
 
 const providing = (model, parts) => ({ ...model, chart: model.chart.provide(parts) });
 
@@ -68,6 +69,14 @@ const PLANTED = {
   'a failure is never overridden': providing(gate, { actions: { tally: () => {} } }),
   'restarts stay within the limit': providing(supervision, { guards: { withinRestartLimit: () => true } }),
   'a restart follows a reap': rewiring(supervision, 'states.alive.on.DIED.target', 'backingOff'),
+  'replacements stay within the limit': providing(warmService, { guards: { keepsFailing: () => false } }),
+  'only a question starts a server': rewiring(warmService, 'initial', 'alive'),
+  'a used server is checked before it is asked again': rewiring(
+    warmService,
+    'states.alive.states.idle.always.target',
+    'answering',
+  ),
+  'the static rung decides nothing': providing(verifier, { actions: { putFirst: assign({ hasDoubt: true }) } }),
   'no dead end': rewiring(supervision, 'states.stopping.invoke', []),
   'no unreachable state': rewiring(request, 'states.forgotten', {}),
   'no error goes unhandled': rewiring(gate, 'states.running.invoke.onError', undefined),

@@ -1,5 +1,12 @@
 import type { Progress } from '../../machines/contracts/observer.ts';
-import { describeFailure, duration, failureHeading, printable, type Palette } from '../../machines/policy/wording.ts';
+import {
+  describeFailure,
+  duration,
+  failureHeading,
+  place,
+  printable,
+  type Palette,
+} from '../../machines/policy/wording.ts';
 
 /** The final report holds every failure in full; the stream need not bury the reader twice. */
 const FAILURES_STREAMED_IN_FULL = 3;
@@ -23,6 +30,10 @@ export class Lines {
         return printable(`${progress.outcome} ${progress.name} (${duration(progress.durationMs)})`);
       case 'note':
         return printable(progress.text);
+      case 'diagnostic': {
+        const { gate, location, message } = progress;
+        return printable(`early hint, for ${gate} to confirm: ${place(location)} ${message}`);
+      }
       case 'failure':
         return ++this.#failures <= FAILURES_STREAMED_IN_FULL
           ? describeFailure(progress.failure, this.#palette)

@@ -12,10 +12,10 @@ function parse(schema: z.ZodMiniType, value: unknown, what: string): unknown {
 
 /** Typed calls to a service. A reply is parsed here, where it arrives. */
 export function connect<S extends Service>(service: S, send: Send): Client<S> {
-  const calls = Object.entries(service.methods).map(([method, { output, timeoutMs }]) => [
+  const calls = Object.entries(service.methods).map(([method, { output, timeoutMs, isBackground }]) => [
     method,
     async (input: unknown, signal?: AbortSignal) => {
-      const reply = await send({ from: '', to: service.name, method, input, timeoutMs }, signal);
+      const reply = await send({ from: '', to: service.name, method, input, timeoutMs, isBackground }, signal);
       return parse(output, reply, `The reply of ${service.name}.${method}`);
     },
   ]);

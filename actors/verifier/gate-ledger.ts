@@ -126,6 +126,10 @@ export class GateLedger {
     return receipt;
   }
 
+  provenAtMs(unit: Unit): number {
+    return this.sources.store.savedAtMs(this.#identity, unit.id);
+  }
+
   /** `unit` is undefined for the listing. Returns false if it should have been stored, and could not be. */
   earn(unit: Unit | undefined, receipt: Receipt, lasts: boolean): boolean {
     const { store } = this.sources;

@@ -5,7 +5,8 @@ import type { LeaseClass } from '../../machines/contracts/governor.ts';
 import type { Environment, Exit, SpawnRequest } from '../../machines/contracts/processes.ts';
 import { recorderEnvironment, type RecorderSettings } from '../../machines/contracts/recording.ts';
 import type { Settings } from '../shared/actor.ts';
-import { takeLease, type HeldLease } from '../shared/lease.ts';
+import type { HeldLease } from '../shared/lease.ts';
+import { LeaseQueue } from './lease-queue.ts';
 import type { Peers } from './peers.ts';
 
 export type Launch = Omit<SpawnRequest, 'id' | 'scope'>;
@@ -25,6 +26,7 @@ const LONGEST_LOG_NAME = 80;
 export class Launcher {
   readonly signal: AbortSignal;
   readonly settings: Settings;
+  readonly leases: LeaseQueue;
   readonly #peers: Peers;
   readonly #scope = randomUUID();
   readonly #folders: { logs: string; scratch: string };
@@ -34,6 +36,7 @@ export class Launcher {
     this.settings = settings;
     this.#peers = peers;
     this.signal = signal;
+    this.leases = new LeaseQueue(peers.governor, signal);
     const name = `${Date.now().toString(36)}-${this.#scope.slice(0, 4)}`;
     const { stateFolder } = settings;
     this.#folders = { logs: path.join(stateFolder, 'logs', name), scratch: path.join(stateFolder, 'scratch', name) };
@@ -60,8 +63,8 @@ export class Launcher {
     return statSync(this.newScratchFile('mark')).ctimeMs;
   }
 
-  lease(leaseClass: LeaseClass, width: number): Promise<HeldLease> {
-    return takeLease(this.#peers.governor, { class: leaseClass, width }, this.signal);
+  lease(leaseClass: LeaseClass, width: number, unit?: string): Promise<HeldLease> {
+    return this.leases.take({ class: leaseClass, width }, unit);
   }
 
   /** `env`, with what makes a Node process record into `log`. */

@@ -5,6 +5,7 @@ import { Inputs, Receipt, UnitHistory } from '../../machines/contracts/receipt.t
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { groupInputs } from '../../machines/policy/validity.ts';
 import { digest } from '../shared/digest.ts';
+import { statOf } from '../shared/paths.ts';
 import { decodeRecord, encodeRecord, readLines, readRecord, writeLines, writeRecord } from '../shared/records.ts';
 
 const GateHistory = z.record(z.string(), UnitHistory);
@@ -48,6 +49,11 @@ export class ReceiptStore {
   save(gate: string, unit: string, receipt: Receipt, kept: number = LIMITS.receiptsPerUnit): boolean {
     const file = this.#fileOf(gate, unit);
     return writeLines(file, [...new Set([encodeRecord(receipt), ...readLines(file)])].slice(0, kept));
+  }
+
+  /** When the unit's newest receipt was stored, by the file system's clock. */
+  savedAtMs(gate: string, unit: string): number {
+    return statOf(this.#fileOf(gate, unit))?.mtimeMs ?? Infinity;
   }
 
   forget(gate: string, unit: string): void {

@@ -16,6 +16,8 @@ import { readLastRun, writeLastRun } from './last-run.ts';
 import type { Peers } from './peers.ts';
 import { Project } from './project.ts';
 import type { Rounds } from './rounds.ts';
+import type { Services } from './services/services.ts';
+import { StaticRung } from './services/static-rung.ts';
 
 /** Gives the verifier's chart its effects, for one request. */
 export class Verification {
@@ -32,7 +34,7 @@ export class Verification {
   #error = '';
 
   /** `waitedMs` is the part of the time limit that the request has spent in the mailbox. */
-  constructor(settings: Settings, peers: Peers, request: VerifyRequest, waitedMs: number) {
+  constructor(settings: Settings, peers: Peers, services: Services, request: VerifyRequest, waitedMs: number) {
     this.#settings = settings;
     this.#request = request;
     this.#peers = { ...peers, workspace: { ...peers.workspace, capture: () => this.#capture(peers) } };
@@ -45,8 +47,15 @@ export class Verification {
           throw error;
         }),
       );
+    const onHint = (gate: string): void => this.#chart.send({ type: 'HINT', gate });
+    const rung = new StaticRung({ settings, services, findings: this.#findings, onHint });
     const machine = verifierMachine.provide({
+      actions: { putFirst: (_, gate) => void this.#rounds?.then(({ launcher }) => launcher.leases.putFirst(gate)) },
+      guards: { keepsServices: () => !settings.isOneShot },
       actors: {
+        findEdits: fromPromise(() => rung.findEdits(this.#statuses)),
+        parse: fromPromise(({ signal }) => rung.parse(signal)),
+        diagnose: fromPromise(({ signal }) => rung.diagnose(signal)),
         check: effect(() => this.#check()),
         lock: effect(async () => (await this.#startRounds()).lock()),
         runGates: effect(async () => ({ isStuck: await (await this.#startRounds()).run(this.#statuses) })),

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { LIMITS } from '../policy/limits.ts';
 import type { Service } from './service.ts';
-import { Failure, Verdict } from './verdict.ts';
+import { Failure, Location, Verdict } from './verdict.ts';
 
 const about = { verification: z.string() };
 
@@ -16,6 +16,8 @@ export const Progress = z.discriminatedUnion('type', [
     durationMs: z.number(),
   }),
   z.object({ ...about, type: z.literal('failure'), failure: Failure }),
+  /** An early hint that `gate` may fail. It has no bearing on the verdict. */
+  z.object({ ...about, type: z.literal('diagnostic'), gate: z.string(), location: Location, message: z.string() }),
   z.object({ ...about, type: z.literal('note'), text: z.string() }),
   z.object({
     ...about,

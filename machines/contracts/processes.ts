@@ -13,6 +13,7 @@ export const Exit = z.object({
 });
 export type Exit = z.infer<typeof Exit>;
 
+const Bytes = z.custom<Uint8Array>((value) => value instanceof Uint8Array);
 const ById = z.object({ id: z.string() });
 
 export const SpawnRequest = z.object({
@@ -25,9 +26,11 @@ export const SpawnRequest = z.object({
   cwd: z.string(),
   env: Environment,
   /** Standard output and error are appended here: a file cannot be held open against us, as a pipe can. */
-  log: z.string(),
+  log: z.optional(z.string()),
   /** Opens descriptor 3 for lines in both directions. */
   channel: z.optional(z.boolean()),
+  /** A server is spoken to over standard input and output, and does not keep this process alive. */
+  isServer: z.optional(z.boolean()),
 });
 export type SpawnRequest = z.infer<typeof SpawnRequest>;
 
@@ -43,6 +46,9 @@ export const processesService = {
       timeoutMs: LIMITS.longCallTimeoutMs,
     },
     write: { input: z.extend(ById, { line: z.string() }), output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
+    /** Waits for a server's output. Null when that has ended. */
+    read: { input: ById, output: z.nullable(Bytes), timeoutMs: LIMITS.longCallTimeoutMs, isBackground: true },
+    feed: { input: z.extend(ById, { bytes: Bytes }), output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
     kill: { input: ById, output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
     endScope: { input: z.object({ scope: z.string() }), output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
   },

@@ -4,6 +4,8 @@ export interface Method {
   input: z.ZodMiniType;
   output: z.ZodMiniType;
   timeoutMs: number;
+  /** A pending call keeps the process alive, unless this is set. */
+  isBackground?: boolean;
 }
 
 /** Everything that one actor can be asked. */
@@ -19,6 +21,7 @@ export interface Message {
   method: string;
   input: unknown;
   timeoutMs: number;
+  isBackground?: boolean | undefined;
 }
 
 /** Delivers a message and settles with its reply. Rejects with a `Fault`, or with the signal's reason. */

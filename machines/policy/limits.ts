@@ -21,6 +21,16 @@ export const LIMITS = {
   verifyAttempts: 3,
   /** Times that a test runs in one verification while its inputs keep moving. */
   rounds: 3,
+  serviceStartTimeoutMs: 30 * SECOND,
+  serviceHealthTimeoutMs: 2 * SECOND,
+  /** A first answer includes loading the project. */
+  serviceAnswerTimeoutMs: 2 * MINUTE,
+  serviceIdleMs: 10 * MINUTE,
+  /** Times in a row that a lost server is replaced before its service rests. */
+  serviceRestarts: 2,
+  /** The edited files that the static rung looks at for one gate, and the hints that it gives in all. */
+  hintedFiles: 20,
+  hints: 10,
   receiptsPerUnit: 8,
   stateBytes: 256 * 1024 * 1024,
   journalBytes: 2 * 1024 * 1024,

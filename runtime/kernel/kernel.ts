@@ -91,6 +91,7 @@ export class Kernel {
       controller.abort(new Fault('DEADLINE', `${to}.${method} gave no answer in ${timeoutMs} ms.`));
       child?.killIfUnresponsive();
     }, timeoutMs);
+    if (message.isBackground) deadline.unref();
     using _forwarding = onAbort(signal, () => controller.abort(signal?.reason));
     mailbox.add(call);
     try {

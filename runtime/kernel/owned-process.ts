@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Duplex } from 'node:stream';
 import type { Exit, SpawnRequest } from '../../machines/contracts/processes.ts';
@@ -12,23 +13,31 @@ const DRAIN_MS = 1000;
 export class OwnedProcess {
   readonly pid: number | undefined;
   readonly exited: Promise<Exit>;
+  readonly #child: ChildProcess;
+  readonly #output: AsyncIterator<Uint8Array, undefined> | undefined;
   readonly #news = new EventEmitter();
   readonly #channel: Duplex | undefined;
   #lines: string[] = [];
   #exit: Exit | undefined;
 
-  constructor({ argv: [program = '', ...args], shell, cwd, env, log, channel }: SpawnRequest) {
-    const output = openSync(log, 'a');
-    using _output = { [Symbol.dispose]: () => closeSync(output) };
+  constructor({ argv: [program = '', ...args], shell, cwd, env, log, channel, isServer }: SpawnRequest) {
+    const output = log === undefined ? 'ignore' : openSync(log, 'a');
+    using _output = { [Symbol.dispose]: () => void (output === 'ignore' || closeSync(output)) };
     const child = spawn(program, args, {
       cwd,
       shell,
       // Node would otherwise pass on the host's own coverage setting.
       env: { NODE_V8_COVERAGE: undefined, ...env },
       detached: process.platform !== 'win32',
-      stdio: ['ignore', output, output, channel ? 'pipe' : 'ignore'],
+      stdio: [isServer ? 'pipe' : 'ignore', isServer ? 'pipe' : output, output, channel ? 'pipe' : 'ignore'],
     });
     this.pid = child.pid;
+    this.#child = child;
+    // Output is taken only as it is asked for, so a server that floods is held back by its pipe.
+    this.#output = child.stdout?.[Symbol.asyncIterator]();
+    child.stdin?.on('error', () => undefined);
+    if (isServer)
+      for (const handle of [child, child.stdin as Socket | null, child.stdout as Socket | null]) handle?.unref();
     this.#channel = (child.stdio[3] ?? undefined) as Duplex | undefined;
     if (this.#channel) {
       const lines = createInterface({ input: this.#channel });
@@ -42,7 +51,8 @@ export class OwnedProcess {
     }
     this.exited = new Promise<Exit>((resolve) => {
       child.on('error', (error) => resolve({ code: null, signal: null, spawnError: error.message }));
-      child.on('close', (code, signal) => resolve({ code, signal }));
+      // A server's unread output must not put off its end.
+      child.on(isServer ? 'exit' : 'close', (code: number | null, signal: string | null) => resolve({ code, signal }));
     }).then((exit) => {
       this.#exit = exit;
       this.#news.emit('news');
@@ -55,6 +65,21 @@ export class OwnedProcess {
     const lines = this.#lines;
     this.#lines = [];
     return { lines, exit: this.#exit };
+  }
+
+  async read(): Promise<Uint8Array | null> {
+    return (await this.#output?.next().catch(() => undefined))?.value ?? null;
+  }
+
+  feed(bytes: Uint8Array): void {
+    this.#child.stdin?.write(bytes);
+  }
+
+  /** For a process that has been killed. Even a server keeps this one alive until it has gone. */
+  async ended(): Promise<void> {
+    this.#child.ref();
+    await this.exited;
+    this.#child.stdout?.destroy();
   }
 
   write(line: string): void {

@@ -34,10 +34,12 @@ export class ProcessTable {
         return news;
       },
       write: ({ id, line }) => this.#find(id).child.write(line),
+      read: ({ id }) => this.#find(id).child.read(),
+      feed: ({ id, bytes }) => this.#find(id).child.feed(bytes),
       kill: async ({ id }) => {
         const { scope, child } = this.#find(id);
         if (child.pid !== undefined && scope.groups.has(child.pid)) await killGroup(child.pid);
-        await child.exited;
+        await child.ended();
       },
       endScope: ({ scope }) => this.#endScope(scope),
     });
@@ -76,7 +78,7 @@ export class ProcessTable {
     if (!scope) return;
     await Promise.all([...scope.groups].map(killGroup));
     await killMarked(scope.mark);
-    await Promise.all([...scope.processes.values()].map((child) => child.exited));
+    await Promise.all([...scope.processes.values()].map((child) => child.ended()));
     this.#scopes.delete(name);
     if (this.#scopes.size === 0) await this.#watchdog.dismiss();
     else this.#guard();

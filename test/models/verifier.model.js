@@ -11,8 +11,10 @@ const EFFECTS = {
   classify: NOTHING,
   windDown: NOTHING,
 };
+const STATIC_RUNG = { findEdits: [true, false], parse: [true, false], diagnose: NOTHING };
 
 const verdictOf = ({ now }) => now.output?.verdict;
+const isRunning = ({ children }, name) => Object.values(children).some((child) => child?.src === name);
 const passes = (step) => verdictOf(step) === 'PASS';
 
 function castsDoubt({ type, elapsed, rejected, output }) {
@@ -25,8 +27,9 @@ export const model = {
   events: () => [
     ...GENERATIONS.map((generation) => ({ type: 'GENERATION', generation })),
     ...['CHECK_FAILED', 'DOUBT', 'CANCEL'].map((type) => ({ type })),
+    { type: 'HINT', gate: 'typecheck' },
   ],
-  effects: EFFECTS,
+  effects: { ...EFFECTS, ...STATIC_RUNG },
   memory: { newest: 0, proof: null, isAudited: false, hasFailed: false, isInDoubt: false, isLocked: false, rounds: 0 },
   remember({ event, started, memory }) {
     const standing = event.resolved === 'check' ? event.output : undefined;
@@ -60,6 +63,16 @@ export const model = {
       memory.rounds === 0 || (memory.isLocked && !input.onlyIfUnchanged),
     'only a request that forbids running goes without a verdict': (step) =>
       step.now.status !== 'done' || verdictOf(step) !== undefined || step.input.onlyIfUnchanged,
+    'the static rung decides nothing': ({ event, before, now, started }) =>
+      !(event.type === 'HINT' || (event.resolved ?? event.rejected) in STATIC_RUNG) ||
+      (now.context === before.context &&
+        started.every((name) => name in STATIC_RUNG) &&
+        isRunning(now, 'runGates') === isRunning(before, 'runGates')),
+    'the static rung runs only beside the gates': ({ now }) =>
+      isRunning(now, 'runGates') || !Object.keys(STATIC_RUNG).some((name) => isRunning(now, name)),
+    'the gates never wait for the static rung': ({ event, started }) =>
+      (event.resolved !== 'lock' || started.includes('runGates')) &&
+      (event.resolved !== 'runGates' || started.length > 0),
     'rounds stay within the limit': ({ memory }) => memory.rounds <= LIMITS.rounds,
   },
 };

@@ -13,7 +13,7 @@ export async function runEach(
   const queue = units.values();
   async function work(): Promise<void> {
     for (const unit of queue) {
-      await using _lease = await launcher.lease('CPU_HEAVY', options.alone ? cores : 1);
+      await using _lease = await launcher.lease('CPU_HEAVY', options.alone ? cores : 1, unit.id);
       options.onStart(unit);
       options.onResult(await runOne(unit));
     }
