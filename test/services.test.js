@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import os from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -154,18 +155,20 @@ check(
 );
 
 /** A TypeScript whose check reads the source and passes, and whose server notes each start and then misbehaves. */
+const faultyTypeScript = (misbehaviour, folder = '.') => ({
+  [`${folder}/node_modules/typescript/package.json`]: '{ "version": "7.0.0" }',
+  [`${folder}/node_modules/typescript/bin/tsc`]: `const fs = require('node:fs');
+    if (!process.argv.includes('--lsp')) fs.readFileSync('src/main.ts');
+    else { fs.appendFileSync('../starts', '.'); ${misbehaviour} }`,
+});
 const faulty = (misbehaviour) => (sample) =>
   sample
-    .write({
-      'node_modules/typescript/package.json': '{ "version": "7.0.0" }',
-      'node_modules/typescript/bin/tsc': `const fs = require('node:fs');
-        if (!process.argv.includes('--lsp')) fs.readFileSync('src/main.ts');
-        else { fs.appendFileSync('../starts', '.'); ${misbehaviour} }`,
-    })
+    .write(faultyTypeScript(misbehaviour))
     .scripts({ test: 'node --test test/wait.test.js', typecheck: 'node node_modules/typescript/bin/tsc' });
+const HANG = 'setInterval(() => {}, 1000);';
 const startsOf = ({ home }) => (fs.existsSync(`${home}/starts`) ? fs.statSync(`${home}/starts`).size : 0);
 
-check('a server that hangs holds up nothing', faulty('setInterval(() => {}, 1000);'), async (sample, project) => {
+check('a server that hangs holds up nothing', faulty(HANG), async (sample, project) => {
   project.holdUntil(until(() => startsOf(sample) === 1));
   await sample.write({ 'src/main.ts': main('string') }).expect('PASS');
   await sample.write({ 'src/main.ts': main('boolean') }).expect('PASS');
@@ -179,6 +182,44 @@ check('a server that keeps crashing is given up', faulty('process.exit(1);'), as
   await sample.write({ 'src/main.ts': main('string') }).expect('PASS');
   await sample.write({ 'src/main.ts': main('boolean') }).expect('PASS');
   assert.is(startsOf(sample), 3);
+});
+
+check('a hint puts its gate ahead of those that wait', native, async (sample, { holdUntil }) => {
+  const waiters = Array.from({ length: os.availableParallelism() + 2 }, (_, index) => `wait-${index}`);
+  const gates = Object.fromEntries(
+    waiters.map((name) => [name, { command: `node test/wait.test.js ${name}`, role: 'lint' }]),
+  );
+  sample.write({
+    'ues.config.json': JSON.stringify({ gates: { ...gates, types: { command: 'tsc', role: 'typecheck' } } }),
+  });
+  await sample.expect('PASS');
+
+  const started = [];
+  const hint = new AbortController();
+  holdUntil(once(hint.signal, 'abort'));
+  const onProgress = ({ type, name }) =>
+    type === 'diagnostic' ? hint.abort() : type === 'started' && started.push(name);
+  await sample.write({ 'src/main.ts': main('string') }).expect('FAIL', { onProgress });
+  assert.ok(started.indexOf('types') <= os.availableParallelism(), started.join());
+});
+
+check('a third server evicts the least recently used', native, async (sample, { holdUntil, leases }) => {
+  const members = ['a', 'b', 'c'];
+  const gates = { wait: { command: 'node --test test/wait.test.js' } };
+  for (const cwd of members) {
+    gates[cwd] = { cwd, command: 'node node_modules/typescript/bin/tsc', role: 'typecheck' };
+    sample.write({ ...faultyTypeScript(HANG, cwd), [`${cwd}/tsconfig.json`]: '{}', [`${cwd}/src/main.ts`]: '' });
+  }
+  await sample.write({ 'ues.config.json': JSON.stringify({ gates }) }).expect('PASS');
+
+  const seen = [];
+  for (const [index, cwd] of members.entries()) {
+    holdUntil(until(() => startsOf(sample) > index));
+    await sample.write({ [`${cwd}/src/main.ts`]: size('number', 1) }).expect('PASS');
+    seen.push(...serversOf(sample).filter((pid) => !seen.includes(pid)));
+  }
+  assert.equal(new Set(serversOf(sample)), new Set(seen.slice(1)));
+  assert.is(await leases(), 2);
 });
 
 test.run();

@@ -66,4 +66,22 @@ for (const [tool, { gate, script, install, lax, strict, broken }] of Object.entr
   );
 }
 
+test(
+  'a text file that a native tool is told to read is not prose',
+  withSample(async (sample) => {
+    TOOLS.oxlint
+      .install(sample)
+      .scripts({ test: 'node --test test/one.test.js', lint: 'oxlint --ignore-path ignored.txt src' });
+    sample.write({
+      ...TOOLS.oxlint.lax,
+      'ignored.txt': 'old.ts\n',
+      'src/old.ts': 'debugger;\n',
+      'src/new.ts': 'export const one = 1;\n',
+      'test/one.test.js': spec('', ''),
+    });
+    await sample.expect('PASS');
+    await sample.write({ 'ignored.txt': '' }).expect('FAIL');
+  }),
+);
+
 test.run();

@@ -20,6 +20,7 @@ export class LeaseQueue {
       const claim = new AbortController();
       using _forwarding = onAbort(this.#signal, () => claim.abort(this.#signal.reason));
       this.#waiting.set(claim, unit);
+      if (unit !== undefined && this.#favoured.has(unit)) this.putFirst(unit);
       try {
         return await takeLease(this.#governor, request, claim.signal);
       } catch (error) {
@@ -30,7 +31,7 @@ export class LeaseQueue {
     }
   }
 
-  /** If the unit is waiting, the claims that are ahead of it queue again behind it. Nothing that runs is stopped. */
+  /** Now or when the unit comes to wait, the claims that are ahead of it queue again behind it. Nothing that runs is stopped. */
   putFirst(unit: string): void {
     this.#favoured.add(unit);
     const claims = [...this.#waiting];

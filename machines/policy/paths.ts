@@ -55,5 +55,11 @@ export function installedPackageOf(file: string): string | undefined {
   return end < 0 ? undefined : file.slice(0, end);
 }
 
-/** What no compiler or native linter reads. */
-export const PROSE_GLOBS = ['**/*.{md,markdown,txt,rst,adoc,png,jpg,jpeg,gif,webp,ico,pdf}', '**/{LICENSE,LICENCE}'];
+const PROSE_EXTENSIONS = ['md', 'markdown', 'txt', 'rst', 'adoc', 'png', 'jpg', 'jpeg', 'gif', 'webp', 'ico', 'pdf'];
+
+export function namesProse(command: string): boolean {
+  return PROSE_EXTENSIONS.some((extension) => command.includes(`.${extension}`));
+}
+
+/** What no compiler or native linter reads, unless it is told to. */
+export const PROSE_GLOBS = [`**/*.{${PROSE_EXTENSIONS.join(',')}}`, '**/{LICENSE,LICENCE}'];

@@ -2,10 +2,14 @@ import { posix } from 'node:path';
 import type { Gate } from '../contracts/gate.ts';
 import { globKey, inputKey, treeKey } from '../contracts/inputs.ts';
 import type { Opaque } from './footprint.ts';
-import { isWithin, PROSE_GLOBS } from './paths.ts';
+import { isWithin, namesProse, PROSE_GLOBS } from './paths.ts';
 
 /** Native compilers and linters, which read code and configuration and nothing else. */
 const READS_ONLY_CODE = /\/node_modules\/(?:@typescript|typescript|@?oxlint[^/]*|@biomejs)\//;
+
+function readOnlyCode(opaque: Opaque[]): boolean {
+  return opaque.every(({ tool }) => tool !== null && READS_ONLY_CODE.test(tool));
+}
 
 export function declaredGlobs(gate: Gate, globs: string[] | undefined): string[] | undefined {
   return globs?.flatMap((glob) => [posix.join(gate.cwd, glob), posix.join(gate.cwd, glob, '**')]);
@@ -13,7 +17,8 @@ export function declaredGlobs(gate: Gate, globs: string[] | undefined): string[]
 
 /** The part of the workspace that an unobserved run may have read. */
 export function widenedTreeKey(gate: Gate, opaque: Opaque[]): string {
-  const isCodeOnly = opaque.every(({ tool }) => tool !== null && READS_ONLY_CODE.test(tool));
+  // An argument can make configuration of any file, as in `--ignore-path ignored.txt`.
+  const isCodeOnly = readOnlyCode(opaque) && !namesProse(gate.command);
   const include = declaredGlobs(gate, gate.inputs);
   // A build's outputs stay in: if one is edited or removed, the build must run again.
   const outputs = declaredGlobs(gate, gate.outputs);
@@ -32,7 +37,7 @@ export function widenedMachineKeys(
   folders: string[],
   root: string,
 ): string[] {
-  if (opaque.every(({ tool }) => tool !== null && READS_ONLY_CODE.test(tool))) return [];
+  if (readOnlyCode(opaque)) return [];
   const programFolders = folders.filter(
     (folder) => posix.isAbsolute(folder) && !isWithin(folder, root) && !folder.includes('node_modules'),
   );
