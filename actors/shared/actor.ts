@@ -11,7 +11,7 @@ export interface Settings {
   /** Absolute path of the folder that holds the built files. */
   assetFolder: string;
   cores: number;
-  /** The supervisor closes after one verdict, so a warm service would be paid for and never used again. */
+  /** The supervisor closes after one verdict, so a warm service would slow that one and never be used again. */
   isOneShot: boolean;
   progress: { mode: 'live' | 'plain' | 'off'; columns: number; colour: boolean };
   /** Facts about this set-up that every verdict should mention. */

@@ -22,7 +22,7 @@ export class OwnedProcess {
 
   constructor({ argv: [program = '', ...args], shell, cwd, env, log, channel, isServer }: SpawnRequest) {
     const output = log === undefined ? 'ignore' : openSync(log, 'a');
-    using _output = { [Symbol.dispose]: () => void (output === 'ignore' || closeSync(output)) };
+    using _output = { [Symbol.dispose]: () => (output === 'ignore' ? undefined : closeSync(output)) };
     const child = spawn(program, args, {
       cwd,
       shell,

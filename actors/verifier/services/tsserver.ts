@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { StreamMessageReader } from 'vscode-jsonrpc/node';
 import * as z from 'zod/mini';
-import { LIMITS } from '../../../machines/policy/limits.ts';
 import { isTypeScriptSource } from '../../../machines/policy/hints.ts';
+import { LIMITS } from '../../../machines/policy/limits.ts';
 import type { Dialect, SourceText } from './dialect.ts';
 import type { ServerStreams } from './server-process.ts';
 
@@ -43,7 +43,7 @@ export async function speakTsserver({ input, output }: ServerStreams): Promise<D
   const open = ({ file, text }: SourceText): Promise<unknown> =>
     request('updateOpen', { openFiles: [{ file, fileContent: text }] });
   const close = (file: string): Promise<unknown> => request('updateOpen', { closedFiles: [file] });
-  const ping = async (): Promise<void> => void (await request('status'));
+  const ping = (): Promise<void> => request('status').then(() => undefined);
 
   await ping();
   return {
