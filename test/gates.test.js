@@ -54,7 +54,7 @@ test(
     sample.scripts({ build: 'node build.js', pretest: 'npm run build', test: 'node --test' }).write(BUILT);
     await sample.expect('PASS');
     assert.equal((await sample.write({ 'README.md': '' }).expect('PASS')).ran, []);
-    assert.equal((await sample.remove('generated').expect('PASS')).ran, ['build']);
+    assert.equal((await sample.remove('generated').expect('PASS')).ran, ['pretest']);
     await sample.replace('src/a.js', '1', '2').expect('FAIL');
   }),
 );

@@ -134,7 +134,8 @@ export class Footprint {
   services(): string[] {
     const all = this.runner ? [this, this.runner] : [this];
     const reached = all.flatMap((footprint) => [...footprint.#addresses.connect]);
-    return reached.filter((address) => !all.some((footprint) => footprint.#addresses.listen.has(address)));
+    const isOwn = (address: string): boolean => this.isScratch(address) || all.some((one) => one.#addresses.listen.has(address));
+    return reached.filter((address) => !isOwn(address));
   }
 
   /** The folders in which the run made temporary ones. */

@@ -69,6 +69,8 @@ export class FileNotes {
     const caller = kind === 'stat' || this.leavesModulesToDriver ? fileSystemCaller().file : '';
     if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
     const asked = caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) ? 'probe' : kind;
+    // The way to our own files is no input.
+    if (asked !== kind && __dirname.startsWith(file + sep)) return;
     if (this.#isNew(asked, file)) this.#recording.send(asked, file, exists(file));
   }
 
@@ -80,7 +82,8 @@ export class FileNotes {
   }
 
   list(folder: string): void {
-    if (!this.#isNew('list', folder)) return;
+    // Vitest 3 lists the root to look for two names, which its driver declares.
+    if (fileSystemCaller().functionName === 'resolveWorkspaceConfigPath' || !this.#isNew('list', folder)) return;
     const isFolder = exists(folder) && stat(folder).isDirectory();
     this.#recording.send('list', folder, isFolder ? digest(list(folder).sort().join('/')) : 'absent');
   }

@@ -33,6 +33,7 @@ class Session {
   readonly footprint: Footprint;
   readonly record: boolean;
   listed: Message<'listed'> | undefined;
+  hasEnded = false;
   exit: Exit | undefined;
   readonly #context: RunnerContext;
   readonly #events: string | undefined;
@@ -66,7 +67,11 @@ class Session {
   async next(): Promise<DriverMessage | undefined> {
     const step = await this.#child?.lines().next();
     if (this.#events) this.#eventsRead = foldEventLog(this.footprint, this.#events, this.#eventsRead);
-    if (step && !step.done) return DriverMessage.parse(JSON.parse(step.value));
+    if (step && !step.done) {
+const message = DriverMessage.parse(JSON.parse(step.value));
+this.hasEnded ||= message.type === 'ended';
+return message;
+}
     this.exit ??= step?.value;
     return undefined;
   }
@@ -83,8 +88,9 @@ class Session {
   breakdown(name: string): Pick<Attempt, 'findings' | 'doubt'> {
     const { root, gate } = this.#context;
     const doubt = this.exit && doubtAbout(this.exit, name, this.log);
-    if (doubt || !this.exit?.code)
-      return { findings: [], doubt: doubt ?? incomplete(name, 'did not finish', this.log) };
+    // A runner that crashes in mid-run has said nothing about the project.
+    const hasCrashed = this.listed !== undefined && !this.hasEnded;
+    if (doubt || hasCrashed || !this.exit?.code) return { findings: [], doubt: doubt ?? incomplete(name, 'did not finish', this.log) };
     const output = readLog(this.log);
     return { findings: [{ test: gate.name, message: tailOf(output), location: locationIn(output, root) }] };
   }

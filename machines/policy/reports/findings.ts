@@ -90,7 +90,7 @@ const TEST_FORMATS: Record<string, Format> = {
   },
   mocha: {
     starts: /^ {2}\d+\) (.*)$/,
-    ends: /^( {2}\d+\) |\S)/,
+    ends: /^( {2}\d+\) |-{5,}|npm |> )/,
     read([, first = ''], body, before) {
       if (!before(/^ {2}\d+ (failing|passing)/)?.includes('failing')) return undefined;
       const nameLength = first.endsWith(':') ? 0 : body.findIndex((text) => text.endsWith(':')) + 1;

@@ -49,6 +49,7 @@ export interface Project {
   vite: {
     config: {
       configFileDependencies: string[];
+      configFile: string | undefined;
       mode: string;
       envDir: string | false;
       envPrefix?: string | string[];

@@ -89,7 +89,12 @@ export class Collector {
     for (const project of this.#declared.keys()) {
       const configFiles = project.vite.config.configFileDependencies.map((file) => path.resolve(file));
       const unmute = findRecorder()?.mute();
-      const events = [...configFiles.map((file) => ['read', file, true]), ...dotenvInputs(project)];
+      const configFolder = project.vite.config.configFile ? path.dirname(project.vite.config.configFile) : project.config.root;
+      const events = [
+        ...configFiles.map((file) => ['read', file, true]),
+        ...['vitest.workspace', 'vitest.projects'].map((name) => ['stem', path.join(configFolder, name)]),
+        ...dotenvInputs(project),
+      ];
       appendFileSync(own.log, events.map((event) => `${JSON.stringify(event)}\n`).join(''));
       unmute?.();
       this.#declare(project, own.log, [...configFiles, ...own.modules]);

@@ -100,5 +100,8 @@ async function drive(channel: Channel): Promise<void> {
   if (collector.hasSeenFailure) process.exitCode = 0;
 }
 
-await drive(new Channel());
+await drive(new Channel()).catch((error: unknown) => {
+  console.error(error);
+  process.exitCode = 1;
+});
 process.exit();
