@@ -68,14 +68,10 @@ export class Launcher {
   }
 
   /** `env`, with what makes a Node process record into `log`. */
-  recording(
-    env: Environment,
-    recorder: Pick<RecorderSettings, 'role' | 'log' | 'standsInForTestParent'>,
-    moreOptions?: string[],
-  ): Environment {
+  recording(env: Environment, recorder: Pick<RecorderSettings, 'role' | 'log' | 'testReport'>): Environment {
     const { stateFolder } = this.settings;
     const settings = { ...recorder, thread: `t${++this.#files}`, stateFolder, nodeOptions: env.NODE_OPTIONS };
-    return { ...env, ...recorderEnvironment(this.asset('recorder.cjs'), settings, moreOptions) };
+    return { ...env, ...recorderEnvironment(this.asset('recorder.cjs'), settings) };
   }
 
   async start(launch: Launch): Promise<Launched> {

@@ -27,8 +27,8 @@ export interface RecorderSettings {
   nodeOptions: string | undefined;
   /** Started by a transformer, so the native parts that it runs are the toolchain's own. */
   servesToolchain?: boolean;
-  /** Our reporter stands in for the parent process of `node --test`. */
-  standsInForTestParent?: boolean;
+  /** Where to write node:test's events, in a process that takes itself for a child of `node --test`. */
+  testReport?: string;
 }
 
 /** What a path held before it was first written: a digest, `absent`, or a word for what cannot be digested. */
@@ -68,15 +68,10 @@ export interface RecorderHandle {
 /** The key of the `RecorderHandle` on `process`, which runners share with their sandboxes. */
 export const RECORDER_HANDLE = Symbol.for('ues.recorder');
 
-/** The variables that put the recorder into a Node process. `moreOptions` is hidden from the project too. */
-export function recorderEnvironment(
-  recorderFile: string,
-  settings: RecorderSettings,
-  moreOptions: string[] = [],
-): Record<string, string> {
-  const ours = ['--require', recorderFile, ...moreOptions].map((word) => JSON.stringify(word));
+/** The variables that put the recorder into a Node process. */
+export function recorderEnvironment(recorderFile: string, settings: RecorderSettings): Record<string, string> {
   return {
-    NODE_OPTIONS: [...ours, settings.nodeOptions ?? ''].join(' '),
+    NODE_OPTIONS: `--require ${JSON.stringify(recorderFile)} ${settings.nodeOptions ?? ''}`,
     [RECORDER_VARIABLE]: JSON.stringify(settings),
   };
 }

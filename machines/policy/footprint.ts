@@ -134,7 +134,8 @@ export class Footprint {
   services(): string[] {
     const all = this.runner ? [this, this.runner] : [this];
     const reached = all.flatMap((footprint) => [...footprint.#addresses.connect]);
-    const isOwn = (address: string): boolean => this.isScratch(address) || all.some((one) => one.#addresses.listen.has(address));
+    const isOwn = (address: string): boolean =>
+      this.isScratch(address) || all.some((one) => one.#addresses.listen.has(address));
     return reached.filter((address) => !isOwn(address));
   }
 
@@ -191,7 +192,9 @@ export class Footprint {
     if (this.inputs.has(key) || this.#isOutput(path, seen !== false)) return;
     // The folders above the root are there wherever the root is.
     if (kind === 'path' && isWithin(this.#root, path)) return;
-    this.inputs.set(key, { path, seen });
+    // What it found after adding to a file says nothing of what was there before.
+    const before = this.writes.get(path)?.before;
+    this.inputs.set(key, { path, seen: before !== undefined && seen === true ? before !== ABSENT : seen });
   }
 
   #write(path: string, before: string, replaces: boolean): void {

@@ -82,7 +82,7 @@ export function recordChildren(recording: Recording, owner: string | undefined):
   before(process, 'execve', ([file]) => recording.send('opaque', `it became ${String(file)}`, String(file)));
 
   // Node starts its hooks thread without the public class, so that thread finds these.
-  const forHooks: RecorderSettings = { ...settings, role: 'hooks', thread: 'hooks', standsInForTestParent: false };
+  const forHooks: RecorderSettings = { ...settings, role: 'hooks', thread: 'hooks', testReport: undefined };
   workerThreads.setEnvironmentData(THREAD_SETTINGS, forHooks);
 
   around(workerThreads, 'Worker', (proceed, [entry, given]) => {

@@ -28,16 +28,10 @@ export function watchedEnvironment(recording: Recording, real: NodeJS.ProcessEnv
     });
   }
 
-  /** With this variable in sight, node:test would report to a parent process that is not there. */
-  function isHidden(name: string | symbol): boolean {
-    if (name !== 'NODE_TEST_CONTEXT' || !recording.settings.standsInForTestParent) return false;
-    return callers()[0]?.file === 'node:internal/test_runner/utils';
-  }
-
   return new Proxy(real, {
     get(target, name) {
       note(name, true);
-      return isHidden(name) ? undefined : (Reflect.get(target, name) as unknown);
+      return Reflect.get(target, name) as unknown;
     },
     has(target, name) {
       note(name, false);

@@ -17,6 +17,7 @@ import { Modules } from './modules.ts';
 import { noteNativeReaders, recordOutside } from './outside.ts';
 import { around, before } from './patch.ts';
 import { Recording } from './recording.ts';
+import { takeTestEvents } from './test-parent.ts';
 
 /** Reads our settings, and takes them out of the project's sight. */
 function takeSettings(): RecorderSettings | undefined {
@@ -37,6 +38,7 @@ function record(settings: RecorderSettings): void {
   const recording = new Recording(settings);
   const notes = new FileNotes(recording);
   const modules = new Modules(recording, notes);
+  if (settings.testReport) takeTestEvents(settings.testReport);
   recordFiles(recording, notes);
   recordChildren(recording, owner);
   recordOutside(recording);

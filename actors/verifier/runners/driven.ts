@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { quote } from 'shell-quote';
 import { DriverMessage, type DriverOptions, type DriverOrder } from '../../../machines/contracts/driver.ts';
 import { globKey } from '../../../machines/contracts/inputs.ts';
 import type { Exit } from '../../../machines/contracts/processes.ts';
@@ -8,7 +7,7 @@ import type { Footprint } from '../../../machines/policy/footprint.ts';
 import { fromRoot, toPosix } from '../../shared/paths.ts';
 import type { Launched } from '../launcher.ts';
 import { foldEventLog, newFootprint, unobserved } from './event-log.ts';
-import { doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
+import { commandLine, doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
 import type { Attempt, FileFinding, Listing, Runner, RunnerContext, RunOptions, UnitResult } from './runner.ts';
 
 type Message<Type> = Extract<DriverMessage, { type: Type }>;
@@ -68,10 +67,10 @@ class Session {
     const step = await this.#child?.lines().next();
     if (this.#events) this.#eventsRead = foldEventLog(this.footprint, this.#events, this.#eventsRead);
     if (step && !step.done) {
-const message = DriverMessage.parse(JSON.parse(step.value));
-this.hasEnded ||= message.type === 'ended';
-return message;
-}
+      const message = DriverMessage.parse(JSON.parse(step.value));
+      this.hasEnded ||= message.type === 'ended';
+      return message;
+    }
     this.exit ??= step?.value;
     return undefined;
   }
@@ -90,7 +89,8 @@ return message;
     const doubt = this.exit && doubtAbout(this.exit, name, this.log);
     // A runner that crashes in mid-run has said nothing about the project.
     const hasCrashed = this.listed !== undefined && !this.hasEnded;
-    if (doubt || hasCrashed || !this.exit?.code) return { findings: [], doubt: doubt ?? incomplete(name, 'did not finish', this.log) };
+    if (doubt || hasCrashed || !this.exit?.code)
+      return { findings: [], doubt: doubt ?? incomplete(name, 'did not finish', this.log) };
     const output = readLog(this.log);
     return { findings: [{ test: gate.name, message: tailOf(output), location: locationIn(output, root) }] };
   }
@@ -192,12 +192,12 @@ export function drivenRunner(context: RunnerContext, spec: DriverSpec): Runner {
       const units = listed.units.map(({ id, files, args }) => ({
         id,
         files: files.map((file) => fromRoot(root, file)),
-        command: quote([...spec.rerun, ...args]).replaceAll('\\=', '='),
+        command: commandLine([...spec.rerun, ...args]),
       }));
       const followUps = listed.followUps.map(({ kind, args }) => ({
         id: kind === 'tests' ? gate.name : `${gate.name}: ${kind}`,
         files: [],
-        command: `${gate.command} ${quote(args).replaceAll('\\=', '=')}`.trim(),
+        command: `${gate.command} ${commandLine(args)}`.trim(),
         followUp: kind,
       }));
       return { units: [...units, ...followUps], findings: [], log, footprint: listing, startedAtMs };

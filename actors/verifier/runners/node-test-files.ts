@@ -3,10 +3,15 @@ import type { FilePattern } from '../../../machines/contracts/gate.ts';
 import { globKey, type GlobQuery } from '../../../machines/contracts/inputs.ts';
 import type { Footprint } from '../../../machines/policy/footprint.ts';
 import { statOf, toPosix } from '../../shared/paths.ts';
+import type { NodeRuntime } from '../node-runtime.ts';
 import type { RunnerContext } from './runner.ts';
 
 const FIRST_WITH_GLOBS = 21;
 const MAGIC = /[*?[\]{}()]/;
+
+export function takesGlobs(node: NodeRuntime): boolean {
+  return node.major >= FIRST_WITH_GLOBS;
+}
 
 function defaultGlobs(extensions: string): string[] {
   return ['test', 'test/**/*', 'test-?*', '?*[._-]test'].map((name) => `**/${name}.{${extensions}}`);
@@ -23,7 +28,7 @@ export async function findTestFiles(
   spec: { nodeArgs: string[]; patterns: FilePattern[] },
   footprint: Footprint,
 ): Promise<{ files: string[]; missing: string[] }> {
-  const hasGlobs = node.major >= FIRST_WITH_GLOBS;
+  const hasGlobs = takesGlobs(node);
   const flags = spec.nodeArgs.join(' ');
   const stripsTypes = /--no-(?:experimental-)?strip-types/.test(flags)
     ? false

@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
+import { quote } from 'shell-quote';
 import type { Exit } from '../../../machines/contracts/processes.ts';
 import type { Location, Reason } from '../../../machines/contracts/verdict.ts';
 import { fromRoot, statOf } from '../../shared/paths.ts';
@@ -10,6 +11,11 @@ import { readFrom } from './event-log.ts';
 const READ_LOG_BYTES = 4 * 1024 * 1024;
 const TAIL_LINES = 20;
 const STACK_FRAME = /(?:^|[ (])((?:file:\/\/|\/|[A-Za-z]:\\)[^\n()]*?):(\d+)(?::(\d+))?\)?$/gm;
+
+/** Shell text. `=` needs no escape, and commands are read by people. */
+export function commandLine(words: string[]): string {
+  return quote(words).replaceAll('\\=', '=');
+}
 
 export function readLog(log: string): string {
   return stripVTControlCharacters(readFrom(log, -READ_LOG_BYTES).toString());

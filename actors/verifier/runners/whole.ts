@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { quote } from 'shell-quote';
 import type { Gate } from '../../../machines/contracts/gate.ts';
 import { globKey } from '../../../machines/contracts/inputs.ts';
 import { fromRoot } from '../../shared/paths.ts';
 import { runCommand, type Step } from './command.ts';
 import { newFootprint } from './event-log.ts';
 import { runEach } from './one-by-one.ts';
+import { commandLine } from './outcomes.ts';
 import type { Runner, RunnerContext } from './runner.ts';
 
 function stepOf({ runner, command, env }: Gate): Step {
@@ -35,7 +35,7 @@ export function eachFileRunner(context: RunnerContext, spec: { argv: string[]; p
   const { gate, launcher, workspace, root, cwd } = context;
   function stepFor(file: string): Step {
     const argv = spec.argv.map((word) => word.replaceAll('{file}', () => fromRoot(cwd, path.resolve(root, file))));
-    return { argv, command: quote(argv), env: gate.env };
+    return { argv, command: commandLine(argv), env: gate.env };
   }
   return {
     async list() {

@@ -89,7 +89,9 @@ export class Collector {
     for (const project of this.#declared.keys()) {
       const configFiles = project.vite.config.configFileDependencies.map((file) => path.resolve(file));
       const unmute = findRecorder()?.mute();
-      const configFolder = project.vite.config.configFile ? path.dirname(project.vite.config.configFile) : project.config.root;
+      const configFolder = project.vite.config.configFile
+        ? path.dirname(project.vite.config.configFile)
+        : project.config.root;
       const events = [
         ...configFiles.map((file) => ['read', file, true]),
         ...['vitest.workspace', 'vitest.projects'].map((name) => ['stem', path.join(configFolder, name)]),
