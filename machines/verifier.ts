@@ -51,8 +51,8 @@ const chart = setup({
     lock: effect(),
     /** Runs what is unproven. Sends CHECK_FAILED and DOUBT as they happen. `isStuck`: a gate could not pass. */
     runGates: effect<{ isStuck: boolean }>(),
-    /** Looks for what passing checks can hide: no tests, or weakened ones. Sends DOUBT. */
-    audit: effect(),
+    /** Looks for what passing checks can hide: no tests, or weakened ones. Sends DOUBT. `isDeferred`: it had work to do, and must not. */
+    audit: effect<{ isDeferred: boolean }>(),
     /** Measures the failures on the baseline. */
     classify: effect(),
     /** Ends every process, and keeps the progress made. */
@@ -147,7 +147,16 @@ export const verifierMachine = chart.createMachine({
             { target: '#verifier.windingDown', actions: { type: 'stopFor', params: 'FILES_KEPT_CHANGING' } },
           ],
         },
-        auditing: { invoke: { src: 'audit', onDone: '#verifier.windingDown', onError } },
+        auditing: {
+          invoke: {
+            src: 'audit',
+            onDone: [
+              { guard: ({ event }) => event.output.isDeferred, target: '#verifier.deferred' },
+              { target: '#verifier.windingDown' },
+            ],
+            onError,
+          },
+        },
         classifying: { invoke: { src: 'classify', onDone: '#verifier.windingDown', onError: '#verifier.windingDown' } },
       },
     },

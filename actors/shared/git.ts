@@ -12,16 +12,25 @@ export interface GitOptions {
 }
 
 /** Runs git and returns its output. Any error rejects: it must never read as "no changes". */
-export function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
+export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
   const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...options.env };
   return new Promise((resolve, reject) => {
-    const child = execFile('git', args, { cwd, env, maxBuffer: 2 ** 29, signal: options.signal }, (error, out, err) => {
-      if (!error || (options.alsoAccept !== undefined && error.code === options.alsoAccept)) resolve(out);
-      else reject(new Error(err.trim() || error.message, { cause: error }));
-    });
+    const child = execFile(
+      'git',
+      args,
+      { cwd, env, encoding: 'buffer', maxBuffer: 2 ** 29, signal: options.signal },
+      (error, out, err) => {
+        if (!error || (options.alsoAccept !== undefined && error.code === options.alsoAccept)) resolve(out);
+        else reject(new Error(err.toString().trim() || error.message, { cause: error }));
+      },
+    );
     child.stdin?.on('error', () => undefined).end(options.input);
   });
+}
+
+export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
+  return (await gitBytes(cwd, args, options)).toString();
 }
 
 export function splitNul(output: string): string[] {

@@ -123,6 +123,7 @@ export class Judge {
     this.announce(result, unit);
     const history = this.#ledger.historyOf(unit);
     history.failedLast = true;
+    history.durationMs = Math.round(result.durationMs);
     // What a service answered is not among the inputs, so a later pass would prove no flakiness.
     const isComparable = footprint.services().length === 0;
     history.failure = isComparable

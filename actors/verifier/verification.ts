@@ -10,6 +10,8 @@ import { reasonsFor } from '../../machines/policy/reasons.ts';
 import { verifierMachine, type Standing } from '../../machines/verifier.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
+import { WeakeningAudit } from './baseline/audit.ts';
+import type { BaselineSources } from './baseline/copy.ts';
 import { Findings } from './findings.ts';
 import { isProven, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import { readLastRun, writeLastRun } from './last-run.ts';
@@ -29,6 +31,7 @@ export class Verification {
   #statuses = new Map<GateLedger, GateStatus>();
   #shape: Shape | undefined;
   #rounds: Promise<Rounds> | undefined;
+  #headTree: Promise<string | null> | undefined;
   #error = '';
 
   /** `waitedMs` is the part of the time limit that the request has spent in the mailbox. */
@@ -95,6 +98,8 @@ export class Verification {
   }
 
   async #check(): Promise<Standing> {
+    // Asked now, so that git answers while receipts are checked. An error is met where the answer is needed.
+    this.#baseline().catch(() => undefined);
     const { generation } = await this.#peers.workspace.capture();
     const { plan, ledgers } = await this.#project.read();
     this.#plan = plan;
@@ -133,12 +138,37 @@ export class Verification {
     ));
   }
 
-  async #audit(): Promise<void> {
-    const proven = [...this.#statuses].map(([{ sources }, { tests }]) => ({ gate: sources.gate, tests }));
-    for (const reason of withoutTests(proven, this.#plan?.isDeclared ?? false)) this.#findings.doubt(reason);
+  /** Undefined where there is nothing to compare with. */
+  async #baseline(): Promise<BaselineSources | undefined> {
+    if (!this.#settings.gitTop) return undefined;
+    const tree = await (this.#headTree ??= this.#peers.workspace.headTree());
+    return tree ? { settings: this.#settings, peers: this.#peers, env: this.#project.env, tree } : undefined;
   }
 
-  async #classify(): Promise<void> {}
+  async #audit(): Promise<{ isDeferred: boolean }> {
+    const proven = [...this.#statuses].map(([{ sources }, { tests }]) => ({ gate: sources.gate, tests }));
+    for (const reason of withoutTests(proven, this.#plan?.isDeclared ?? false)) this.#findings.doubt(reason);
+    const baseline = await this.#baseline();
+    if (!baseline && this.#settings.gitTop) {
+      this.#findings.notes.add('There is no commit yet, so weakened tests cannot be detected. Commit the project.');
+    }
+    // A plan that could not be read is a doubt already, and says nothing of which gates there are.
+    if (!baseline || !this.#plan || this.#plan.problems.some(({ code }) => code === 'BAD_CONFIG'))
+      return { isDeferred: false };
+    const audit = new WeakeningAudit(baseline, { plan: this.#plan, statuses: this.#statuses }, this.#findings);
+    return { isDeferred: !(await audit.run(this.#request, () => this.#startRounds())) };
+  }
+
+  async #classify(): Promise<void> {
+    const [baseline, rounds, { classify }] = await Promise.all([
+      this.#baseline(),
+      this.#startRounds(),
+      import('./baseline/classify.ts'),
+    ]);
+    const { signal } = rounds.launcher;
+    if (!baseline || signal.aborted) return;
+    await rounds.track(classify(baseline, [...this.#statuses.keys()], this.#findings.failures, signal));
+  }
 
   async #windDown(): Promise<void> {
     using _history = { [Symbol.dispose]: () => this.#project.saveHistory() };

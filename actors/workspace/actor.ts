@@ -11,6 +11,8 @@ import { digest } from '../shared/digest.ts';
 import { git, splitNul } from '../shared/git.ts';
 import { connect, serve } from '../shared/messaging.ts';
 import { statOf } from '../shared/paths.ts';
+import { treeOfHead } from './baseline-head.ts';
+import type { Baselines } from './baseline.ts';
 import type { CodeIndex, Content } from './code-index.ts';
 import { FileHashes } from './file-hashes.ts';
 import { Pool } from './pool.ts';
@@ -88,6 +90,10 @@ export const start: StartActor = (settings, send) => {
       (module) => new module.CodeIndex(path.join(stateFolder, 'outlines'), pool),
     ));
 
+  let openBaselines: Promise<Baselines> | undefined;
+  const baselines = (): Promise<Baselines> =>
+    (openBaselines ??= import('./baseline.ts').then((module) => new module.Baselines(settings, pool)));
+
   const receive = serve(workspaceService, {
     capture: async () => ({ generation: (await current('CAPTURE')).generation }),
     release: () => chart.send({ type: 'RELEASE' }),
@@ -112,6 +118,15 @@ export const start: StartActor = (settings, send) => {
       return touches.map((touch) => ({ ...touch, isIgnored: isIgnored.has(touch.path) }));
     },
     ignored,
+    headTree: () => treeOfHead(root),
+    baselineChanges: async ({ tree }) => (await baselines()).changes(tree, await current()),
+    baselineVersions: async ({ tree, paths }) => (await baselines()).versions(tree, paths, await current()),
+    baselineDigests: async ({ tree, paths }) => (await baselines()).digests(tree, paths),
+    async copyBaseline({ tree, folder }, { signal }) {
+      const top = gitTop ?? root;
+      const copy = await (await import('./baseline-copy.ts')).copyBaseline(top, tree, folder, signal);
+      return { root: path.join(copy, path.relative(top, root)) };
+    },
   });
 
   return {

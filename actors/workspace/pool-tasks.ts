@@ -4,6 +4,8 @@ import type { Outline } from '../../machines/contracts/outline.ts';
 import { digest } from '../shared/digest.ts';
 import { hashFile, type HashedFile } from './hash-file.ts';
 
+export { factsOf } from './baseline-facts.ts';
+
 export interface OutlineTask {
   file: string;
   form: 'source' | 'emitted';

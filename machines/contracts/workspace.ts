@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { LIMITS } from '../policy/limits.ts';
+import { Changes, FileVersions } from './baseline.ts';
 import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
 import type { Service } from './service.ts';
@@ -23,6 +24,7 @@ export type Touch = z.infer<typeof Touch>;
 export const CodeUse = z.object({ functions: z.string(), digest: z.string() });
 export type CodeUse = z.infer<typeof CodeUse>;
 
+const tree = z.string().check(z.regex(/^[\da-f]+$/));
 const timeoutMs = LIMITS.scanTimeoutMs;
 
 /** Every answer comes from the current snapshot, in which each input is looked at once. */
@@ -55,5 +57,18 @@ export const workspaceService = {
     touched: { input: z.object({ key: z.string(), sinceMs: z.number() }), output: z.array(Touch), timeoutMs },
     /** Those of the paths that git ignores. */
     ignored: { input: Strings, output: Strings, timeoutMs },
+    /** The id of HEAD's tree; null before the first commit. */
+    headTree: { input: z.void(), output: z.nullable(tree), timeoutMs },
+    /** This and the next give null if a file is no longer as the snapshot saw it. */
+    baselineChanges: { input: z.object({ tree }), output: z.nullable(Changes), timeoutMs },
+    baselineVersions: {
+      input: z.object({ tree, paths: Strings }),
+      output: z.nullable(z.array(FileVersions)),
+      timeoutMs,
+    },
+    /** What `observe` would give for these files at the baseline. */
+    baselineDigests: { input: z.object({ tree, paths: Strings }), output: Strings, timeoutMs },
+    /** Fills an empty folder, which the caller removes. `root` is the root's place in it. */
+    copyBaseline: { input: z.object({ tree, folder: z.string() }), output: z.object({ root: z.string() }), timeoutMs },
   },
 } satisfies Service;

@@ -31,4 +31,11 @@ export const LIMITS = {
   messageChars: 4000,
   /** Files that are measured on the baseline after one failed verification. */
   baselineUnits: 10,
+  /** They get this long, and as long again as they took to fail, up to `baselineRunMs`. */
+  baselineFloorMs: 3 * SECOND,
+  baselineRunMs: 30 * SECOND,
+  /** Of ignored files, in a copy of the baseline. */
+  baselineIgnoredBytes: 64 * 1024 * 1024,
+  /** Tests that one reason or note about changed tests names. */
+  namedTestChanges: 20,
 } as const;

@@ -1,0 +1,97 @@
+import { posix } from 'node:path';
+import { isTestCode, moduleOf } from '../../../machines/policy/weakening-files.ts';
+import { child, children, isFunction, isNode, nameOf, withoutTypes, type Node } from './syntax.ts';
+
+export interface Import {
+  /** The name that the module exports it under; the local one for a default or a namespace. */
+  name: string;
+  origin: 'runner' | 'assertions' | 'helper' | 'project' | 'package';
+  module: string;
+}
+
+/** What the names of a test file stand for. Shadowing is ignored. */
+export interface Scope {
+  imports: Map<string, Import>;
+  functions: Map<string, Node>;
+  /** The values of top-level variables. */
+  values: Map<string, Node>;
+}
+
+const RUNNER = /^(?:node:test|bun:test|vitest|@jest\/globals|mocha|uvu|tape?|ava|@playwright\/test)$/;
+const ASSERTIONS = /assert|^(?:chai|expect|should|expect-type|tsd)$/;
+const TYPE_KEYS = new Set(['typeAnnotation', 'typeArguments', 'typeParameters', 'returnType']);
+
+export function partsOf(node: Node): Node[] {
+  return Object.entries(node).flatMap(([key, value]) => (TYPE_KEYS.has(key) ? [] : [value].flat().filter(isNode)));
+}
+
+/** Visits the parts of a node unless `visit` returns false for it. */
+export function walk(node: Node, visit: (node: Node) => boolean | void): void {
+  if (visit(node) !== false) for (const part of partsOf(node)) walk(part, visit);
+}
+
+/** `a.b(x).c(y)` has the names a, b and c, and two calls, outermost last. */
+export function chainOf(node: Node | undefined): { names: string[]; calls: Node[] } {
+  if (!node) return { names: [], calls: [] };
+  const link = withoutTypes(node);
+  if (link.type === 'Identifier') return { names: [nameOf(link) ?? ''], calls: [] };
+  if (link.type === 'ThisExpression') return { names: ['this'], calls: [] };
+  const inner = child(link, 'callee') ?? child(link, 'object') ?? child(link, 'tag');
+  const { names, calls } = inner ? chainOf(inner) : { names: [''], calls: [] };
+  if (link.type === 'MemberExpression') return { names: [...names, nameOf(child(link, 'property')) ?? ''], calls };
+  return { names, calls: inner ? [...calls, link] : calls };
+}
+
+/** A node's syntax without layout, comments, quotes or types. */
+export function shapeOf(node: Node): string {
+  const tokens: unknown[] = [];
+  walk(node, (part) => {
+    const text = part.type === 'TemplateElement' ? (part.value as { raw: string }).raw : part.value;
+    if (withoutTypes(part) === part) tokens.push(part.name ?? part.operator ?? part.type, isNode(text) ? '' : text);
+  });
+  return tokens.map((token) => (isNode(token) ? '' : String(token))).join(' ');
+}
+
+function originOf(file: string, source: string): Pick<Import, 'origin' | 'module'> {
+  if (!source.startsWith('.')) {
+    const isAlias = /^(?:[#~]|@\/|src\/)/.test(source);
+    const other = isTestCode(source) ? 'helper' : isAlias ? 'project' : 'package';
+    return { module: source, origin: RUNNER.test(source) ? 'runner' : ASSERTIONS.test(source) ? 'assertions' : other };
+  }
+  const target = posix.join(posix.dirname(file), source);
+  return { module: moduleOf(target), origin: isTestCode(target) ? 'helper' : 'project' };
+}
+
+/** The specifier of `require(x)`, `require(x).y` or `await import(x)`. */
+function loadedBy(value: Node): string | undefined {
+  const awaited = child(value, 'argument');
+  if (awaited?.type === 'ImportExpression') return nameOf(child(awaited, 'source'));
+  const { names, calls } = chainOf(value);
+  return names[0] === 'require' ? nameOf(children(calls[0], 'arguments')[0]) : undefined;
+}
+
+export function scopeOf(file: string, program: Node): Scope {
+  const scope: Scope = { imports: new Map(), functions: new Map(), values: new Map() };
+  const bind = (local: Node | undefined, exported: Node | undefined, source: string): void => {
+    const name = nameOf(local);
+    if (name) scope.imports.set(name, { name: nameOf(exported) ?? name, ...originOf(file, source) });
+  };
+  const statements = children(program, 'body').map((statement) => child(statement, 'declaration') ?? statement);
+  const topLevel = new Set(statements.flatMap((statement) => children(statement, 'declarations')));
+  walk(program, (node) => {
+    for (const one of node.type === 'ImportDeclaration' ? children(node, 'specifiers') : []) {
+      bind(child(one, 'local'), child(one, 'imported'), nameOf(child(node, 'source')) ?? '');
+    }
+    const id = child(node, 'id');
+    const name = nameOf(id);
+    const value = node.type === 'FunctionDeclaration' ? node : child(node, 'init');
+    if (!id || !value) return;
+    const source = loadedBy(value);
+    if (source !== undefined) {
+      bind(id, undefined, source);
+      for (const property of children(id, 'properties')) bind(child(property, 'value'), child(property, 'key'), source);
+    } else if (name && isFunction(value)) scope.functions.set(name, value);
+    else if (name && topLevel.has(node)) scope.values.set(name, value);
+  });
+  return scope;
+}

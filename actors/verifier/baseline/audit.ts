@@ -1,0 +1,117 @@
+// On the path where nothing has changed: all that is costly is behind a dynamic import.
+import path from 'node:path';
+import * as z from 'zod/mini';
+import { Weakening } from '../../../machines/contracts/baseline.ts';
+import type { ProjectPlan } from '../../../machines/contracts/gate.ts';
+import { inputKey } from '../../../machines/contracts/inputs.ts';
+import type { VerifyRequest } from '../../../machines/contracts/verifier.ts';
+import { LIMITS } from '../../../machines/policy/limits.ts';
+import { listOf } from '../../../machines/policy/wording.ts';
+import { digest } from '../../shared/digest.ts';
+import { readRecord, writeRecord } from '../../shared/records.ts';
+import type { Findings } from '../findings.ts';
+import type { GateLedger, GateStatus } from '../gate-ledger.ts';
+import type { Rounds } from '../rounds.ts';
+import type { BaselineSources } from './copy.ts';
+import { cacheFile } from './store.ts';
+
+const Strings = z.array(z.string());
+/** The latest comparison, which holds while `seen` is the same. */
+const Outcome = z.object({ seen: z.string(), files: Strings, weakenings: z.array(Weakening), notes: Strings });
+type Outcome = z.infer<typeof Outcome>;
+const Accepted = z.object({ tree: z.string(), ids: Strings });
+
+/** What the checks have just shown. */
+export interface Proof {
+  plan: ProjectPlan;
+  statuses: Map<GateLedger, GateStatus>;
+}
+
+/** Holds a proof against the baseline, and doubts it if tests were weakened to get it. */
+export class WeakeningAudit {
+  readonly #sources: BaselineSources;
+  readonly #proof: Proof;
+  readonly #findings: Findings;
+  readonly #acceptedFile: string;
+  readonly #outcomeFile: string;
+
+  constructor(sources: BaselineSources, proof: Proof, findings: Findings) {
+    const { settings } = sources;
+    this.#sources = sources;
+    this.#proof = proof;
+    this.#findings = findings;
+    this.#acceptedFile = path.join(settings.stateFolder, 'accepted', digest(settings.root));
+    this.#outcomeFile = cacheFile(settings, 'outcome', null);
+  }
+
+  /** False if it has work to do, and the request says not to. */
+  async run(request: VerifyRequest, startRounds: () => Promise<Rounds>): Promise<boolean> {
+    const accepted = readRecord(this.#acceptedFile, Accepted);
+    const ids = new Set(accepted?.ids);
+    let outcome = await this.#remembered(ids);
+    if (!outcome && request.onlyIfUnchanged) return false;
+    if (!outcome) {
+      const rounds = await startRounds();
+      outcome = await rounds.track(this.#compare(rounds.launcher.signal));
+    }
+    if (!outcome) {
+      // A file moved after it was proven. A new generation tells the chart so.
+      await this.#sources.peers.workspace.capture();
+      return true;
+    }
+
+    const { tree } = this.#sources;
+    const open = request.acceptTestChanges ? [] : outcome.weakenings.filter(({ id }) => !ids.has(id));
+    const allowed = outcome.weakenings.filter((one) => !open.includes(one));
+    // A new baseline ends the acceptance of whatever it has taken in.
+    const kept = new Set([...(accepted?.tree === tree ? ids : []), ...allowed.map(({ id }) => id)]);
+    if (kept.size !== ids.size || (kept.size > 0 && accepted?.tree !== tree)) {
+      writeRecord(this.#acceptedFile, { tree, ids: [...kept] });
+    }
+    const named = (weakenings: Weakening[]): string =>
+      listOf(
+        weakenings.map(({ text }) => text),
+        LIMITS.namedTestChanges,
+      );
+    for (const note of outcome.notes) this.#findings.notes.add(note);
+    if (allowed.length > 0) this.#findings.notes.add(`Accepted test changes: ${named(allowed)}.`);
+    if (open.length > 0) {
+      const message = `The checks pass, but they are weaker than at the baseline: ${named(open)}. Restore them; or, if this is meant, have a person run ues verify --accept-test-changes.`;
+      this.#findings.doubt({ code: 'WEAKENED_TESTS', message });
+    }
+    return true;
+  }
+
+  /** An alarm is never repeated from memory: any new file may be where a missing test went. */
+  async #remembered(accepted: Set<string>): Promise<Outcome | undefined> {
+    const outcome = this.#findings.ran.size === 0 ? readRecord(this.#outcomeFile, Outcome) : undefined;
+    if (!outcome?.weakenings.every(({ id }) => accepted.has(id))) return undefined;
+    return outcome.seen === (await this.#digestOf(outcome.files)) ? outcome : undefined;
+  }
+
+  async #compare(signal: AbortSignal): Promise<Outcome | undefined> {
+    const compared = await (await import('./compare.ts')).compare(this.#sources, this.#proof, signal);
+    if (!compared) return undefined;
+    const outcome = { ...compared, seen: await this.#digestOf(compared.files) };
+    writeRecord(this.#outcomeFile, outcome);
+    return outcome;
+  }
+
+  async #digestOf(files: string[]): Promise<string> {
+    const { peers, tree } = this.#sources;
+    const { digests } = await peers.workspace.observe({ keys: files.map((file) => inputKey('file', file)) });
+    const gates = [...this.#proof.statuses].map(([{ sources }, { units, tests }]) => {
+      const { name, role, cwd, command } = sources.gate;
+      return [
+        name,
+        role,
+        cwd,
+        command,
+        units?.map((unit) => unit.files),
+        tests.passed,
+        tests.skipped.map(({ file, test }) => [file, test]),
+      ];
+    });
+    return digest(JSON.stringify([tree, digests, gates]));
+  }
+}

@@ -1,0 +1,107 @@
+import { inputKey } from '../../../machines/contracts/inputs.ts';
+import type { Unit } from '../../../machines/contracts/receipt.ts';
+import type { Failure } from '../../../machines/contracts/verdict.ts';
+import { statusOf } from '../../../machines/policy/failure-status.ts';
+import { LIMITS } from '../../../machines/policy/limits.ts';
+import { isCode } from '../../../machines/policy/weakening-files.ts';
+import { Evidence } from '../evidence.ts';
+import { identityOf } from '../gate-identity.ts';
+import type { GateLedger } from '../gate-ledger.ts';
+import type { Workspace } from '../peers.ts';
+import { BaselineCopy, type BaselineSources } from './copy.ts';
+import { measure } from './measure.ts';
+
+interface FailedUnit {
+  ledger: GateLedger;
+  unit: Unit;
+  failures: Failure[];
+}
+
+function failedUnits(ledgers: GateLedger[], failures: Failure[]): FailedUnit[] {
+  return ledgers.flatMap((ledger) => {
+    const units = (ledger.latestStatus?.units ?? []).filter((unit) => ledger.historyOf(unit).failedLast);
+    const ownersOf = ({ file, gate }: Failure): Unit[] =>
+      gate === ledger.sources.gate.name
+        ? units.filter(({ files }) => (file ? files.includes(file) : files.length === 0))
+        : [];
+    // A file that fails in two projects of one runner cannot be told apart.
+    const isOnlyOwner = (unit: Unit, [owner, other]: Unit[]): boolean => owner === unit && !other;
+    return units
+      .map((unit) => ({ ledger, unit, failures: failures.filter((failure) => isOnlyOwner(unit, ownersOf(failure))) }))
+      .filter((failed) => failed.failures.length > 0);
+  });
+}
+
+/** The workspace as it would be with the changed files put back, as far as their bytes tell. */
+async function withoutChanges({ peers: { workspace }, tree }: BaselineSources, paths: string[]): Promise<Workspace> {
+  const digests = await workspace.baselineDigests({ tree, paths });
+  const old = new Map(paths.map((path, index) => [inputKey('file', path), digests[index]]));
+  return {
+    ...workspace,
+    async observe({ keys }) {
+      const seen = await workspace.observe({ keys });
+      return { ...seen, digests: keys.map((key, index) => old.get(key) ?? seen.digests[index] ?? '') };
+    },
+    digestCode: async (modules) => modules.map(() => null),
+  };
+}
+
+async function hasReceipt({ ledger: { sources }, unit }: FailedUnit, workspace: Workspace): Promise<boolean> {
+  const receipts = sources.store.receipts(identityOf(sources.gate, sources.node, sources.root), unit.id);
+  const [match] = await new Evidence({ ...sources, workspace }).match([receipts]);
+  return match?.receipt !== undefined;
+}
+
+function mark(failures: Failure[], status: Failure['status']): void {
+  for (const failure of failures) failure.status = status;
+}
+
+/** Sets the status of each failure that can be measured in about the time that it took to fail. */
+export async function classify(
+  sources: BaselineSources,
+  ledgers: GateLedger[],
+  failures: Failure[],
+  signal: AbortSignal,
+): Promise<void> {
+  const changes = await sources.peers.workspace.baselineChanges({ tree: sources.tree });
+  if (!changes) return;
+  const changed = [...changes.added, ...changes.modified, ...changes.deleted];
+  if (changed.length === 0) return mark(failures, 'already-failing');
+
+  const added = new Set(changes.added);
+  const isInNewFile = ({ file, location }: Failure): boolean =>
+    added.has(file ?? (location && isCode(location.file) ? location.file : ''));
+  mark(failures.filter(isInNewFile), 'new');
+  const asItWas = await withoutChanges(sources, changed);
+  const open: FailedUnit[] = [];
+  let budgetMs = LIMITS.baselineFloorMs;
+  for (const failed of failedUnits(
+    ledgers,
+    failures.filter(({ status }) => status === 'unknown'),
+  )) {
+    const { durationMs = 0, failure } = failed.ledger.historyOf(failed.unit);
+    // No inputs are kept of a failure that talked to a service, and the baseline's code must not talk to it.
+    const isMeasurable = failure !== undefined && budgetMs + durationMs <= LIMITS.baselineRunMs;
+    if (await hasReceipt(failed, asItWas)) mark(failed.failures, 'new');
+    else if (isMeasurable && open.length < LIMITS.baselineUnits) {
+      open.push(failed);
+      budgetMs += durationMs;
+    }
+  }
+
+  await using copy = new BaselineCopy(sources, AbortSignal.any([signal, AbortSignal.timeout(budgetMs)]));
+  const measureGate = (ledger: GateLedger): Promise<void> => {
+    const own = open.filter((failed) => failed.ledger === ledger);
+    return measure(
+      copy,
+      ledger,
+      own.map(({ unit }) => unit),
+      (unit, measurement) => {
+        for (const failure of own.find((failed) => failed.unit.id === unit.id)?.failures ?? []) {
+          failure.status = statusOf(failure, measurement, ledger.sources.gate.role === 'test');
+        }
+      },
+    );
+  };
+  await Promise.allSettled(ledgers.map(measureGate));
+}
