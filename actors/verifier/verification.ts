@@ -132,6 +132,8 @@ export class Verification {
   }
 
   #startRounds(): Promise<Rounds> {
+    // An effect that outlives its state must not start what nothing would close.
+    if (!this.#chart.getSnapshot().matches('working')) throw new Error('The verification is over.');
     const { release: isRelease, acceptTestChanges: acceptsFlaky } = this.#request;
     return (this.#rounds ??= import('./rounds.ts').then(
       (module) => new module.Rounds(this.#settings, this.#peers, this.#findings, { isRelease, acceptsFlaky }),

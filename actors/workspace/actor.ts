@@ -122,7 +122,8 @@ export const start: StartActor = (settings, send) => {
     baselineChanges: async ({ tree }) => (await baselines()).changes(tree, await current()),
     baselineVersions: async ({ tree, paths }) => (await baselines()).versions(tree, paths, await current()),
     baselineDigests: async ({ tree, paths }) => (await baselines()).digests(tree, paths),
-    async copyBaseline({ tree, folder }, { signal }) {
+    async copyBaseline({ tree, folder, timeoutMs }) {
+      const signal = AbortSignal.timeout(timeoutMs);
       const top = gitTop ?? root;
       const copy = await (await import('./baseline-copy.ts')).copyBaseline(top, tree, folder, signal);
       return { root: path.join(copy, path.relative(top, root)) };

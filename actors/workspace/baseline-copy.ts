@@ -77,9 +77,8 @@ export async function copyBaseline(top: string, tree: string, folder: string, si
   const [{ blobs, submodules }, ignored] = await Promise.all([
     listTree(top, tree),
     git(top, ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'], { signal }),
-    checkOut('.', tree),
   ]);
-  for (const [name, commit] of submodules) await checkOut(name, commit);
+  for (const [name, commit] of new Map([['.', tree], ...submodules])) await checkOut(name, commit);
 
   signal.throwIfAborted();
   const files = new Copy(top, copy);

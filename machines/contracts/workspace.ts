@@ -69,6 +69,10 @@ export const workspaceService = {
     /** What `observe` would give for these files at the baseline. */
     baselineDigests: { input: z.object({ tree, paths: Strings }), output: Strings, timeoutMs },
     /** Fills an empty folder, which the caller removes. `root` is the root's place in it. */
-    copyBaseline: { input: z.object({ tree, folder: z.string() }), output: z.object({ root: z.string() }), timeoutMs },
+    copyBaseline: {
+      input: z.object({ tree, folder: z.string(), timeoutMs: z.int() }),
+      output: z.object({ root: z.string() }),
+      timeoutMs,
+    },
   },
 } satisfies Service;

@@ -19,6 +19,11 @@ export function mayHoldTests(file: string): boolean {
   return /^test_.*\.py$|_test\.(?:py|go)$|\.rs$/.test(baseName(file));
 }
 
+/** A script among the tests that is not named like one. */
+export function isHelperFile(file: string): boolean {
+  return isScriptFile(file) && mayHoldTests(file) && !TEST_NAME.test(baseName(file));
+}
+
 /** Tests and what serves them, as opposed to the code that they test. */
 export function isTestCode(file: string): boolean {
   return TEST_FOLDER.test(file) || HELPER_FOLDER.test(file) || (mayHoldTests(file) && !file.endsWith('.rs'));

@@ -1,7 +1,7 @@
 import type { FileFacts, FileVersions, Weakening } from '../contracts/baseline.ts';
 import type { TestTally } from '../contracts/receipt.ts';
 import { baseName } from './paths.ts';
-import { isTestCode, moduleOf } from './weakening-files.ts';
+import { isHelperFile, isTestCode, moduleOf } from './weakening-files.ts';
 import { pairTests, type PlacedTest } from './weakening-pairs.ts';
 
 type Skip = TestTally['skipped'][number];
@@ -47,12 +47,17 @@ function isReportedAs({ titles }: PlacedTest, name: string): boolean {
   return new RegExp(`^${pattern.join(' (?:[>›] )?')}$`, 's').test(name);
 }
 
-function testsOf(versions: FileVersions[], side: 'before' | 'after', running: Set<string>): PlacedTest[] {
+function testsOf({ versions, ranBefore, runsNow }: Comparison, side: 'before' | 'after'): PlacedTest[] {
+  const running = side === 'before' ? ranBefore : runsNow;
   // A module that a test file imports may declare tests for it.
   const imported = new Set(versions.flatMap((file) => (running.has(file.path) && file[side]?.mentions) || []));
-  return versions
-    .filter(({ path }) => running.has(path) || imported.has(moduleOf(path)))
-    .flatMap((file) => (file[side]?.tests ?? []).map((test) => ({ ...test, file: file.path })));
+  const isSharedSuite = ({ path, before }: FileVersions): boolean =>
+    imported.has(moduleOf(path)) || (isHelperFile(path) && !ranBefore.has(path) && !!before?.functions.length);
+  return versions.flatMap((file) =>
+    (file[side]?.tests ?? [])
+      .filter(({ titles }) => running.has(file.path) || (titles.length > 0 && isSharedSuite(file)))
+      .map((test) => ({ ...test, file: file.path })),
+  );
 }
 
 function howWeakened(old: PlacedTest, test: PlacedTest): string | undefined {
@@ -95,7 +100,7 @@ function fileWeakenings({ path, before, after }: FileVersions, comparison: Compa
   const found = (text: string): Weakening => ({ id: text, text });
   const asserted = new Set(before?.functions.filter(([, asserts]) => asserts).map(([name]) => name));
   const emptied = (after?.functions ?? []).filter(([name, asserts]) => !asserts && asserted.has(name));
-  const isSharedHelper = after?.tests?.length === 0;
+  const isSharedHelper = isTestCode(path) && after?.tests?.length === 0;
   return [
     ...(isSharedHelper ? emptied : []).map(([name]) =>
       found(`the helper ${name} in ${path} has lost all its assertions`),
@@ -110,11 +115,13 @@ export function compareTests(comparison: Comparison): TestChanges {
   const { versions, ranBefore, runsNow, skipped } = comparison;
   // Syntax that the runner accepts and our parser does not says nothing about the tests in it.
   const readable = versions.filter(({ path, after }) => after?.tests !== null || !runsNow.has(path));
-  const before = testsOf(readable, 'before', ranBefore);
-  const now = testsOf(readable, 'after', runsNow);
+  const before = testsOf({ ...comparison, versions: readable }, 'before');
+  const now = testsOf({ ...comparison, versions: readable }, 'after');
   const pairs = pairTests(before, now);
   const wentWithItsCode = removalTest(versions);
-  const stillDeclared = new Set(testsOf(versions, 'after', new Set(versions.map(({ path }) => path))).map(labelOf));
+  const stillDeclared = new Set(
+    testsOf({ ...comparison, runsNow: new Set(versions.map(({ path }) => path)) }, 'after').map(labelOf),
+  );
   const changes: TestChanges = {
     weakenings: versions.flatMap((file) => fileWeakenings(file, comparison)),
     unexplainedSkips: [],

@@ -11,7 +11,7 @@ export interface Body {
   exit: 'skipped' | 'todo' | 'returns' | undefined;
 }
 
-const ASSERTING_NAME = /^(?:assert|expect|should|verify|ensure|must|check)/i;
+const ASSERTING_NAME = /^(?:assert|expect|should|verify|ensure|must|check)(?![a-z])/;
 /** The methods of a test's context in tape, tap, ava and node:test. */
 const CONTEXT_ASSERTION =
   /^(?:assert|expect|ok|notOk|true|false|truthy|falsy|is|not|like|same|notSame|has|type|error|ifError|fail|regex|match\w*|snapshot|\w*equals?|\w*throws?\w*|rejects|resolves)$/i;
@@ -24,10 +24,15 @@ export function truthOf(node: Node | undefined): boolean | undefined {
   return negated === undefined ? undefined : !negated;
 }
 
-/** Calls `visit` for what can run: not a branch that is never taken, nor what follows a return. */
+function swallowsErrors(node: Node): boolean {
+  const handler = child(child(node, 'handler'), 'body');
+  return handler !== undefined && children(handler, 'body').length === 0 && !child(node, 'finalizer');
+}
+
+/** Calls `visit` for what can fail a test: not a branch that is never taken, nor what follows a return. */
 function walkLive(root: Node, visit: (node: Node) => boolean | void): void {
   walk(root, (node) => {
-    if (visit(node) === false) return false;
+    if (visit(node) === false || swallowsErrors(node)) return false;
     const truth = node.type === 'IfStatement' ? truthOf(child(node, 'test')) : undefined;
     const statements = node.type === 'BlockStatement' ? children(node, 'body') : [];
     const end = statements.findIndex(({ type }) => type === 'ReturnStatement');
@@ -124,7 +129,7 @@ export class BodyReader {
     const context = nameOf(children(owner, 'params')[0]);
     const visit = (root: Node, conditions: Node[]): void =>
       walkLive(root, (node) => {
-        if (isFunction(node)) return false;
+        if (isFunction(node) || node.type === 'CatchClause' || node.type === 'SwitchStatement') return false;
         const test = node.type === 'IfStatement' ? child(node, 'test') : undefined;
         if (test && truthOf(test) === undefined) {
           for (const branch of [child(node, 'consequent'), child(node, 'alternate')])

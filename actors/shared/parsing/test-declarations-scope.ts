@@ -21,13 +21,15 @@ const RUNNER = /^(?:node:test|bun:test|vitest|@jest\/globals|mocha|uvu|tape?|ava
 const ASSERTIONS = /assert|^(?:chai|expect|should|expect-type|tsd)$/;
 const TYPE_KEYS = new Set(['typeAnnotation', 'typeArguments', 'typeParameters', 'returnType']);
 
-export function partsOf(node: Node): Node[] {
-  return Object.entries(node).flatMap(([key, value]) => (TYPE_KEYS.has(key) ? [] : [value].flat().filter(isNode)));
-}
-
 /** Visits the parts of a node unless `visit` returns false for it. */
 export function walk(node: Node, visit: (node: Node) => boolean | void): void {
-  if (visit(node) !== false) for (const part of partsOf(node)) walk(part, visit);
+  if (visit(node) === false) return;
+  for (const key in node) {
+    const value = node[key];
+    if (typeof value !== 'object' || TYPE_KEYS.has(key)) continue;
+    if (isNode(value)) walk(value, visit);
+    else if (Array.isArray(value)) for (const part of value) if (isNode(part)) walk(part, visit);
+  }
 }
 
 /** `a.b(x).c(y)` has the names a, b and c, and two calls, outermost last. */
@@ -44,12 +46,15 @@ export function chainOf(node: Node | undefined): { names: string[]; calls: Node[
 
 /** A node's syntax without layout, comments, quotes or types. */
 export function shapeOf(node: Node): string {
-  const tokens: unknown[] = [];
+  let shape = '';
   walk(node, (part) => {
+    if (withoutTypes(part) !== part) return;
     const text = part.type === 'TemplateElement' ? (part.value as { raw: string }).raw : part.value;
-    if (withoutTypes(part) === part) tokens.push(part.name ?? part.operator ?? part.type, isNode(text) ? '' : text);
+    shape += [part.name ?? part.operator ?? part.type, text]
+      .map((token) => `${isNode(token) ? '' : String(token)} `)
+      .join('');
   });
-  return tokens.map((token) => (isNode(token) ? '' : String(token))).join(' ');
+  return shape;
 }
 
 function originOf(file: string, source: string): Pick<Import, 'origin' | 'module'> {

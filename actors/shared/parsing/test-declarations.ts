@@ -15,6 +15,7 @@ interface Setting extends Pick<DeclaredTest, 'titles' | 'mode' | 'isTable' | 'su
 const DECLARER = /^([xf]?)(?:(test|it|specify)|describe|suite|context)$/;
 const MODIFIER =
   /^(?:skip|only|todo|fails|failing|each|for|skipIf|runIf|concurrent|sequential|serial|shuffle|test|it|describe|suite)$/;
+const EXPORTS = /^(?:export |(?:module\.)?exports\b)/m;
 const HOOK = /^(?:before|beforeEach|beforeAll)$/;
 const MODES = new Map<string, DeclaredTest['mode']>([
   ['skip', 'skipped'],
@@ -40,8 +41,8 @@ class TestFile {
   read(program: Node): Declarations {
     const top: Setting = { titles: [], mode: 'runs', guards: [], isTable: false, isFocused: false, subjects: [] };
     this.#visitSuite(program, top);
-    // A script that asserts as it loads is one test.
-    if (this.#found.length === 0) this.#add(program, top, true);
+    // A script that asserts as it loads is one test, unless it is there to be imported.
+    if (this.#found.length === 0 && !EXPORTS.test(this.#text)) this.#add(program, top, true);
     const isLeftOut = (mode: string, isFocused: boolean): boolean => this.#hasFocus && !isFocused && mode === 'runs';
     return {
       tests: this.#found.map(({ test, isFocused }) =>

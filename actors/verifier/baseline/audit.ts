@@ -12,6 +12,7 @@ import { readRecord, writeRecord } from '../../shared/records.ts';
 import type { Findings } from '../findings.ts';
 import type { GateLedger, GateStatus } from '../gate-ledger.ts';
 import type { Rounds } from '../rounds.ts';
+import type { Compared } from './compare.ts';
 import type { BaselineSources } from './copy.ts';
 import { cacheFile } from './store.ts';
 
@@ -48,7 +49,7 @@ export class WeakeningAudit {
   async run(request: VerifyRequest, startRounds: () => Promise<Rounds>): Promise<boolean> {
     const accepted = readRecord(this.#acceptedFile, Accepted);
     const ids = new Set(accepted?.ids);
-    let outcome = await this.#remembered(ids);
+    let outcome: Compared | undefined = await this.#remembered(ids);
     if (!outcome && request.onlyIfUnchanged) return false;
     if (!outcome) {
       const rounds = await startRounds();
@@ -89,12 +90,10 @@ export class WeakeningAudit {
     return outcome.seen === (await this.#digestOf(outcome.files)) ? outcome : undefined;
   }
 
-  async #compare(signal: AbortSignal): Promise<Outcome | undefined> {
+  async #compare(signal: AbortSignal): Promise<Compared | undefined> {
     const compared = await (await import('./compare.ts')).compare(this.#sources, this.#proof, signal);
-    if (!compared) return undefined;
-    const outcome = { ...compared, seen: await this.#digestOf(compared.files) };
-    writeRecord(this.#outcomeFile, outcome);
-    return outcome;
+    if (compared?.files) writeRecord(this.#outcomeFile, { ...compared, seen: await this.#digestOf(compared.files) });
+    return compared ?? undefined;
   }
 
   async #digestOf(files: string[]): Promise<string> {

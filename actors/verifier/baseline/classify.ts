@@ -89,7 +89,7 @@ export async function classify(
     }
   }
 
-  await using copy = new BaselineCopy(sources, AbortSignal.any([signal, AbortSignal.timeout(budgetMs)]));
+  await using copy = new BaselineCopy(sources, signal, budgetMs);
   const measureGate = (ledger: GateLedger): Promise<void> => {
     const own = open.filter((failed) => failed.ledger === ledger);
     return measure(

@@ -1,4 +1,4 @@
-import type { Changes, Weakening } from '../../../machines/contracts/baseline.ts';
+import type { Weakening } from '../../../machines/contracts/baseline.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import { isWithin } from '../../../machines/policy/paths.ts';
 import {
@@ -19,8 +19,8 @@ import { measure } from './measure.ts';
 export interface Compared {
   weakenings: Weakening[];
   notes: string[];
-  /** The files whose content this rests on. */
-  files: string[];
+  /** The files whose content this rests on. Null if a new file anywhere could overturn it. */
+  files: string[] | null;
 }
 
 function noteOf(heading: string, names: string[]): string[] {
@@ -59,7 +59,7 @@ async function newSkips(
 /** Null if a file moved after it was proven. */
 export async function compare(sources: BaselineSources, proof: Proof, signal: AbortSignal): Promise<Compared | null> {
   const { peers, tree } = sources;
-  const changes: Changes | null = await peers.workspace.baselineChanges({ tree });
+  const changes = await peers.workspace.baselineChanges({ tree });
   if (!changes) return null;
   const { baselineFiles, added, modified, deleted } = changes;
   if (baselineFiles.length === 0) {
@@ -125,7 +125,8 @@ export async function compare(sources: BaselineSources, proof: Proof, signal: Ab
   const gone = goneChecks(before, now, baselineFiles);
   const wentWithItsPackage = gone.filter(({ cwd }) => cwd !== '.' && !presentFiles.some((file) => isWithin(file, cwd)));
   return {
-    files,
+    // Code that seems to be removed may yet turn up in another file.
+    files: tests.removedWithCode.length > 0 ? null : files,
     weakenings: [
       ...gone.filter((check) => !wentWithItsPackage.includes(check)).map(goneCheckWeakening),
       ...newFilters(before, now),

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { Gate, ProjectPlan } from '../../../machines/contracts/gate.ts';
 import type { Environment } from '../../../machines/contracts/processes.ts';
+import { LIMITS } from '../../../machines/policy/limits.ts';
 import { unlessAborted } from '../../shared/abort.ts';
 import type { Settings } from '../../shared/actor.ts';
 import { toPosix } from '../../shared/paths.ts';
@@ -31,12 +32,18 @@ export interface OpenCopy {
 export class BaselineCopy implements AsyncDisposable {
   readonly sources: BaselineSources;
   readonly #launcher: Launcher;
+  readonly #budgetMs: number;
+  readonly #timer: NodeJS.Timeout;
   #folder: string | undefined;
   #opened: Promise<OpenCopy> | undefined;
 
-  constructor(sources: BaselineSources, signal: AbortSignal) {
+  /** All work on it stops after `budgetMs`. */
+  constructor(sources: BaselineSources, signal: AbortSignal, budgetMs: number = LIMITS.scanTimeoutMs) {
     this.sources = sources;
-    this.#launcher = new Launcher(sources.settings, sources.peers, signal);
+    this.#budgetMs = budgetMs;
+    const late = new AbortController();
+    this.#timer = setTimeout(() => late.abort(new Error('The baseline took too long.')), budgetMs);
+    this.#launcher = new Launcher(sources.settings, sources.peers, AbortSignal.any([signal, late.signal]));
   }
 
   open(): Promise<OpenCopy> {
@@ -51,11 +58,12 @@ export class BaselineCopy implements AsyncDisposable {
     // No receipt is made here, so nothing needs a new snapshot, which would void the work tree's proof.
     const nothing = { generation: 0, digests: [], changedAtMs: [] };
     const workspace = { ...this.sources.peers.workspace, capture: async () => nothing, observe: async () => nothing };
-    const node = await findNode(path.resolve(this.sources.settings.root, gate.cwd), { ...this.sources.env });
+    const node = await findNode(path.resolve(this.sources.settings.root, gate.cwd), this.sources.env);
     return openRunner({ root, gate, cwd, env, node, workspace, globFolder: toPosix(cwd), launcher: this.#launcher });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    clearTimeout(this.#timer);
     try {
       // Removing a copy that is still being written would leave part of it behind.
       await this.#opened?.catch(() => undefined);
@@ -70,7 +78,7 @@ export class BaselineCopy implements AsyncDisposable {
     const { peers, tree } = this.sources;
     // Not in the state folder: runners ignore whatever lies under .git.
     const folder = (this.#folder = realpathSync.native(mkdtempSync(path.join(tmpdir(), 'ues-baseline-'))));
-    const { root } = await peers.workspace.copyBaseline({ tree, folder });
+    const { root } = await peers.workspace.copyBaseline({ tree, folder, timeoutMs: this.#budgetMs });
     return { root, plan: discoverGates(root, this.#environmentIn(root)) };
   }
 
