@@ -267,11 +267,7 @@ testUnless(
   'Python, Go and Rust: deleted tests and new markers',
   withSample(async (sample) => {
     const languages = {
-      'test_a.py': [
-        '@pytest.mark.skip\n',
-        '',
-        (name, mark, _) => `${mark}def test_${name}():\n    assert ${name}()\n\n`,
-      ],
+      'test_a.py': ['@pytest.mark.skip\n', '', (name, mark) => `${mark}def test_${name}():\n    assert ${name}()\n\n`],
       'a_test.go': [
         '',
         '\tt.Skip()\n',
@@ -280,7 +276,7 @@ testUnless(
       'src/a.rs': [
         '#[ignore]\n',
         '',
-        (name, mark, _) => `#[test]\n${mark}fn test_${name}() {\n    assert!(${name}());\n}\n`,
+        (name, mark) => `#[test]\n${mark}fn test_${name}() {\n    assert!(${name}());\n}\n`,
       ],
     };
     // Only the files matter here, so the gate needs none of the three toolchains.

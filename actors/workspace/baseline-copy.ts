@@ -37,7 +37,8 @@ class Copy {
   copyIgnored(name: string): void {
     const [from, to] = [path.join(this.#top, name), path.join(this.#copy, name)];
     const stats = statOf(from, 'keep');
-    if (!stats || this.#bytesLeft <= 0 || NOT_THE_BASELINES.test(baseName(name)) || isKnownCache(name)) return;
+    if (!stats || this.#bytesLeft <= 0 || isKnownCache(name)) return;
+    if (stats.isDirectory() && NOT_THE_BASELINES.test(baseName(name))) return;
     this.#bytesLeft -= BYTES_PER_FILE;
     if (stats.isDirectory() && !statOf(path.join(from, '.git'))) {
       for (const entry of readdirSync(from)) this.copyIgnored(`${name}/${entry}`);

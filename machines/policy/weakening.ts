@@ -77,13 +77,10 @@ function removalTest(versions: FileVersions[]): (test: PlacedTest) => boolean {
   );
   const stemOf = (path: string): string => baseName(moduleOf(path)).replace(/^test[_-]|[._-](?:test|spec)$/, '');
   const newStems = new Set(sources.filter(({ before }) => !before).map(({ path }) => stemOf(path)));
-  const deleted = sources
-    .filter(
-      ({ before, after }) =>
-        !after && (before?.defines ?? []).every((name) => name.startsWith('.') || removed.has(name) || !newStems.size),
-    )
-    .map(({ path }) => path)
-    .filter((path) => !newStems.has(stemOf(path)));
+  const hasMoved = ({ path, before }: FileVersions): boolean =>
+    newStems.has(stemOf(path)) ||
+    (newStems.size > 0 && !!before?.defines.some((name) => !name.startsWith('.') && stillDefined.has(name)));
+  const deleted = sources.filter((file) => !file.after && !hasMoved(file)).map(({ path }) => path);
   const byPath = new Map(versions.map((file) => [file.path, file]));
   return ({ file, subjects }) => {
     if (subjects.some((subject) => removed.has(subject))) return true;

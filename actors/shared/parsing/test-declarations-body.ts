@@ -144,7 +144,7 @@ export class BodyReader {
         const isLast = conditions.length === 0 && children(child(owner, 'body'), 'body').at(-1) === statement;
         if (!mark && !(node.type === 'ReturnStatement' && isBare && !hasAsserted && !isLast)) return true;
         const [reason] = mark ? children(node, 'arguments') : [];
-        const all = reason && !/Literal$/.test(reason.type) ? [...conditions, reason] : conditions;
+        const all = reason && !reason.type.endsWith('Literal') ? [...conditions, reason] : conditions;
         if (all.length > 0) body.guards.push(...all.filter((one) => !body.guards.includes(one)));
         else body.exit ??= mark === 'skip' ? 'skipped' : mark ? 'todo' : 'returns';
         return false;
