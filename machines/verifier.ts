@@ -193,8 +193,9 @@ export const verifierMachine = chart.createMachine({
           invoke: {
             src: 'audit',
             onDone: [
-              { guard: ({ event }) => event.output.isDeferred, target: '#verifier.deferred' },
-              { target: '#verifier.windingDown' },
+              { guard: ({ event }) => !event.output.isDeferred, target: '#verifier.windingDown' },
+              { guard: 'mustNotRun', target: '#verifier.deferred' },
+              onError,
             ],
             onError,
           },

@@ -92,7 +92,7 @@ test('a PASS for an old generation is found, with the shortest trace', () => {
   assert.equal(events.slice(1), [
     'GENERATION {"generation":2}',
     'check resolves {"generation":1,"isProven":true}',
-    'audit resolves',
+    'audit resolves {"isDeferred":false}',
     'windDown resolves',
   ]);
 });

@@ -7,7 +7,7 @@ const EFFECTS = {
   check: GENERATIONS.flatMap((generation) => [true, false].map((isProven) => ({ generation, isProven }))),
   lock: NOTHING,
   runGates: [{ isStuck: false }, { isStuck: true }],
-  audit: NOTHING,
+  audit: [{ isDeferred: false }, { isDeferred: true }],
   classify: NOTHING,
   windDown: NOTHING,
 };
@@ -38,7 +38,7 @@ export const model = {
     return {
       newest: Math.max(memory.newest, (standing ?? event).generation ?? 0),
       proof: runs ? null : proof,
-      isAudited: event.resolved === 'audit' || (memory.isAudited && !runs),
+      isAudited: (event.resolved === 'audit' && !event.output.isDeferred) || (memory.isAudited && !runs),
       hasFailed: memory.hasFailed || event.type === 'CHECK_FAILED',
       isInDoubt: memory.isInDoubt || Boolean(castsDoubt(event)),
       isLocked: memory.isLocked || event.resolved === 'lock',
