@@ -58,8 +58,8 @@ const chart = setup({
     /** Whether they all parse. This and `diagnose`, which asks the language server, send HINT. */
     parse: effect<boolean>(),
     diagnose: effect(),
-    /** Looks for what passing checks can hide: no tests, or weakened ones. Sends DOUBT. */
-    audit: effect(),
+    /** Looks for what passing checks can hide: no tests, or weakened ones. Sends DOUBT, or defers its work. */
+    audit: effect<{ isDeferred: boolean }>(),
     /** Measures the failures on the baseline. */
     classify: effect(),
     /** Ends every process, and keeps the progress made. */
@@ -189,7 +189,17 @@ export const verifierMachine = chart.createMachine({
             { target: '#verifier.windingDown', actions: { type: 'stopFor', params: 'FILES_KEPT_CHANGING' } },
           ],
         },
-        auditing: { invoke: { src: 'audit', onDone: '#verifier.windingDown', onError } },
+        auditing: {
+          invoke: {
+            src: 'audit',
+            onDone: [
+              { guard: ({ event }) => !event.output.isDeferred, target: '#verifier.windingDown' },
+              { guard: 'mustNotRun', target: '#verifier.deferred' },
+              onError,
+            ],
+            onError,
+          },
+        },
         classifying: { invoke: { src: 'classify', onDone: '#verifier.windingDown', onError: '#verifier.windingDown' } },
       },
     },
