@@ -47,8 +47,13 @@ await Promise.all([
     ...common,
     format: 'cjs',
     sourcemap: false,
-    outfile: 'dist/recorder/recorder.cjs',
-    entryPoints: ['actors/verifier/recorder/index.ts'],
+    outdir: 'dist/recorder',
+    outExtension: { '.js': '.cjs' },
+    entryPoints: {
+      recorder: 'actors/verifier/recorder/index.ts',
+      'jest-bridge': 'actors/verifier/drivers/jest/bridge.ts',
+      'jest-sandbox': 'actors/verifier/drivers/jest/sandbox.ts',
+    },
   }),
   build({
     ...common,
@@ -56,6 +61,7 @@ await Promise.all([
     outdir: 'dist/recorder',
     entryPoints: {
       'node-reporter': 'actors/verifier/recorder/node-reporter.ts',
+      'jest-driver': 'actors/verifier/drivers/jest/driver.ts',
       'vitest-driver': 'actors/verifier/drivers/vitest/driver.ts',
       'vitest-provider': 'actors/verifier/drivers/vitest/provider.ts',
     },

@@ -1,5 +1,7 @@
 // What the recorder and the verifier agree on. The recorder imports this, so it has no dependency.
 
+import type { GlobQuery } from './inputs.ts';
+
 /** Carries a `RecorderSettings` into a process. The recorder removes it before any project code runs. */
 export const RECORDER_VARIABLE = 'UES_RECORDER';
 /** Marks every process of a scope, so that one that leaves its process group is still found. */
@@ -46,6 +48,7 @@ export type RecordedEvent =
   | [type: 'list', path: string, names: string | null]
   | [type: 'stem' | 'manifest' | 'program', path: string]
   | [type: 'write', path: string, before: Before, replaces: boolean]
+  | [type: 'glob', query: GlobQuery]
   | [type: 'temp', prefix: string]
   | [type: 'link', path: string, target: string]
   | [type: 'script', path: string, thread: string, ran: number[], quoted: number[], emitted: string | null]
@@ -63,6 +66,29 @@ export interface RecorderHandle {
   mute(): () => void;
   /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. */
   leaveModulesToDriver(): void;
+  /** For a thread that runs one test file after another. */
+  segments(): SegmentedRecorder;
+}
+
+/**
+ * Each test file gets a segment: a log of its own, begun afresh. All else goes to the thread's shared log,
+ * which belongs to every file that the thread runs.
+ */
+export interface SegmentedRecorder {
+  /** A path prefix for scratch files, the same in a runner and in its workers. */
+  readonly scratch: string;
+  begin(): void;
+  /** Returns the logs that hold the file's inputs, beyond the runner's own. */
+  end(): string[];
+  /** Until the result is called, events go to the shared log: their cause may be cached for later files. */
+  share(): () => void;
+  mute(): () => void;
+  /** Adds what the recorder cannot see for itself. */
+  declare(events: RecordedEvent[]): void;
+  /** Nothing in this folder is an input. */
+  ignore(folder: string): void;
+  /** A stand-in for a sandbox's copy of the environment. */
+  watchEnvironment(copy: Record<string, string | undefined>): Record<string, string | undefined>;
 }
 
 /** The key of the `RecorderHandle` on `process`, which runners share with their sandboxes. */

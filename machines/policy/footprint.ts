@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { ABSENT, inputKey, type InputKind } from '../contracts/inputs.ts';
+import { ABSENT, globKey, inputKey, type InputKind } from '../contracts/inputs.ts';
 import type { Script } from '../contracts/outline.ts';
 import type { RecordedEvent } from '../contracts/recording.ts';
 import { folderOf, installedPackageOf, isKnownCache, isWithin } from './paths.ts';
@@ -88,6 +88,8 @@ export class Footprint {
       }
       case 'write':
         return this.#write(this.#follow(event[1]), event[2], event[3]);
+      case 'glob':
+        return this.addKey(globKey({ ...event[1], cwd: this.subjectOf('glob', event[1].cwd) }));
       case 'temp':
         return void this.#tempPrefixes.push(event[1]);
       case 'link':

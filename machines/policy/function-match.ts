@@ -4,6 +4,17 @@ import type { Outline, OutlinedFunction, Script } from '../contracts/outline.ts'
 export const QUOTED = '!';
 
 const ROOT = '';
+const LOWERED_LOOP = 'loop';
+const HAS_NAME = /[\p{L}\d]/u;
+
+/** A label without what lowering changes: its kind, its parameters, and whether it is a member or a variable. */
+function nameIn(label: string): string {
+  return label.slice(0, label.lastIndexOf('(')).replace(/^(?:async )?\*?[.=]?/, '');
+}
+
+function isSubsequence(few: OutlinedFunction[], many: OutlinedFunction[]): boolean {
+  return many.reduce((found, { label }) => found + Number(label === few[found]?.label), 0) === few.length;
+}
 
 function parentOf(id: string): string {
   return id.slice(0, Math.max(0, id.lastIndexOf('.')));
@@ -77,18 +88,27 @@ export class FunctionMatcher {
     return ids;
   }
 
-  /** Pairs the children of paired functions by label and order. Any disagreement errs towards "ran". */
+  /** Pairs the children of paired functions by name and order. Any disagreement errs towards "ran". */
   #pair(emitted: Outline): void {
-    const siblingsAlike = ({ id, label }: OutlinedFunction): string => `${parentOf(id)} ${label}`;
-    const emittedGroups = groupBy(emitted.functions, siblingsAlike);
+    const namesakes = ({ id, label }: OutlinedFunction): string => `${parentOf(id)} ${nameIn(label)}`;
+    const emittedGroups = groupBy(emitted.functions, namesakes);
     this.#evidence.set(ROOT, { kind: 'twin', id: ROOT });
-    for (const group of groupBy(this.#source.functions, siblingsAlike).values()) {
-      for (const [index, { id, label }] of group.entries()) {
-        const parent = this.#evidence.get(parentOf(id));
-        const twins = parent?.kind === 'twin' ? (emittedGroups.get(`${parent.id} ${label}`) ?? []) : [];
-        const twin = twins[index];
-        if (twin && twins.length === group.length) this.#evidence.set(id, { kind: 'twin', id: twin.id });
-        else if (twins.length > group.length) this.#evidence.set(id, { kind: 'any', ids: twins.map((one) => one.id) });
+    for (const group of groupBy(this.#source.functions, namesakes).values()) {
+      const [{ id: first, label }] = group as [OutlinedFunction];
+      const parent = this.#evidence.get(parentOf(first));
+      if (parent?.kind !== 'twin') continue;
+      const name = nameIn(label);
+      const twins = emittedGroups.get(`${parent.id} ${name}`) ?? [];
+      const isNamed = HAS_NAME.test(name);
+      // The functions of a lowered loop have moved into a function of its own.
+      if (!isNamed && emittedGroups.has(`${parent.id} ${LOWERED_LOOP}`)) continue;
+      const isIntact = isSubsequence(group, twins);
+      // A function keeps its name when its kind or parameters are lowered. One without a name may have gone anywhere.
+      if (!isIntact && !(isNamed && twins.length >= group.length)) continue;
+      const any: Evidence = { kind: 'any', ids: twins.map(({ id }) => id) };
+      for (const [index, { id }] of group.entries()) {
+        const twin = isIntact && twins.length === group.length ? twins[index] : undefined;
+        this.#evidence.set(id, twin ? { kind: 'twin', id: twin.id } : any);
       }
     }
   }

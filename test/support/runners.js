@@ -25,6 +25,18 @@ const vitest = (major) => ({
   packages: { vitest: installed('vitest', `vitest${major}`) },
 });
 
+const babelConfig = {
+  presets: [installed('@babel/preset-typescript', 'jest30')],
+  plugins: [installed('@babel/plugin-transform-modules-commonjs', 'jest30')],
+};
+const jest = (major) => ({
+  family: 'jest',
+  script: 'jest',
+  header: '',
+  packages: { jest: installed('jest', `jest${major}`) },
+  files: { 'babel.config.json': JSON.stringify(babelConfig) },
+});
+
 /** `needs` names an outside program that is missing. */
 const onNewNode = { node: NEW_NODE ?? process.execPath, needs: NEW_NODE ? undefined : 'Node 24' };
 const onThisNode = { node: process.execPath };
@@ -35,6 +47,8 @@ export const RUNNERS = {
   vitest3: { ...vitest(3), ...onThisNode },
   vitest4: { ...vitest(4), ...onThisNode },
   vitest5: { ...vitest(5), ...onNewNode },
+  jest29: { ...jest(29), ...onThisNode },
+  jest30: { ...jest(30), ...onThisNode },
 };
 
 /** Adds a test that needs an outside program. Without it the test is skipped by name; in CI it fails. */

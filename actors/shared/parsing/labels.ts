@@ -5,15 +5,35 @@ function stable(name: string | undefined): string {
   return name?.replaceAll(/^_+|[$\d]+$/g, '') ?? '';
 }
 
+/** Starts the role of all that lies in a field's initializer, which lowering moves into the constructor. */
+const FIELD = 'field ';
+/** Starts the role of the descriptor that a lowered class keeps a member in: `{ key: 'area', value() {} }`. */
+const MEMBER = 'member ';
+
+function roleOfMember(node: Node, inherited: string): string {
+  const name = node.computed ? '' : (nameOf(child(node, 'key')) ?? '');
+  const isDescriptor = inherited.startsWith(MEMBER);
+  const kind = isDescriptor ? name : node.kind;
+  return `${kind === 'get' || kind === 'set' ? `${kind} ` : ''}.${isDescriptor ? inherited.slice(MEMBER.length) : name}`;
+}
+
 /** What a node calls the function at `key`; `inherited` is what the node itself is called. */
 export function roleOfChild(node: Node, key: string, inherited: string): string {
+  if (inherited.startsWith(FIELD)) return inherited;
   switch (node.type) {
     case 'Property':
     case 'MethodDefinition':
-    case 'PropertyDefinition': {
-      const accessor = node.kind === 'get' || node.kind === 'set' ? `${node.kind} ` : '';
-      return `${accessor}.${node.computed ? '' : (nameOf(child(node, 'key')) ?? '')}`;
+      return roleOfMember(node, inherited);
+    case 'PropertyDefinition':
+    case 'StaticBlock':
+      return FIELD + roleOfMember(node, '');
+    case 'ObjectExpression': {
+      const [first] = children(node, 'properties');
+      const value = nameOf(child(first, 'key')) === 'key' ? child(first, 'value') : undefined;
+      return value?.type === 'Literal' ? MEMBER + String(value.value) : '';
     }
+    case 'ExportDefaultDeclaration':
+      return 'default';
     case 'VariableDeclarator':
       return stable(nameOf(child(node, 'id')));
     case 'AssignmentExpression': {
@@ -40,6 +60,8 @@ export function labelOf(fn: Node, role: string): string {
     .map((parameter) => nameOf(child(parameter, 'left') ?? child(parameter, 'argument') ?? parameter))
     .filter((name) => name !== 'this')
     .map(stable);
-  const name = stable(nameOf(child(fn, 'id'))) || role;
+  // Lowering names an accessor `get`, and may move a field's function away from its name.
+  const isNamedByRole = role.startsWith(FIELD) || /^[gs]et \./.test(role);
+  const name = (isNamedByRole ? '' : stable(nameOf(child(fn, 'id')))) || role;
   return `${fn.async ? 'async ' : ''}${fn.generator ? '*' : ''}${name}(${parameters.join()})`;
 }

@@ -19,7 +19,7 @@ const TYPE_DECLARATIONS = new Set(['TSInterfaceDeclaration', 'TSTypeAliasDeclara
 /** Comments that transformers and runners act on. */
 const PRAGMA = /@(?:jsx|vite|jest|flow|babel|swc|esbuild|refresh|module-tag)|webpack[A-Z]|source(?:Mapping)?URL=/;
 /** Runners lift these calls out of the functions that hold them. */
-const HOISTED_CALL = /\b(?:vi|vitest|jest)\s*\.\s*(?:mock|unmock|hoisted|(?:en|dis)ableAutomock)\b/;
+const HOISTED_CALL = /\b(?:vi|vitest|jest)\s*\.\s*(?:mock|unmock|deepUnmock|hoisted|(?:en|dis)ableAutomock)\b/;
 
 /** The module's shell, or one function's body. */
 interface Scope {

@@ -6,6 +6,16 @@ import { RECORDER_HANDLE, type RecorderHandle } from '../../../machines/contract
 
 const CHANNEL = 3;
 
+/** For a set-up that we cannot take apart: the project's command runs as one check. */
+export const RUN_WHOLE: DriverMessage = {
+  type: 'listed',
+  units: [],
+  globs: [],
+  followUps: [{ kind: 'tests', args: [] }],
+  maxWorkers: null,
+  hasTeardown: false,
+};
+
 /** Undefined in a run that is not recorded. */
 export function findRecorder(): RecorderHandle | undefined {
   return (process as unknown as Record<symbol, RecorderHandle | undefined>)[RECORDER_HANDLE];

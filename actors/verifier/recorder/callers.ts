@@ -7,9 +7,25 @@ function packages(...names: string[]): RegExp {
 
 const RUNNERS = ['vitest', '@vitest', 'vite', 'vite-node', 'tinypool', 'jest(?:-[a-z-]+)?', '@jest', 'tsx'];
 /** Runners and transformers, with the libraries that they choose colours and reporters by. */
-export const TOOLCHAIN = packages(...RUNNERS, 'rolldown', 'rollup', 'std-env', 'tinyrainbow', 'picocolors', 'ci-info');
+export const TOOLCHAIN = packages(
+  ...RUNNERS,
+  'rolldown',
+  'rollup',
+  'std-env',
+  'tinyrainbow',
+  'picocolors',
+  'ci-info',
+  'supports-color',
+  'yargs',
+);
 export const RUNNER = packages(...RUNNERS);
 export const WORKER_POOL = packages('vitest', 'tinypool', 'jest-worker');
+/** They open a module only to run it, or to describe a place in it. */
+export const JEST_LOADER = packages(
+  'jest-(?:runtime|runner|util|message-util)',
+  '@jest/(?:transform|source-map)',
+  'source-map-support',
+);
 export const ESBUILD = packages('esbuild', '@esbuild');
 export const TSX = packages('tsx');
 /** They copy the environment only to hand it on, or to look for their own settings. */
@@ -25,6 +41,7 @@ export const TOOLCHAIN_ADDON = packages(
   'fsevents',
 );
 
+const PRINTED_FRAME = /^ +at (?:.*? \()?(.+):\d+:\d+\)?$/gm;
 const FILE_SYSTEM = /^node:(?:fs|internal\/(?:fs\/|errors|util$))|[\\/]graceful-fs[\\/]/;
 
 export interface Frame {
@@ -32,18 +49,23 @@ export interface Frame {
   functionName: string | null;
 }
 
+/** While another stack is being formatted, as when a source map is read for it, V8 gives only text. */
+function framesOf(stack: NodeJS.CallSite[] | string): Frame[] {
+  return typeof stack === 'string'
+    ? Array.from(stack.matchAll(PRINTED_FRAME), ([, file = '']) => ({ file, functionName: null }))
+    : stack.map((site) => ({ file: site.getFileName() ?? '', functionName: site.getFunctionName() }));
+}
+
 /** The call stack, nearest first, without the recorder and the engine's built-ins. */
 export function callers(): Frame[] {
   // oxlint-disable-next-line typescript/unbound-method -- put back as it was, never called
   const { prepareStackTrace, stackTraceLimit } = NativeError;
-  const holder: { stack?: NodeJS.CallSite[] } = {};
+  const holder: { stack?: NodeJS.CallSite[] | string } = {};
   try {
     NativeError.stackTraceLimit = FRAMES;
     NativeError.prepareStackTrace = (_error, sites) => sites;
     NativeError.captureStackTrace(holder);
-    return (holder.stack ?? [])
-      .map((site) => ({ file: site.getFileName() ?? '', functionName: site.getFunctionName() }))
-      .filter(({ file }) => file !== '' && file !== __filename);
+    return framesOf(holder.stack ?? []).filter(({ file }) => file !== '' && file !== __filename);
   } finally {
     NativeError.prepareStackTrace = prepareStackTrace;
     NativeError.stackTraceLimit = stackTraceLimit;

@@ -41,17 +41,18 @@ export function recordChildren(recording: Recording, owner: string | undefined):
   const isTransforming = (): boolean => settings.servesToolchain === true || RUNNER.test(userCaller(ESBUILD));
 
   function settingsForChild(program: string, nodeOptions: string | undefined): RecorderSettings {
+    const { role, log } = recording.settings;
     const thread = `${settings.thread}.${process.pid}-${workerThreads.threadId}-${++started}`;
     const caller = userCaller();
     const inherited = { thread, nodeOptions, stateFolder: settings.stateFolder };
-    if (settings.role === 'runner' && WORKER_POOL.test(caller)) {
-      return { ...inherited, role: 'worker', log: path.join(path.dirname(settings.log), `${thread}.events`) };
+    if (role === 'runner' && WORKER_POOL.test(caller)) {
+      return { ...inherited, role: 'worker', log: path.join(path.dirname(log), `${thread}.events`) };
     }
     recording.send('spawn', thread, program);
     return {
       ...inherited,
       role: 'child',
-      log: settings.log,
+      log,
       servesToolchain: ESBUILD.test(caller) && isTransforming(),
     };
   }

@@ -30,6 +30,15 @@ export class Coverage {
     this.#ask('Profiler.startPreciseCoverage', { callCount: false, detailed: false });
   }
 
+  /** V8 reports a function once, even one that a later sandbox shares. Only a new start makes it forget. */
+  stop(): void {
+    if (!this.#session) return;
+    if (this.isTrusted) this.#ask('Profiler.stopPreciseCoverage');
+    this.#session.disconnect();
+    this.#session = undefined;
+    this.#lengths.clear();
+  }
+
   /** What ran since the last take. A script that began before `start` is left out: its record has a gap. */
   take(isWanted: (url: string) => boolean): CoveredScript[] {
     if (!this.#session || !this.isTrusted) return [];

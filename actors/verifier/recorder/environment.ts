@@ -14,16 +14,15 @@ function isToolchainAsking(): boolean {
 
 /** A stand-in for an environment object that notes which variables are read. */
 export function watchedEnvironment(recording: Recording, real: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const noted = new Set<string>();
   /** Names that the toolchain has just listed: reading each is part of its copy. */
   let beingCopied = new Set<string | symbol>();
 
   function note(name: string | symbol, isValueRead: boolean): void {
-    if (typeof name !== 'string' || noted.has(name)) return;
+    if (typeof name !== 'string' || recording.noted.has(`env ${name}`)) return;
     recording.watch(() => {
       const isInCopy = isValueRead ? beingCopied.delete(name) : beingCopied.has(name);
       if ((isInCopy || isAmbient(name)) && isToolchainAsking()) return;
-      noted.add(name);
+      recording.noted.add(`env ${name}`);
       recording.sendLater('env', name);
     });
   }
@@ -54,8 +53,8 @@ export function watchedEnvironment(recording: Recording, real: NodeJS.ProcessEnv
       recording.watch(() => {
         if (isToolchainAsking()) {
           beingCopied = new Set(names);
-        } else if (!noted.has('*')) {
-          for (const name of ['*', ...names]) noted.add(String(name));
+        } else if (!recording.noted.has('env *')) {
+          for (const name of ['*', ...names]) recording.noted.add(`env ${String(name)}`);
           recording.sendLater('env', '*');
         }
       });

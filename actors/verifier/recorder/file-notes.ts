@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
-import { fileSystemCaller, RUNNER, TOOLCHAIN, TSX } from './callers.ts';
+import { fileSystemCaller, JEST_LOADER, RUNNER, TOOLCHAIN, TSX } from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
 
@@ -21,8 +21,11 @@ export class FileNotes {
   onProjectModule: () => void = () => undefined;
   /** Set in a runner's main process once its driver declares each test's modules. */
   leavesModulesToDriver = false;
+  /** A runner's caches. Each ends in a separator. */
+  readonly ignoredFolders: string[] = [];
+  /** Set in a thread that records its test files in segments. */
+  isSegmented = false;
   readonly #recording: Recording;
-  readonly #noted = new Set<string>();
 
   constructor(recording: Recording) {
     this.#recording = recording;
@@ -34,23 +37,27 @@ export class FileNotes {
     if (typeof text !== 'string') return undefined;
     const file = resolve(text.startsWith('\\\\?\\') ? text.slice(4) : text);
     const isOurs = file.startsWith(this.#recording.settings.stateFolder) || file.startsWith(__dirname);
-    return isOurs || isSystemPath(file) ? undefined : file;
+    const isIgnored = this.ignoredFolders.some((folder) => (file + sep).startsWith(folder));
+    return isOurs || isIgnored || isSystemPath(file) ? undefined : file;
   }
 
   read(file: string): void {
-    if (this.#noted.has(`read ${file}`)) return;
+    if (this.#recording.noted.has(`read ${file}`)) return;
     if (isInstalled(file)) {
-      this.#noted.add(`read ${file}`);
+      this.#recording.noted.add(`read ${file}`);
       return this.#recording.sendLater('read', file, null);
     }
     const caller = fileSystemCaller();
     const isModule = isScriptFile(file);
+    if (this.isSegmented && isModule && JEST_LOADER.test(caller.file)) {
+      return this.#recording.isInSegment ? this.load(file) : undefined;
+    }
     if (this.leavesModulesToDriver && RUNNER.test(caller.file)) {
       const isData = file.endsWith('.json') && !CONFIGURATION.test(file);
       if (isModule || isData || caller.functionName === 'loadAndTransform') return;
     }
     if (caller.file.startsWith('node:internal/modules/') || (isModule && TSX.test(caller.file))) return this.load(file);
-    this.#noted.add(`read ${file}`);
+    this.#recording.noted.add(`read ${file}`);
     this.#recording.send('read', file, exists(file));
   }
 
@@ -62,7 +69,8 @@ export class FileNotes {
   /** `stat` also tells a size and a mode, which matter unless a resolver is asking. */
   probe(file: string, kind: 'probe' | 'stat' = 'probe'): void {
     if (isInstalled(file)) return this.#listInstalled(dirname(file));
-    if (this.#noted.has(`${kind} ${file}`)) return;
+    if (this.#recording.noted.has(`${kind} ${file}`)) return;
+    if (this.#isJestLookingAtModule(file)) return;
     const caller = kind === 'stat' || this.leavesModulesToDriver ? fileSystemCaller().file : '';
     if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
     const asked = caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) ? 'probe' : kind;
@@ -113,6 +121,12 @@ export class FileNotes {
     this.#recording.send('temp', prefix);
   }
 
+  /** The segment that loads a module depends on it. The other files of the thread do not. */
+  #isJestLookingAtModule(file: string): boolean {
+    if (!this.isSegmented || this.#recording.isInSegment || !isScriptFile(file)) return false;
+    return JEST_LOADER.test(fileSystemCaller().file);
+  }
+
   #contentOf(file: string): string {
     if (!exists(file)) return 'absent';
     const stats = stat(file);
@@ -125,7 +139,7 @@ export class FileNotes {
   }
 
   #isNew(kind: string, file: string): boolean {
-    const size = this.#noted.size;
-    return this.#noted.add(`${kind} ${file}`).size > size;
+    const size = this.#recording.noted.size;
+    return this.#recording.noted.add(`${kind} ${file}`).size > size;
   }
 }

@@ -7,6 +7,7 @@ import {
   RECORDER_VARIABLE,
   type RecorderHandle,
   type RecorderSettings,
+  type SegmentedRecorder,
 } from '../../../machines/contracts/recording.ts';
 import { userCaller } from './callers.ts';
 import { recordChildren, THREAD_SETTINGS } from './children.ts';
@@ -17,6 +18,7 @@ import { Modules } from './modules.ts';
 import { noteNativeReaders, recordOutside } from './outside.ts';
 import { around, before } from './patch.ts';
 import { Recording } from './recording.ts';
+import { recordInSegments } from './segments.ts';
 
 /** Reads our settings, and takes them out of the project's sight. */
 function takeSettings(): RecorderSettings | undefined {
@@ -42,6 +44,7 @@ function record(settings: RecorderSettings): void {
   recordOutside(recording);
   recordEnvironment(recording);
 
+  let segmented: SegmentedRecorder | undefined;
   const handle: RecorderHandle = {
     flush() {
       recording.watch(() => {
@@ -53,6 +56,7 @@ function record(settings: RecorderSettings): void {
     },
     mute: () => recording.mute(),
     leaveModulesToDriver: () => void (notes.leavesModulesToDriver = true),
+    segments: () => (segmented ??= recordInSegments(recording, notes, modules)),
   };
   Object.defineProperty(process, RECORDER_HANDLE, { value: handle });
 

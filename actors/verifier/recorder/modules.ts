@@ -67,6 +67,15 @@ export class Modules {
     return [...this.#ids];
   }
 
+  /** Forgets all that has run. From now on only a segment's sandbox is covered, from its first project module on. */
+  reset(): void {
+    this.#coverage.stop();
+    this.#quotes.forget();
+    this.#evaluated.clear();
+    this.#ids.clear();
+    this.#notes.onProjectModule = () => (this.#recording.isInSegment ? this.#coverage.start() : undefined);
+  }
+
   /** A module that gets no `script` event here counts by its bytes. */
   flush(): void {
     const isOurs = (url: string): boolean => {

@@ -18,8 +18,8 @@ function addressIn(args: unknown[]): string {
 
 /** Notes the servers that a run starts and reaches, and the native code that it loads. */
 export function recordOutside(recording: Recording): void {
-  const noted = new Set<string>();
   function note(type: 'listen' | 'connect', address: string): void {
+    const { noted } = recording;
     if (noted.has(type + address)) return;
     noted.add(type + address);
     recording.send(type, address);

@@ -27,6 +27,10 @@ export class Quotes {
     return ranges;
   }
 
+  forget(): void {
+    this.#texts.clear();
+  }
+
   #watch(functionPrototype: object): void {
     around(functionPrototype, 'toString', (proceed, args) => {
       const text = proceed(args) as string;

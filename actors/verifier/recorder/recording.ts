@@ -1,38 +1,83 @@
-import { openSync, writeSync } from 'node:fs';
+import { closeSync, openSync, writeSync } from 'node:fs';
 import type { RecordedEvent, RecorderSettings } from '../../../machines/contracts/recording.ts';
 
 // Taken now: a test may replace any of these later.
 const { stringify } = JSON;
-const [open, write] = [openSync, writeSync];
+const [close, open, write] = [closeSync, openSync, writeSync];
+
+interface Log {
+  settings: RecorderSettings;
+  descriptor: number;
+  unsent: string;
+  noted: Set<string>;
+}
+
+function openLog(settings: RecorderSettings): Log {
+  return { settings, descriptor: open(settings.log, 'a'), unsent: '', noted: new Set() };
+}
 
 /** The log of one thread, and the switch that keeps the recorder from recording itself. */
 export class Recording {
-  readonly settings: RecorderSettings;
-  #descriptor: number;
-  #unsent = '';
+  readonly #shared: Log;
+  #segment: Log | undefined;
+  #shares = 0;
   #isBusy = false;
   #mutes = 0;
 
   constructor(settings: RecorderSettings) {
-    this.settings = settings;
-    this.#descriptor = open(settings.log, 'a');
+    this.#shared = openLog(settings);
+  }
+
+  get #log(): Log {
+    return (this.#shares === 0 && this.#segment) || this.#shared;
+  }
+
+  /** Those of the log that is being written. */
+  get settings(): RecorderSettings {
+    return this.#log.settings;
+  }
+
+  get isInSegment(): boolean {
+    return this.#log !== this.#shared;
+  }
+
+  /** What that log has been told, so that nothing is told twice. */
+  get noted(): Set<string> {
+    return this.#log.noted;
+  }
+
+  /** Sends events to another log from now on; without settings, to the thread's own again. */
+  switchTo(segment: RecorderSettings | undefined): void {
+    this.flush();
+    if (this.#segment) close(this.#segment.descriptor);
+    this.#segment = segment && openLog(segment);
+  }
+
+  /** Until the result is called, events go to the thread's own log. */
+  share(): () => void {
+    this.#shares++;
+    return () => {
+      this.#shares--;
+    };
   }
 
   /** Written at once, so that the log keeps the order of events across processes and survives a kill. */
   send(...event: RecordedEvent): void {
-    this.#unsent += `${stringify(event)}\n`;
+    this.#log.unsent += `${stringify(event)}\n`;
     this.flush();
   }
 
   /** For events whose order does not matter. A thread that may be killed in a passing run still sends at once. */
   sendLater(...event: RecordedEvent): void {
-    this.#unsent += `${stringify(event)}\n`;
+    this.#log.unsent += `${stringify(event)}\n`;
     if (this.settings.role === 'child' || this.settings.role === 'hooks') this.flush();
   }
 
   flush(): void {
-    if (this.#unsent !== '') write(this.#descriptor, this.#unsent);
-    this.#unsent = '';
+    for (const log of this.#segment ? [this.#shared, this.#segment] : [this.#shared]) {
+      if (log.unsent !== '') write(log.descriptor, log.unsent);
+      log.unsent = '';
+    }
   }
 
   /** Runs the recorder's own work, unless this call comes from that work. A fault widens the receipt. */

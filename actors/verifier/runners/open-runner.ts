@@ -18,9 +18,17 @@ export function openRunner(context: RunnerContext): Runner {
         args: spec.args,
         rerun: ['npx', 'vitest', 'run'],
       });
+    case 'jest':
+      return drivenRunner(context, {
+        name: 'jest',
+        runnerFolder: findPackage('jest', context.cwd),
+        script: 'jest-driver.js',
+        nodeArgs: spec.nodeArgs,
+        args: spec.args,
+        rerun: spec.nodeArgs.length > 0 ? ['node', ...spec.nodeArgs, 'node_modules/jest/bin/jest.js'] : ['npx', 'jest'],
+      });
     case 'each-file':
       return eachFileRunner(context, spec);
-    case 'jest':
     case 'program':
     case 'steps':
     case 'shell':

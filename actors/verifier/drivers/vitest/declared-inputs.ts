@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import type { RecordedEvent } from '../../../../machines/contracts/recording.ts';
 import { installedPackageOf, isScriptFile } from '../../../../machines/policy/paths.ts';
 import { toPosix } from '../../../shared/paths.ts';
+import { candidates, packageLookup } from '../resolution-inputs.ts';
 import { TsconfigInputs } from '../tsconfig-inputs.ts';
 import type { Project } from './api.ts';
 
@@ -14,20 +15,6 @@ const BUILT_IN_PLUGIN = /^(?:vite:(?!react-babel|react-swc)|vitest(?::|$)|builti
 function fileOf(id: string): string {
   const bare = id.replace(/[?#][^/]*$/, '');
   return bare.startsWith('file://') ? fileURLToPath(bare) : bare.replace(/^\/@fs(?=\/)/, '');
-}
-
-function ancestorsOf(folder: string): string[] {
-  return path.dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(path.dirname(folder))];
-}
-
-/** What an import of `target` could find: the file, the file with an extension, or a folder's entry point. */
-function candidates(target: string): RecordedEvent[] {
-  const stem = isScriptFile(target) || target.endsWith('.json') ? target.replace(/\.[^.]+$/, '') : target;
-  const events: RecordedEvent[] = [['stem', path.resolve(stem)]];
-  if (existsSync(path.join(target, '.') + path.sep)) {
-    events.push(['stem', path.join(target, 'index')], ['read', path.join(target, 'package.json'), null]);
-  }
-  return events;
 }
 
 /**
@@ -89,16 +76,7 @@ export class DeclaredInputs {
       return candidates(target.startsWith(root) || existsSync(target) ? target : path.join(root, target));
 
     const aliased = this.#project.vite.config.resolve.tsconfigPaths ? this.#tsconfigs.pathsFor(folder, target) : [];
-    const events = aliased.flatMap(candidates);
-    const [name = ''] = /^(?:@[^/]+\/)?[^/]+/.exec(target) ?? [];
-    for (const ancestor of ancestorsOf(folder)) {
-      const installed = path.join(ancestor, 'node_modules', name);
-      events.push(['read', path.join(ancestor, 'package.json'), null], ['probe', installed, null]);
-      if (!existsSync(installed)) continue;
-      events.push(['read', path.join(installed, 'package.json'), null]);
-      return target === name ? events : [...events, ...candidates(path.join(ancestor, 'node_modules', target))];
-    }
-    return events;
+    return [...aliased.flatMap(candidates), ...packageLookup(folder, target)];
   }
 }
 

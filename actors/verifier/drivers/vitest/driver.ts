@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { DriverOrder } from '../../../../machines/contracts/driver.ts';
-import { Channel, findRecorder } from '../channel.ts';
+import { Channel, findRecorder, RUN_WHOLE } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
 import { Collector } from './collector.ts';
-import { listingOf, RUN_WHOLE, unitIdOf } from './units.ts';
+import { listingOf, unitIdOf } from './units.ts';
 
 const OLDEST_MAJOR = 3;
 const FIRST_WITHOUT_MODE = 5;

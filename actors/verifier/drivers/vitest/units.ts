@@ -58,13 +58,3 @@ export function listingOf(vitest: Vitest, specifications: Specification[], flags
     hasTeardown: [vitest.config, ...configs].some(({ globalSetup }) => (globalSetup?.length ?? 0) > 0),
   };
 }
-
-/** For a set-up that we cannot take apart: the project's command runs as one check. */
-export const RUN_WHOLE: Listed = {
-  type: 'listed',
-  units: [],
-  globs: [],
-  followUps: [{ kind: 'tests', args: [] }],
-  maxWorkers: null,
-  hasTeardown: false,
-};
