@@ -20,7 +20,8 @@ async function expectRun(sample, verdict, executed) {
   return result;
 }
 
-const failedFiles = ({ failures }) => [...new Set(failures.map(({ file }) => file))].sort();
+const sorted = (files) => [...files].sort((a, b) => a.localeCompare(b));
+const failedFiles = ({ failures }) => sorted(new Set(failures.map(({ file }) => file)));
 
 for (const [mode, flags] of Object.entries({ 'in band': '-i', 'in a worker': '-w 1 --workerIdleMemoryLimit=4GB' })) {
   onBoth(`each file ${mode} depends on what an earlier file had already caused to be read`, async (sample) => {
@@ -142,7 +143,7 @@ for (const [name, transformer] of Object.entries(TRANSFORMERS)) {
     sample.write({
       'src/shape.ts': Object.values(uses).reduce((text, [, code]) => text.replace(code, `${code} + 1`), SHAPE),
     });
-    assert.equal(failedFiles(await sample.expect('FAIL')), files.map(([file]) => file).sort());
+    assert.equal(failedFiles(await sample.expect('FAIL')), sorted(files.map(([file]) => file)));
   });
 }
 
@@ -183,7 +184,8 @@ onNewest('projects and jsdom keep a receipt for each file in each', async (sampl
     ...config({ projects }),
     'src/place.js':
       'const web = () => 1, server = () => 1;\nexport const place = () => (globalThis.document ? web() : server());',
-    [A]: spec("import { place } from '../src/place.js';", 'assert.equal(place(), 1); assert.ok(!process.env.MODE);'),
+    [A]: `import { place } from '../src/place.js';
+      test(typeof document, () => expect([place(), process.env.MODE]).toEqual([1, undefined]));`,
   });
   await sample.expect('PASS');
   const { failures } = await sample.replace('src/place.js', 'web = () => 1', 'web = () => 2').expect('FAIL');

@@ -77,9 +77,8 @@ export interface RecorderHandle {
 export interface SegmentedRecorder {
   /** A path prefix for scratch files, the same in a runner and in its workers. */
   readonly scratch: string;
-  begin(): void;
-  /** Returns the logs that hold the file's inputs, beyond the runner's own. */
-  end(): string[];
+  /** The result ends the segment, and returns the logs that hold the file's inputs beyond the runner's own. */
+  begin(): () => string[];
   /** Until the result is called, events go to the shared log: their cause may be cached for later files. */
   share(): () => void;
   mute(): () => void;

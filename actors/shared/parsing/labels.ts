@@ -9,6 +9,8 @@ function stable(name: string | undefined): string {
 const FIELD = 'field ';
 /** Starts the role of the descriptor that a lowered class keeps a member in: `{ key: 'area', value() {} }`. */
 const MEMBER = 'member ';
+/** swc exports through getters that bear the names of our functions. */
+const EXPORT_GETTER = 'export getter';
 
 function roleOfMember(node: Node, inherited: string): string {
   const name = node.computed ? '' : (nameOf(child(node, 'key')) ?? '');
@@ -19,7 +21,7 @@ function roleOfMember(node: Node, inherited: string): string {
 
 /** What a node calls the function at `key`; `inherited` is what the node itself is called. */
 export function roleOfChild(node: Node, key: string, inherited: string): string {
-  if (inherited.startsWith(FIELD)) return inherited;
+  if (inherited.startsWith(FIELD) || inherited === EXPORT_GETTER) return inherited;
   switch (node.type) {
     case 'Property':
     case 'MethodDefinition':
@@ -47,6 +49,7 @@ export function roleOfChild(node: Node, key: string, inherited: string): string 
       const callee = nameOf(child(node, 'callee')) ?? '';
       // esbuild wraps functions in `__name`. Other helpers' arguments are theirs, and must pair with none of ours.
       if (callee === '__name') return inherited;
+      if (callee === '_export') return EXPORT_GETTER;
       return key === 'arguments' && callee.startsWith('__') ? callee : '()';
     }
     default:

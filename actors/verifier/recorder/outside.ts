@@ -32,7 +32,18 @@ export function recordOutside(recording: Recording): void {
     recording.watch(() => note('listen', addressIn([address.call(server)])));
     return result;
   });
-  before(net.Socket.prototype, 'connect', (args) => recording.watch(() => note('connect', addressIn(args))));
+  const reached = new WeakMap<object, string>();
+  before(net.Socket.prototype, 'connect', (args, socket) =>
+    recording.watch(() => {
+      reached.set(socket as object, addressIn(args));
+      note('connect', addressIn(args));
+    }),
+  );
+  // A connection that is kept alive may serve a later test file of the same thread.
+  before(net.Socket.prototype, '_writeGeneric', (_args, socket) => {
+    const peer = reached.get(socket as object);
+    if (peer !== undefined) note('connect', peer);
+  });
   before(dgram.Socket.prototype, 'send', () => note('connect', 'a datagram socket'));
 
   before(process, 'dlopen', ([, addon]) => {

@@ -13,6 +13,8 @@ export function recordInSegments(recording: Recording, notes: FileNotes, modules
   const own = recording.settings;
   const folder = path.dirname(own.log);
   let begun = 0;
+  /** Segments that never ended. What the thread read before the next one began is in there too. */
+  const abandoned: string[] = [];
   notes.isSegmented = true;
   recording.watch(() => modules.reset());
 
@@ -26,30 +28,33 @@ export function recordInSegments(recording: Recording, notes: FileNotes, modules
     }
   });
 
+  function end(thread: string): string[] {
+    const { log, thread: current } = recording.settings;
+    // Another file has begun meanwhile, or a share is still open: this file's inputs are in no certain place.
+    if (current !== thread) return [];
+    recording.watch(() => {
+      modules.flush();
+      noteNativeReaders(recording);
+      modules.reset();
+    });
+    recording.send('end', thread);
+    recording.switchTo(undefined);
+    if (own.role === 'runner') return [...abandoned, log];
+    recording.send('end', own.thread);
+    return [own.log, ...abandoned, log];
+  }
+
   return {
     scratch: path.join(folder, own.thread.replace(/\..*/, '')),
     begin() {
       const thread = `${own.thread}.file${++begun}`;
+      if (recording.isInSegment) abandoned.push(recording.settings.log);
       recording.watch(() => {
         modules.reset();
         recording.switchTo({ ...own, role: 'worker', thread, log: path.join(folder, `${thread}.events`) });
         recording.send('start', thread, 'worker');
       });
-    },
-    end() {
-      // A share that was never given back has put the file's inputs in no certain place.
-      if (!recording.isInSegment) return [];
-      const { log, thread } = recording.settings;
-      recording.watch(() => {
-        modules.flush();
-        noteNativeReaders(recording);
-        modules.reset();
-      });
-      recording.send('end', thread);
-      recording.switchTo(undefined);
-      if (own.role === 'runner') return [log];
-      recording.send('end', own.thread);
-      return [own.log, log];
+      return () => end(thread);
     },
     share: () => recording.share(),
     mute: () => recording.mute(),

@@ -1,4 +1,5 @@
 // Runs in place of `jest`, with the project's own Jest, configuration and arguments.
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { around } from '../../recorder/patch.ts';
 import { Channel, findRecorder, RUN_WHOLE } from '../channel.ts';
@@ -12,6 +13,7 @@ import {
 } from './api.ts';
 import { Conductor } from './conductor.ts';
 import { SEQUENCER_AND_REPORTER } from './handover.ts';
+import { declareResolutions } from './resolutions.ts';
 import { findingOf, textOf } from './results.ts';
 import { checkingForm, mustRunWhole } from './settings.ts';
 import { declareTransforms } from './transforms.ts';
@@ -75,6 +77,8 @@ async function runJest(): Promise<RunResult> {
     major === OLDEST_MAJOR ? './build/run.js' : './build/index.js',
   );
   const argv = await (commandLine as CommandLine).buildArgv(args);
+  const recorder = findRecorder()?.segments();
+  if (recorder) declareResolutions(recorder, createRequire(manifest).resolve('@jest/core'));
   around(fromCore('jest-config') as object, 'readConfigs', async (proceed, given) =>
     takeOver((await proceed(given)) as Configs, argv),
   );

@@ -36,8 +36,12 @@ function eventsFor(specifier: string, options: ResolveOptions, found: unknown): 
   return events;
 }
 
-/** Jest 29 resolves through caches and Jest 30 natively, so each question's inputs are named from its shape. */
-export function declareResolutions(recorder: SegmentedRecorder, Resolver: object, jestRunner: string): void {
+/**
+ * Jest 29 resolves through caches and Jest 30 natively, so each question's inputs are named from its shape.
+ * `from` is a file of a package that depends on the resolver.
+ */
+export function declareResolutions(recorder: SegmentedRecorder, from: string): void {
+  const { default: Resolver } = requireThrough(from, 'jest-resolve') as { default: object };
   if (IS_WATCHED in Resolver) return;
   Object.defineProperty(Resolver, IS_WATCHED, { value: true });
   const known = new Map<string, RecordedEvent[]>();
@@ -79,15 +83,15 @@ export function declareResolutions(recorder: SegmentedRecorder, Resolver: object
 
   // Such a resolver may put other questions to the native one than it was asked itself.
   for (const method of ['sync', 'async']) {
-    before(nativeResolverOf(jestRunner), method, ([basedir, specifier]) => {
+    before(nativeResolverOf(from), method, ([basedir, specifier]) => {
       if (delegated) declare(String(specifier), { ...delegated, basedir: String(basedir) }, undefined);
     });
   }
 }
 
-function nativeResolverOf(jestRunner: string): object {
-  const { dependencies } = requireThrough(jestRunner, 'jest-resolve/package.json') as { dependencies: object };
+function nativeResolverOf(from: string): object {
+  const { dependencies } = requireThrough(from, 'jest-resolve/package.json') as { dependencies: object };
   if (!('unrs-resolver' in dependencies)) return {};
-  const native = requireThrough(jestRunner, 'jest-resolve', 'unrs-resolver');
+  const native = requireThrough(from, 'jest-resolve', 'unrs-resolver');
   return (native as { ResolverFactory: { prototype: object } }).ResolverFactory.prototype;
 }

@@ -17,8 +17,9 @@ interface RuntimeClass {
 const JEST_RUNNER = module.parent?.filename ?? '';
 const TEST_FILE_ARGUMENT = 2;
 
-function recordFile(recorder: SegmentedRecorder, environment: TestEnvironment, end: () => void): void {
-  recorder.begin();
+function recordFile(recorder: SegmentedRecorder, environment: TestEnvironment, onEnd: (logs: string[]) => void): void {
+  const endSegment = recorder.begin();
+  const end = (): void => onEnd(endSegment());
   const { process: sandboxed } = environment.global;
   if (sandboxed) sandboxed.env = recorder.watchEnvironment(sandboxed.env);
   // An environment lives outside the sandbox, and may keep what it reads for the next file.
@@ -41,9 +42,9 @@ export default function RecordedRuntime(
 
   recorder.ignore(config.cacheDirectory);
   declareTransforms(recorder, transformer);
-  declareResolutions(recorder, resolver.constructor, JEST_RUNNER);
+  declareResolutions(recorder, JEST_RUNNER);
   const file = String(rest[TEST_FILE_ARGUMENT]);
-  recordFile(recorder, environment, () => leaveLogs(recorder, config, file, recorder.end()));
+  recordFile(recorder, environment, (logs) => leaveLogs(recorder, config, file, logs));
   // A resolver that remembers an earlier file's answers would hide this file's questions.
   const forgetful = Runtime.createResolver(config, resolver._moduleMap);
   return new Runtime(config, environment, forgetful, transformer, ...rest);

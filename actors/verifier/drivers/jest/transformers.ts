@@ -75,7 +75,9 @@ function swc({ recorder, scripts, settings, file }: Use): Treatment {
   const all = [JSON.stringify(settings), ...texts].join('\n');
   if (/"plugins"\s*:\s*\[\s*\[/.test(all)) recorder.declare([['opaque', 'it used a plugin of swc', null]]);
   if (all.includes('"envs"')) recorder.declare([['env', '*']]);
-  return REARRANGING_SWC.test(all) ? UNKNOWN : { countsBytes: false, isCacheSound: texts.length === 0 };
+  // With `baseUrl` it also resolves imports as it transforms.
+  const isCacheSound = texts.length === 0 && !all.includes('"baseUrl"');
+  return REARRANGING_SWC.test(all) ? UNKNOWN : { countsBytes: false, isCacheSound };
 }
 
 const quietCompilers = new WeakSet<object>();
