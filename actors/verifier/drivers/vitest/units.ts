@@ -58,3 +58,8 @@ export function listingOf(vitest: Vitest, specifications: Specification[], flags
     hasTeardown: [vitest.config, ...configs].some(({ globalSetup }) => (globalSetup?.length ?? 0) > 0),
   };
 }
+
+/** Tests in a browser cannot be recorded, nor can imports that are answered from a cache. */
+export function isBeyondUs({ browser, fsModuleCache, experimental }: Config): boolean {
+  return Boolean(browser?.enabled || (fsModuleCache ?? experimental?.fsModuleCache));
+}
