@@ -94,6 +94,12 @@ onBoth('mapped names and module folders are followed', async (sample) => {
   assert.equal(failedFiles(await sample.expect('FAIL')), [A, B]);
 });
 
+onBoth('a module that was looked for in vain counts when it appears', async (sample) => {
+  sample.write({ ...MATH, [A]: spec('', "assert.throws(() => require('../optional/' + 'extra'));") });
+  await sample.expect('PASS');
+  await expectRun(sample.write({ 'optional/extra.js': '' }), 'FAIL', [A]);
+});
+
 onBoth('native modules are recorded by function', async (sample) => {
   sample.write({ ...MATH, ...config({ transform: {} }) });
   sample.scripts({ test: 'node --experimental-vm-modules node_modules/jest/bin/jest.js' });
@@ -225,7 +231,8 @@ onBoth('no snapshot is written, and those that Jest objects to fail', async (sam
     "test('one', () => { expect(1).toMatchSnapshot(); });\ntest('two', () => { expect(2).toMatchInlineSnapshot(); });";
   assert.equal(codesOf(await sample.write({ [A]: source }).expect('UNVERIFIED')), ['INCOMPLETE_RUN']);
   assert.equal([sample.read(A), fs.existsSync(sample.path(snapshots))], [source, false]);
-  const stored = '// Jest Snapshot v1, https://goo.gl/fbAQLP\n\nexports[`one 1`] = `1`;\n';
+  const guide = sample.runner === RUNNERS.jest29 ? 'goo.gl/fbAQLP' : 'jestjs.io/docs/snapshot-testing';
+  const stored = `// Jest Snapshot v1, https://${guide}\n\nexports[\`one 1\`] = \`1\`;\n`;
   await sample.write({ [A]: source.split('\n')[0], [snapshots]: stored }).expect('PASS');
   await sample.write({ 'test/__snapshots__/gone.test.js.snap': stored }).expect('FAIL');
   sample.remove('test/__snapshots__/gone.test.js.snap');
@@ -266,6 +273,27 @@ onNewest('a coverage threshold is checked and leaves nothing behind; a release r
   assert.equal((await sample.expect('PASS', { release: true })).executed, [ADD, HALF]);
   assert.is(sample.git('status', '--porcelain', '--ignored'), '!! node_modules/\n');
   await sample.replace('jest.config.json', '60', '90').expect('FAIL');
+});
+
+onNewest("the project's own runner and test framework are kept, in worker threads too", async (sample) => {
+  const from = (name) => `require(${JSON.stringify(tool(name.split('/')[0]) + name.replace(/^[^/]+/, ''))})`;
+  sample.scripts({ test: 'jest -w 1 --workerThreads --workerIdleMemoryLimit=4GB' }).write({
+    ...MATH,
+    ...config({ runner: './runner.cjs', testRunner: './framework.cjs' }),
+    'runner.cjs': `module.exports = class extends ${from('jest-runner')}.default {};`,
+    'framework.cjs': `const circus = ${from('jest-circus/build/runner.js')}.default;
+      module.exports = (...args) => { args[2].global.MARK = 1; return circus(...args); };`,
+    [A]: spec('', 'assert.equal(MARK, 1);'),
+  });
+  await sample.expect('PASS');
+  await expectRun(sample.replace('src/math.js', 'a + b', 'b + a'), 'PASS', [ADD]);
+  assert.equal(failedFiles(await sample.replace('framework.cjs', 'MARK = 1', 'MARK = 2').expect('FAIL')), [A]);
+});
+
+onNewest('a selection that names cannot decide runs whole', async (sample) => {
+  sample.write(MATH).scripts({ test: 'jest --shard=1/1' });
+  assert.equal((await sample.expect('PASS')).ran, ['test']);
+  await sample.replace('src/math.js', 'a + b', 'a - b').expect('FAIL');
 });
 
 test.run();

@@ -102,13 +102,14 @@ export const KINDS = {
     '',
     "const file = '../plugins/' + 'csv.js'; assert.equal((await import(file)).separator, ',');",
     (sample) => sample.replace('plugins/csv.js', ',', ';'),
+    { only: ['node', 'vitest'] },
   ),
   'optional-import': other(
     { 'optional/keep.txt': '' },
     '',
     "const file = '../optional/' + 'extra.js'; await assert.rejects(import(file));",
     (sample) => sample.write({ 'optional/extra.js': 'export {};' }),
-    { readByRunner: true },
+    { readByRunner: true, only: ['node', 'vitest'] },
   ),
   'file-shadows-folder': other(
     {

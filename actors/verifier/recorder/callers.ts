@@ -26,6 +26,8 @@ export const JEST_LOADER = packages(
   '@jest/(?:transform|source-map)',
   'source-map-support',
 );
+/** They call `stat` only to find their settings. */
+export const SEEKS_SETTINGS = packages('@babel/core', 'browserslist');
 export const ESBUILD = packages('esbuild', '@esbuild');
 /** It asks a shell how many cores there are. */
 export const COUNTS_CORES = packages('tinypool');

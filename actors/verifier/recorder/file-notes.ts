@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
-import { fileSystemCaller, JEST_LOADER, loadEnvCaller, RUNNER, TOOLCHAIN, TSX } from './callers.ts';
+import { fileSystemCaller, JEST_LOADER, loadEnvCaller, RUNNER, SEEKS_SETTINGS, TOOLCHAIN, TSX } from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
 
@@ -76,7 +76,9 @@ export class FileNotes {
     if (this.#isJestLookingAtModule(file)) return;
     const caller = kind === 'stat' || this.leavesModulesToDriver ? fileSystemCaller().file : '';
     if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
-    const asked = caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) ? 'probe' : kind;
+    const isResolving =
+      caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) || SEEKS_SETTINGS.test(caller);
+    const asked = isResolving ? 'probe' : kind;
     if (this.#isNew(asked, file)) this.#recording.send(asked, file, exists(file));
   }
 

@@ -76,8 +76,10 @@ async function runJest(): Promise<RunResult> {
     'jest-cli',
     major === OLDEST_MAJOR ? './build/run.js' : './build/index.js',
   );
-  const argv = await (commandLine as CommandLine).buildArgv(args);
   const recorder = findRecorder()?.segments();
+  // yargs lists the project's folder, in search of a version to print.
+  const unmute = recorder?.mute();
+  const argv = await (commandLine as CommandLine).buildArgv(args).finally(unmute);
   if (recorder) declareResolutions(recorder, createRequire(manifest).resolve('@jest/core'));
   around(fromCore('jest-config') as object, 'readConfigs', async (proceed, given) =>
     takeOver((await proceed(given)) as Configs, argv),
