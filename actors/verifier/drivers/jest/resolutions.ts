@@ -33,7 +33,8 @@ function eventsFor(specifier: string, options: ResolveOptions, found: unknown): 
   if (isBare) events.push(...packageLookup(options.basedir, specifier));
   // Node loads an addon once, for all the files of a thread.
   if (file?.endsWith('.node')) events.push(['opaque', `it loaded the addon ${path.basename(file)}`, file]);
-  return events;
+  // Jest's own resolver uses only the fields of a package.json that Node does.
+  return options.resolver ? events : events.map((event) => (event[0] === 'read' ? ['manifest', event[1]] : event));
 }
 
 /**
