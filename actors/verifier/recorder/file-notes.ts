@@ -15,6 +15,10 @@ export function isInstalled(file: string): boolean {
   return installedPackageOf(sep === '/' ? file : file.replaceAll(sep, '/')) !== undefined;
 }
 
+function isFolder(file: string): boolean {
+  return exists(file) && stat(file).isDirectory();
+}
+
 /** Turns each use of a path into at most one event, with what was there at the time. */
 export class FileNotes {
   /** Called before project code is first loaded. */
@@ -78,26 +82,29 @@ export class FileNotes {
     if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
     const isResolving =
       caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) || SEEKS_SETTINGS.test(caller);
-    const asked = isResolving ? 'probe' : kind;
+    // A folder has no size or mode that counts.
+    const asked = isResolving || (kind === 'stat' && isFolder(file)) ? 'probe' : kind;
+    // The way to our own files is no input.
+    if (isResolving && kind === 'stat' && __dirname.startsWith(file + sep)) return;
     if (this.#isNew(asked, file)) this.#recording.send(asked, file, exists(file));
   }
 
   /** A resolver's probe. In a folder that it finds, it goes on to read package.json out of our sight. */
-  resolved(file: string, isFolder: boolean): void {
+  resolved(file: string, foundFolder: boolean): void {
     if (isInstalled(file)) this.#listInstalled(dirname(file));
     else if (this.#isNew('probe', file)) this.#recording.send('probe', file, exists(file));
-    if (isFolder && this.#isNew('manifest', file)) this.#recording.sendLater('manifest', join(file, 'package.json'));
+    if (foundFolder && this.#isNew('manifest', file)) this.#recording.sendLater('manifest', join(file, 'package.json'));
   }
 
   list(folder: string): void {
-    if (!this.#isNew('list', folder)) return;
-    const isFolder = exists(folder) && stat(folder).isDirectory();
-    this.#recording.send('list', folder, isFolder ? digest(list(folder).sort().join('/')) : 'absent');
+    // Vitest 3 lists the root to look for two names, which its driver declares.
+    if (fileSystemCaller().functionName === 'resolveWorkspaceConfigPath' || !this.#isNew('list', folder)) return;
+    this.#recording.send('list', folder, isFolder(folder) ? digest(list(folder).sort().join('/')) : 'absent');
   }
 
   /** For an operation that takes in a whole folder natively. */
   readAll(file: string): void {
-    if (!exists(file) || !stat(file).isDirectory()) return this.read(file);
+    if (!isFolder(file)) return this.read(file);
     this.list(file);
     for (const entry of list(file, { withFileTypes: true })) {
       if (entry.isSymbolicLink()) this.read(join(file, entry.name));
