@@ -61,6 +61,8 @@ interface Draft {
   treeKey: string | undefined;
 }
 
+/** The loaders of native packages read this to choose a build, wherever the project lies. */
+const C_LIBRARY_HINT = inputKey('file', '/usr/bin/ldd');
 const UNSEEN: Observed = { path: '', seen: null };
 
 function draftOf(request: SealRequest, root: string): Draft {
@@ -78,7 +80,7 @@ function draftOf(request: SealRequest, root: string): Draft {
   const treeKey = opaque.length > 0 ? widenedTreeKey(gate, opaque) : undefined;
   const programFolders = (env.PATH ?? '').split(path.delimiter).map(toPosix);
   const isElsewhere = (key: string): boolean =>
-    /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key);
+    /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
   const outputs =
     kind === 'command' ? [...footprint.writes.keys()].map((file) => footprint.subjectOf('file', file)) : [];
   const more = [

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
-import { fileSystemCaller, loadEnvCaller, RUNNER, TOOLCHAIN, TSX } from './callers.ts';
+import { fileSystemCaller, JEST_LOADER, loadEnvCaller, RUNNER, SEEKS_SETTINGS, TOOLCHAIN, TSX } from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
 
@@ -15,14 +15,21 @@ export function isInstalled(file: string): boolean {
   return installedPackageOf(sep === '/' ? file : file.replaceAll(sep, '/')) !== undefined;
 }
 
+function isFolder(file: string): boolean {
+  return exists(file) && stat(file).isDirectory();
+}
+
 /** Turns each use of a path into at most one event, with what was there at the time. */
 export class FileNotes {
   /** Called before project code is first loaded. */
   onProjectModule: () => void = () => undefined;
   /** Set in a runner's main process once its driver declares each test's modules. */
   leavesModulesToDriver = false;
+  /** A runner's caches. Each ends in a separator. */
+  readonly ignoredFolders: string[] = [];
+  /** Set in a thread that records its test files in segments. */
+  isSegmented = false;
   readonly #recording: Recording;
-  readonly #noted = new Set<string>();
 
   constructor(recording: Recording) {
     this.#recording = recording;
@@ -34,26 +41,30 @@ export class FileNotes {
     if (typeof text !== 'string') return undefined;
     const file = resolve(text.startsWith('\\\\?\\') ? text.slice(4) : text);
     const isOurs = file.startsWith(this.#recording.settings.stateFolder) || file.startsWith(__dirname);
+    const isIgnored = this.ignoredFolders.some((folder) => (file + sep).startsWith(folder));
     // The driver declares the files that Vite loads variables from, since most of their lines reach no test.
     const isDeclared =
       this.#recording.settings.role === 'runner' && file.includes(`${sep}.env`) && loadEnvCaller() === 'toolchain';
-    return isOurs || isDeclared || isSystemPath(file) ? undefined : file;
+    return isOurs || isIgnored || isDeclared || isSystemPath(file) ? undefined : file;
   }
 
   read(file: string): void {
-    if (this.#noted.has(`read ${file}`)) return;
+    if (this.#recording.noted.has(`read ${file}`)) return;
     if (isInstalled(file)) {
-      this.#noted.add(`read ${file}`);
+      this.#recording.noted.add(`read ${file}`);
       return this.#recording.sendLater('read', file, null);
     }
     const caller = fileSystemCaller();
     const isModule = isScriptFile(file);
+    if (this.isSegmented && isModule && JEST_LOADER.test(caller.file)) {
+      return this.#recording.isInSegment ? this.load(file) : undefined;
+    }
     if (this.leavesModulesToDriver && RUNNER.test(caller.file)) {
       const isData = file.endsWith('.json') && !CONFIGURATION.test(file);
       if (isModule || isData || caller.functionName === 'loadAndTransform') return;
     }
     if (caller.file.startsWith('node:internal/modules/') || (isModule && TSX.test(caller.file))) return this.load(file);
-    this.#noted.add(`read ${file}`);
+    this.#recording.noted.add(`read ${file}`);
     this.#recording.send('read', file, exists(file));
   }
 
@@ -65,32 +76,35 @@ export class FileNotes {
   /** `stat` also tells a size and a mode, which matter unless a resolver is asking. */
   probe(file: string, kind: 'probe' | 'stat' = 'probe'): void {
     if (isInstalled(file)) return this.#listInstalled(dirname(file));
-    if (this.#noted.has(`${kind} ${file}`)) return;
+    if (this.#recording.noted.has(`${kind} ${file}`)) return;
+    if (this.#isJestLookingAtModule(file)) return;
     const caller = kind === 'stat' || this.leavesModulesToDriver ? fileSystemCaller().file : '';
     if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
-    const asked = caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) ? 'probe' : kind;
+    const isResolving =
+      caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) || SEEKS_SETTINGS.test(caller);
+    // A folder has no size or mode that counts.
+    const asked = isResolving || (kind === 'stat' && isFolder(file)) ? 'probe' : kind;
     // The way to our own files is no input.
-    if (asked !== kind && __dirname.startsWith(file + sep)) return;
+    if (isResolving && kind === 'stat' && __dirname.startsWith(file + sep)) return;
     if (this.#isNew(asked, file)) this.#recording.send(asked, file, exists(file));
   }
 
   /** A resolver's probe. In a folder that it finds, it goes on to read package.json out of our sight. */
-  resolved(file: string, isFolder: boolean): void {
+  resolved(file: string, foundFolder: boolean): void {
     if (isInstalled(file)) this.#listInstalled(dirname(file));
     else if (this.#isNew('probe', file)) this.#recording.send('probe', file, exists(file));
-    if (isFolder && this.#isNew('manifest', file)) this.#recording.sendLater('manifest', join(file, 'package.json'));
+    if (foundFolder && this.#isNew('manifest', file)) this.#recording.sendLater('manifest', join(file, 'package.json'));
   }
 
   list(folder: string): void {
     // Vitest 3 lists the root to look for two names, which its driver declares.
     if (fileSystemCaller().functionName === 'resolveWorkspaceConfigPath' || !this.#isNew('list', folder)) return;
-    const isFolder = exists(folder) && stat(folder).isDirectory();
-    this.#recording.send('list', folder, isFolder ? digest(list(folder).sort().join('/')) : 'absent');
+    this.#recording.send('list', folder, isFolder(folder) ? digest(list(folder).sort().join('/')) : 'absent');
   }
 
   /** For an operation that takes in a whole folder natively. */
   readAll(file: string): void {
-    if (!exists(file) || !stat(file).isDirectory()) return this.read(file);
+    if (!isFolder(file)) return this.read(file);
     this.list(file);
     for (const entry of list(file, { withFileTypes: true })) {
       if (entry.isSymbolicLink()) this.read(join(file, entry.name));
@@ -119,6 +133,12 @@ export class FileNotes {
     this.#recording.send('temp', prefix);
   }
 
+  /** The segment that loads a module depends on it. The other files of the thread do not. */
+  #isJestLookingAtModule(file: string): boolean {
+    if (!this.isSegmented || this.#recording.isInSegment || !isScriptFile(file)) return false;
+    return JEST_LOADER.test(fileSystemCaller().file);
+  }
+
   #contentOf(file: string): string {
     if (!exists(file)) return 'absent';
     const stats = stat(file);
@@ -131,7 +151,7 @@ export class FileNotes {
   }
 
   #isNew(kind: string, file: string): boolean {
-    const size = this.#noted.size;
-    return this.#noted.add(`${kind} ${file}`).size > size;
+    const size = this.#recording.noted.size;
+    return this.#recording.noted.add(`${kind} ${file}`).size > size;
   }
 }

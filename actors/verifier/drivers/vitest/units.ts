@@ -63,13 +63,3 @@ export function listingOf(vitest: Vitest, specifications: Specification[], flags
 export function isBeyondUs({ browser, fsModuleCache, experimental }: Config): boolean {
   return Boolean(browser?.enabled || (fsModuleCache ?? experimental?.fsModuleCache));
 }
-
-/** For a set-up that we cannot take apart: the project's command runs as one check. */
-export const RUN_WHOLE: Listed = {
-  type: 'listed',
-  units: [],
-  globs: [],
-  followUps: [{ kind: 'tests', args: [] }],
-  maxWorkers: null,
-  hasTeardown: false,
-};
