@@ -87,7 +87,7 @@ for (const [what, runner, prepare, words] of [
   ],
 ]) {
   test(
-    `${what}: UNVERIFIED, with the cause and the way out`,
+    `${String(what)}: UNVERIFIED, with the cause and the way out`,
     withSample(async (sample) => {
       prepare(sample);
       for (const _again of [1, 2]) {
@@ -148,7 +148,10 @@ test(
       journal.map((line) => JSON.parse(line).type),
       seen,
     );
-    assert.equal(seen.toSorted(), ['finished', 'finished', 'planned', 'settled', 'started', 'started']);
+    assert.equal(
+      seen.toSorted((a, b) => a.localeCompare(b)),
+      ['finished', 'finished', 'planned', 'settled', 'started', 'started'],
+    );
   }),
 );
 

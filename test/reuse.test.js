@@ -81,7 +81,7 @@ for (const [name, runner] of Object.entries({ ...RUNNERS, node: TSX })) {
   testUnless(
     runner.needs,
     test,
-    `TypeScript counts by function, without types, under ${runner.script} (${name})`,
+    `TypeScript counts by function, without types, under ${name === 'node' ? 'tsx' : name}`,
     withSample(body, runner),
   );
 }

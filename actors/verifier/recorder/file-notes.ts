@@ -9,6 +9,8 @@ const [exists, list, read, stat] = [existsSync, readdirSync, readFileSync, statS
 // oxlint-disable-next-line typescript/unbound-method -- none of them uses `this`
 const { dirname, join, resolve, sep } = path;
 const LARGEST_DIGESTED_BYTES = 4 * 1024 * 1024;
+/** Loaders ask thousands of times, nearly always with such a path, and `resolve` is slow until it is hot. */
+const IS_NORMAL = /^(?:\/[^/.][^/]*)+$/;
 const CONFIGURATION = /(?:package|[jt]sconfig[^\\/]*)\.json$/;
 
 export function isInstalled(file: string): boolean {
@@ -39,9 +41,10 @@ export class FileNotes {
   pathOf(argument: unknown): string | undefined {
     const text = ArrayBuffer.isView(argument) ? Buffer.from(argument as Uint8Array).toString() : argument;
     if (typeof text !== 'string') return undefined;
-    const file = resolve(text.startsWith('\\\\?\\') ? text.slice(4) : text);
+    const file = IS_NORMAL.test(text) ? text : resolve(text.startsWith('\\\\?\\') ? text.slice(4) : text);
     const isOurs = file.startsWith(this.#recording.settings.stateFolder) || file.startsWith(__dirname);
-    const isIgnored = this.ignoredFolders.some((folder) => (file + sep).startsWith(folder));
+    const isIgnored =
+      this.ignoredFolders.length > 0 && this.ignoredFolders.some((folder) => (file + sep).startsWith(folder));
     // The driver declares the files that Vite loads variables from, since most of their lines reach no test.
     const isDeclared =
       this.#recording.settings.role === 'runner' && file.includes(`${sep}.env`) && loadEnvCaller() === 'toolchain';

@@ -79,7 +79,8 @@ export class Modules {
   /** A module that gets no `script` event here counts by its bytes. */
   flush(): void {
     const isOurs = (url: string): boolean => {
-      const file = fileOf(url);
+      // Most scripts are installed or Node's own, and turning a URL into a path is the costly part.
+      const file = url.includes('/node_modules/') ? undefined : fileOf(url);
       return file !== undefined && file !== __filename && !isInstalled(file) && this.#notes.pathOf(file) === file;
     };
     const hasRequireHook = requireHooks().some((hook, index) => hook !== this.#originalHooks[index]);
