@@ -201,7 +201,8 @@ export class Footprint {
 
   #write(path: string, before: string, replaces: boolean): void {
     const earlier = this.writes.get(path);
-    if (!this.isScratch(path)) this.writes.set(path, { before: earlier?.before ?? before, replaces });
+    if (this.isScratch(path)) return;
+    this.writes.set(path, { before: earlier?.before ?? before, replaces: replaces || earlier?.replaces === true });
   }
 
   /** Written by this run before it was read, or found inside a folder that this run made. */

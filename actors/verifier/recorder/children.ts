@@ -8,9 +8,11 @@ import {
   type RecorderSettings,
 } from '../../../machines/contracts/recording.ts';
 import { COUNTS_CORES, ESBUILD, RUNNER, userCaller, WORKER_POOL } from './callers.ts';
+import type { FileNotes } from './file-notes.ts';
 import { findProgram } from './node-program.ts';
 import { around, before, nativeBinding } from './patch.ts';
 import type { Recording } from './recording.ts';
+import { cwd } from './unmocked.ts';
 
 /** How settings reach a thread that shares or inherits its environment. */
 export const THREAD_SETTINGS = 'ues.recorder';
@@ -33,7 +35,7 @@ function withVariables(pairs: string[], variables: Record<string, string>): stri
 }
 
 /** Carries the recorder into Node children and threads, and notes every other program as unobservable. */
-export function recordChildren(recording: Recording, owner: string | undefined): void {
+export function recordChildren(recording: Recording, notes: FileNotes, owner: string | undefined): void {
   const { settings } = recording;
   let started = 0;
 
@@ -61,7 +63,9 @@ export function recordChildren(recording: Recording, owner: string | undefined):
     const pairs = options.envPairs ?? [];
     const searchPath = valueIn(pairs, 'PATH');
     const argv = [options.file, ...options.args.slice(1)];
-    const { file, isNode } = findProgram(argv, options.cwd ?? process.cwd(), searchPath);
+    const folder = notes.pathOf(options.cwd);
+    if (folder) notes.probe(folder);
+    const { file, isNode } = findProgram(argv, path.resolve(cwd(), options.cwd ?? ''), searchPath);
     let variables: Record<string, string> = {};
     if (file === undefined) {
       recording.send('opaque', `it looked for the program ${options.file}`, null);

@@ -1,11 +1,12 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
 import { fileSystemCaller, JEST_LOADER, loadEnvCaller, RUNNER, SEEKS_SETTINGS, TOOLCHAIN, TSX } from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
+import { cwd, readStart } from './unmocked.ts';
 
-const [exists, list, read, stat] = [existsSync, readdirSync, readFileSync, statSync];
+const [exists, list, stat] = [existsSync, readdirSync, statSync];
 // oxlint-disable-next-line typescript/unbound-method -- none of them uses `this`
 const { dirname, join, resolve, sep } = path;
 const LARGEST_DIGESTED_BYTES = 4 * 1024 * 1024;
@@ -41,7 +42,7 @@ export class FileNotes {
   pathOf(argument: unknown): string | undefined {
     const text = ArrayBuffer.isView(argument) ? Buffer.from(argument as Uint8Array).toString() : argument;
     if (typeof text !== 'string') return undefined;
-    const file = IS_NORMAL.test(text) ? text : resolve(text.startsWith('\\\\?\\') ? text.slice(4) : text);
+    const file = IS_NORMAL.test(text) ? text : resolve(cwd(), text.startsWith('\\\\?\\') ? text.slice(4) : text);
     const isOurs = file.startsWith(this.#recording.settings.stateFolder) || file.startsWith(__dirname);
     const isIgnored =
       this.ignoredFolders.length > 0 && this.ignoredFolders.some((folder) => (file + sep).startsWith(folder));
@@ -120,6 +121,18 @@ export class FileNotes {
     this.#recording.send('write', file, this.#contentOf(file), replaces);
   }
 
+  /** For a call that fails where the path is taken, and so leaves what is there an input. */
+  create(file: string): void {
+    this.probe(file);
+    if (!exists(file)) this.write(file, true);
+  }
+
+  /** A copy into a folder that is there leaves its other entries as they are. */
+  copyOnto(target: string, source: string): void {
+    if (!isFolder(target) || !isFolder(source)) return this.write(target, true);
+    for (const name of list(source)) this.copyOnto(join(target, name), join(source, name));
+  }
+
   /** Only the outermost folder that is missing is new: the others come with it. */
   makeFolders(folder: string): void {
     if (exists(folder)) return;
@@ -145,7 +158,7 @@ export class FileNotes {
   #contentOf(file: string): string {
     if (!exists(file)) return 'absent';
     const stats = stat(file);
-    return stats.isFile() && stats.size <= LARGEST_DIGESTED_BYTES ? digest(read(file)) : 'undigested';
+    return stats.isFile() && stats.size <= LARGEST_DIGESTED_BYTES ? digest(readStart(file, stats.size)) : 'undigested';
   }
 
   /** Inside an installed package, one listing stands for all the probes of a folder. */

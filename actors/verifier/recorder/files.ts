@@ -6,7 +6,7 @@ import type { FileNotes } from './file-notes.ts';
 import { around, before, nativeBinding } from './patch.ts';
 import type { Recording } from './recording.ts';
 
-const { O_WRONLY, O_RDWR, O_TRUNC, O_EXCL, O_CREAT } = fs.constants;
+const { O_WRONLY, O_RDWR, O_TRUNC, O_EXCL, O_CREAT, COPYFILE_EXCL } = fs.constants;
 const IS_FOLDER = 1;
 /** They take a descriptor, or a path that another call has noted. */
 const UNINTERESTING = /^(?:[A-Z]|f[a-z]+$|close$|read(?:Buffers)?$|write(?:Buffers?|String)$|statfs$|legacyMain)/;
@@ -20,8 +20,8 @@ function notesFor(notes: FileNotes): Record<string, Note> {
     if ((mode & O_WRONLY) === 0 && !replaces) notes.read(file);
     if ((mode & (O_WRONLY | O_RDWR)) === 0) return;
     notes.probe(mode & O_CREAT ? dirname(file) : file);
-    if (mode & O_EXCL) notes.probe(file);
-    notes.write(file, replaces);
+    if (mode & O_EXCL) notes.create(file);
+    else notes.write(file, replaces);
   };
   const probe: Note = (file) => notes.probe(file);
   const stat: Note = (file) => notes.probe(file, 'stat');
@@ -33,11 +33,15 @@ function notesFor(notes: FileNotes): Record<string, Note> {
     notes.probe(file);
     notes.write(file, true);
   };
-  const copy: Note = (file, args) => {
+  const copyTo = (file: string, destination: unknown, isExclusive: boolean): void => {
     notes.readAll(file);
-    const target = notes.pathOf(args[1]);
-    if (target) notes.write(target, true);
+    const target = notes.pathOf(destination);
+    if (!target) return;
+    notes.probe(dirname(target));
+    if (isExclusive) notes.create(target);
+    else notes.copyOnto(target, file);
   };
+  const copy: Note = (file, args) => copyTo(file, args[1], false);
   return {
     open: (file, args) => open(file, args[1]),
     openFileHandle: (file, args) => open(file, args[1]),
@@ -45,8 +49,16 @@ function notesFor(notes: FileNotes): Record<string, Note> {
     writeFileUtf8: (file, args) => open(file, args[2]),
     readdir: (file) => notes.list(file),
     access: (file, args) => notes.probe(file, args[1] ? 'stat' : 'probe'),
-    mkdir: (file, args) => (args[2] === true ? notes.makeFolders(file) : remove(file, args)),
-    mkdtemp: (file, [prefix]) => notes.temp(String(prefix).endsWith(sep) ? file + sep : file.replace(/X{6}$/, '')),
+    mkdir: (file, args) => {
+      if (args[2] === true) return notes.makeFolders(file);
+      notes.probe(dirname(file));
+      notes.create(file);
+    },
+    mkdtemp: (file, [prefix]) => {
+      const namesFolder = String(prefix).endsWith(sep);
+      notes.probe(namesFolder ? file : dirname(file));
+      notes.temp(namesFolder ? file + sep : file.replace(/X{6}$/, ''));
+    },
     rename: (file, args) => {
       copy(file, args);
       notes.write(file, true);
@@ -62,8 +74,8 @@ function notesFor(notes: FileNotes): Record<string, Note> {
     unlink: remove,
     rmdir: remove,
     rmSync: remove,
-    copyFile: copy,
-    link: copy,
+    copyFile: (file, args) => copyTo(file, args[1], (Number(args[2]) & COPYFILE_EXCL) !== 0),
+    link: (file, args) => copyTo(file, args[1], true),
     cpSyncCopyDir: copy,
     cpSyncOverrideFile: copy,
     ...Object.fromEntries(['chmod', 'chown', 'lchown', 'utimes', 'lutimes'].map((name) => [name, alter])),
@@ -110,6 +122,8 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
     });
   }
   before(fs, 'openAsBlob', ([blob]) => withPath(blob, (file) => notes.read(file)));
+  before(fs, 'watch', ([watched]) => withPath(watched, (file) => notes.probe(file)));
+  before(process, 'chdir', ([folder]) => withPath(folder, (file) => notes.probe(file)));
   before(process, 'loadEnvFile', ([envFile]) => withPath(envFile ?? '.env', (file) => notes.read(file)));
   for (const [index, flag] of process.execArgv.entries()) {
     const match = /^--(?:env-file(?:-if-exists)?|experimental-config-file)(?:=(.*))?$/.exec(flag);

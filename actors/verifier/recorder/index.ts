@@ -42,7 +42,7 @@ function record(settings: RecorderSettings): void {
   const modules = new Modules(recording, notes);
   if (settings.testReport) takeTestEvents(settings.testReport);
   recordFiles(recording, notes);
-  recordChildren(recording, owner);
+  recordChildren(recording, notes, owner);
   recordOutside(recording);
   recordEnvironment(recording);
 
@@ -72,7 +72,8 @@ function record(settings: RecorderSettings): void {
     try {
       return proceed(args);
     } finally {
-      if (args[0] === 'exit') end();
+      // A test of an exit handler emits the event itself, and goes on.
+      if (args[0] === 'exit' && Reflect.get(process, '_exiting')) end();
     }
   });
   before(process, 'reallyExit', end);
@@ -83,5 +84,6 @@ function record(settings: RecorderSettings): void {
   recording.send('start', settings.thread, settings.role);
 }
 
+delete require.cache[__filename];
 const settings = takeSettings();
 if (settings && !(RECORDER_HANDLE in process)) record(settings);

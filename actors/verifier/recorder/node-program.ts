@@ -1,5 +1,6 @@
-import { accessSync, closeSync, constants, openSync, readSync, realpathSync, statSync } from 'node:fs';
+import { constants } from 'node:fs';
 import path from 'node:path';
+import { accessSync, readStart, realpathSync, statSync } from './unmocked.ts';
 
 const HEAD_BYTES = 2048;
 const NODE_BINARY = /^node(?:js)?(?:\.exe)?$/;
@@ -28,16 +29,6 @@ function isExecutable(file: string): boolean {
   }
 }
 
-function headOf(file: string): string {
-  const descriptor = openSync(file, 'r');
-  try {
-    const head = Buffer.alloc(HEAD_BYTES);
-    return head.toString('latin1', 0, readSync(descriptor, head));
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 /** Finds what `argv` would start, as the system would. */
 export function findProgram(argv: string[], cwd: string, searchPath = '/usr/bin:/bin'): Program {
   const [name = '', flag, script = ''] = argv;
@@ -52,6 +43,6 @@ export function findProgram(argv: string[], cwd: string, searchPath = '/usr/bin:
   const inner = plain && findProgram([plain[1] ?? plain[2] ?? plain[3] ?? ''], cwd, searchPath);
   if (inner?.isNode) return inner;
   if (NODE_BINARY.test(path.basename(file)) || realpathSync(file) === process.execPath) return { file, isNode: true };
-  const head = headOf(file);
+  const head = readStart(file, HEAD_BYTES).toString('latin1');
   return { file, isNode: NODE_SHEBANG.test(head) || (file.includes('node_modules') && BIN_SHIM.test(head)) };
 }
