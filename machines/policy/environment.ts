@@ -55,8 +55,9 @@ export function checkEnvironment(caller: Record<string, string>): Record<string,
 
 /** The text that an `env` input is a digest of. The root is left out, so that another worktree agrees. */
 export function environmentText(env: Record<string, string>, name: string, root: string): string {
-  const names =
-    name === '*' ? Object.keys(env).filter((one) => !namesOnlyATerminal(one) && !one.startsWith('UES_')) : [name];
+  const isMeant = (one: string): boolean =>
+    one.startsWith(name.slice(0, -1)) && !namesOnlyATerminal(one) && !one.startsWith('UES_');
+  const names = name.endsWith('*') ? Object.keys(env).filter(isMeant) : [name];
   return JSON.stringify(names.sort().map((one) => [one, env[one]?.replaceAll(root, '\0root') ?? null]));
 }
 

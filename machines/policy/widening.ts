@@ -5,10 +5,14 @@ import type { Opaque } from './footprint.ts';
 import { isWithin, namesProse, PROSE_GLOBS } from './paths.ts';
 
 /** Native compilers and linters, which read code and configuration and nothing else. */
-const READS_ONLY_CODE = /\/node_modules\/(?:@typescript|typescript|@?oxlint[^/]*|@biomejs)\//;
+const READS_ONLY_CODE = /\/node_modules\/(?:@typescript|typescript|@?oxlint[^/]*)\//;
+/** Those, and the ones that may check prose too. None of them uses another program of the machine. */
+const SELF_CONTAINED = new RegExp(`${READS_ONLY_CODE.source}|/node_modules/@biomejs/`);
+/** The variables that configure them. */
+const TOOL_VARIABLES = ['TS_*', 'TSC_*', 'TSGO*', 'OXC_*', 'OXLINT_*', 'BIOME_*'];
 
-function readOnlyCode(opaque: Opaque[]): boolean {
-  return opaque.every(({ tool }) => tool !== null && READS_ONLY_CODE.test(tool));
+function areAll(kind: RegExp, opaque: Opaque[]): boolean {
+  return opaque.every(({ tool }) => tool !== null && kind.test(tool));
 }
 
 export function declaredGlobs(gate: Gate, globs: string[] | undefined): string[] | undefined {
@@ -18,7 +22,7 @@ export function declaredGlobs(gate: Gate, globs: string[] | undefined): string[]
 /** The part of the workspace that an unobserved run may have read. */
 export function widenedTreeKey(gate: Gate, opaque: Opaque[]): string {
   // An argument can make configuration of any file, as in `--ignore-path ignored.txt`.
-  const isCodeOnly = readOnlyCode(opaque) && !namesProse(gate.command);
+  const isCodeOnly = areAll(READS_ONLY_CODE, opaque) && !namesProse(gate.command);
   const include = declaredGlobs(gate, gate.inputs);
   // A build's outputs stay in: if one is edited or removed, the build must run again.
   const outputs = declaredGlobs(gate, gate.outputs);
@@ -37,7 +41,7 @@ export function widenedMachineKeys(
   folders: string[],
   root: string,
 ): string[] {
-  if (readOnlyCode(opaque)) return [];
+  if (areAll(SELF_CONTAINED, opaque)) return TOOL_VARIABLES.map((name) => inputKey('env', name));
   const programFolders = folders.filter(
     (folder) => posix.isAbsolute(folder) && !isWithin(folder, root) && !folder.includes('node_modules'),
   );
