@@ -6,6 +6,7 @@ import { around } from '../../recorder/patch.ts';
 import { ancestorsOf } from '../resolution-inputs.ts';
 import { requireThrough, type ScriptTransformer } from './api.ts';
 import { during } from './during.ts';
+import { swcAliasInputs } from './swc-aliases.ts';
 
 export interface Treatment {
   /** The transformer may turn a comment, a type or an uncalled function into behaviour. */
@@ -71,12 +72,16 @@ function swc({ recorder, scripts, settings, file }: Use): Treatment {
   const { configFile } = settings as { configFile?: unknown };
   const nearby = [scripts._config.cwd, ...ancestorsOf(path.dirname(file))].map((folder) => path.join(folder, '.swcrc'));
   const places = typeof configFile === 'string' ? [path.resolve(configFile), ...nearby] : nearby;
-  const texts = places.filter((place) => existsSync(place)).map((place) => readFileSync(place, 'utf8'));
-  const all = [JSON.stringify(settings), ...texts].join('\n');
+  const found = places
+    .filter((place) => existsSync(place))
+    .map((place) => ({ folder: path.dirname(place), text: readFileSync(place, 'utf8') }));
+  const sources = [{ folder: scripts._config.cwd, text: JSON.stringify(settings) }, ...found];
+  const all = sources.map(({ text }) => text).join('\n');
+  recorder.declare(during(recorder.mute(), () => swcAliasInputs(file, sources)));
   if (/"plugins"\s*:\s*\[\s*\[/.test(all)) recorder.declare([['opaque', 'it used a plugin of swc', null]]);
   if (all.includes('"envs"')) recorder.declare([['env', '*']]);
   // With `baseUrl` it also resolves imports as it transforms.
-  const isCacheSound = texts.length === 0 && !all.includes('"baseUrl"');
+  const isCacheSound = found.length === 0 && !all.includes('"baseUrl"');
   return REARRANGING_SWC.test(all) ? UNKNOWN : { countsBytes: false, isCacheSound };
 }
 
