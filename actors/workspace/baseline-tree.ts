@@ -35,6 +35,13 @@ export async function listTree(folder: string, tree: string): Promise<TreeListin
   return listing;
 }
 
+/** The files that a sparse checkout leaves out. Nobody has deleted them. */
+export async function outsideSparseCheckout(folder: string): Promise<Set<string>> {
+  const setting = await git(folder, ['config', '--bool', 'core.sparseCheckout'], { alsoAccept: 1 });
+  const lines = setting.trim() === 'true' ? splitNul(await git(folder, ['ls-files', '-z', '-t'])) : [];
+  return new Set(lines.filter((line) => line.startsWith('S ')).map((line) => line.slice(2)));
+}
+
 /** The content of each, by id. */
 export async function readBlobs(blobs: Blob[]): Promise<Map<string, Buffer>> {
   const contents = new Map<string, Buffer>();

@@ -9,7 +9,7 @@ import { git, splitNul } from '../shared/git.ts';
 import { statOf } from '../shared/paths.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
 import type { FactsTask } from './baseline-facts.ts';
-import { isBlob, listTree, readBlobs, type TreeListing } from './baseline-tree.ts';
+import { isBlob, listTree, outsideSparseCheckout, readBlobs, type TreeListing } from './baseline-tree.ts';
 import type { Pool } from './pool.ts';
 import type { Snapshot } from './snapshot.ts';
 
@@ -57,7 +57,9 @@ export class Baselines {
       }
     }
     if (equal.some((pair) => !known.has(pair))) writeRecord(store, equal);
-    return changes;
+    const leftOut = changes.deleted.length > 0 ? await outsideSparseCheckout(this.#root) : new Set();
+    const isHere = (name: string): boolean => !leftOut.has(name) || seen.get(name) !== ABSENT;
+    return { ...changes, baselineFiles: baselineFiles.filter(isHere), deleted: changes.deleted.filter(isHere) };
   }
 
   /** Null as for `changes`. */
