@@ -1,9 +1,10 @@
 import path from 'node:path';
 import type { Gate } from '../../machines/contracts/gate.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
-import type { Receipt, TestTally, Unit, UnitHistory } from '../../machines/contracts/receipt.ts';
+import type { Inputs, Receipt, TestTally, Unit, UnitHistory } from '../../machines/contracts/receipt.ts';
 import { sumTallies } from '../../machines/policy/audit.ts';
-import { describeDifference, type Difference } from '../../machines/policy/validity.ts';
+import { cleansUp } from '../../machines/policy/build-steps.ts';
+import { describeDifference, withoutPresence, type Difference } from '../../machines/policy/validity.ts';
 import { Evidence, type Match } from './evidence.ts';
 import { identityOf } from './gate-identity.ts';
 import type { NodeRuntime } from './node-runtime.ts';
@@ -22,6 +23,8 @@ export interface LedgerSources {
   store: ReceiptStore;
   /** False where `ues.config.json` moves coverage thresholds to a release, and this is none. */
   checksCoverage: boolean;
+  /** Whether a later step may read what this gate writes. */
+  isFollowed: boolean;
 }
 
 /** How a gate stands against the workspace. */
@@ -57,7 +60,7 @@ export class GateLedger {
   latestStatus: GateStatus | undefined;
   readonly #identity: string;
   readonly #names: { listing: string; summary: string };
-  /** Earned in this verification. Those that were not stored hold for it alone. */
+  /** Earned in this verification. Those that were not stored as they are hold for it alone. */
   readonly #earned = new Map<string, { receipt: Receipt; isStored: boolean }>();
   #history: GateHistory | undefined;
 
@@ -131,11 +134,15 @@ export class GateLedger {
   }
 
   /** `unit` is undefined for the listing. Returns false if it should have been stored, and could not be. */
-  earn(unit: Unit | undefined, receipt: Receipt, lasts: boolean): boolean {
+  earn(unit: Unit | undefined, receipt: Receipt, lasts: boolean, outputs: Inputs = {}): boolean {
     const { store } = this.sources;
     const id = unit?.id ?? this.#names.listing;
-    const isStored = lasts && store.save(this.#identity, id, store.compact(receipt));
-    this.#earned.set(id, { receipt, isStored });
+    const inputs = { ...outputs, ...receipt.inputs };
+    const isStored = lasts && store.save(this.#identity, id, store.compact({ ...receipt, inputs }));
+    // Within this verification a later step may rewrite an output, or refill what was cleaned. That undoes no pass.
+    const held = cleansUp(this.sources.gate) ? { ...receipt, inputs: withoutPresence(receipt.inputs) } : receipt;
+    const isAsStored = Object.keys(held.inputs).length === Object.keys(inputs).length;
+    this.#earned.set(id, { receipt: held, isStored: isStored && isAsStored });
     return isStored || !lasts;
   }
 

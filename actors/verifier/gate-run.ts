@@ -95,8 +95,9 @@ class GateRun implements AsyncDisposable {
     const first = this.#judge;
     for (const result of first?.suspects.values() ?? []) {
       const { unit, findings } = result;
+      const mayBeOurFault = findings.some(({ message }) => mayBeTheRecordersFault(message));
       // Once the verdict is FAIL, more retries would only delay it.
-      if (this.#round.findings.failures.length > 0) {
+      if (this.#round.findings.failures.length > 0 && !mayBeOurFault) {
         first?.convict(result);
         tally.lost++;
         continue;
@@ -105,7 +106,7 @@ class GateRun implements AsyncDisposable {
         type: 'note',
         text: `${unit.id} may have clashed with its surroundings; it runs again, alone`,
       });
-      const record = !this.#round.isRelease && !findings.some(({ message }) => mayBeTheRecordersFault(message));
+      const record = !this.#round.isRelease && !mayBeOurFault;
       const again = await this.#judged([unit], { record, alone: true }, (options) => this.#runner.run([unit], options));
       tally.lost += again.lost + again.suspect;
       tally.moved += again.moved;

@@ -101,10 +101,10 @@ export class Judge {
   }
 
   #sealRequest({ unit, footprint, startedAtMs, tests }: UnitResult, kind: SealRequest['kind']): SealRequest {
-    const { gate, env } = this.#ledger.sources;
+    const { gate, env, isFollowed } = this.#ledger.sources;
     const { escaped, touched = [] } = this.#ledger.historyOf(unit);
     if (escaped) footprint.add(['opaque', 'it once failed under a valid receipt', null]);
-    return { gate, env, footprint, startedAtMs, tests, kind, touchedLastTime: touched };
+    return { gate, env, footprint, startedAtMs, tests, kind, isFollowed, touchedLastTime: touched };
   }
 
   #discard(unit: Unit, paths: string[]): void {
@@ -124,8 +124,8 @@ export class Judge {
     const history = this.#ledger.historyOf(unit);
     history.failedLast = true;
     history.durationMs = Math.round(result.durationMs);
-    // What a service answered is not among the inputs, so a later pass would prove no flakiness.
-    const isComparable = footprint.services().length === 0;
+    // What a service answered or a neighbour did is not among the inputs, so a later pass would prove no flakiness.
+    const isComparable = footprint.services().length === 0 && !this.suspects.has(unit.id);
     history.failure = isComparable
       ? { receipt: this.#ledger.sources.store.compact(receipt), atMs: startedAtMs, isFlaky: false }
       : undefined;
@@ -152,11 +152,11 @@ export class Judge {
     }
     if (!this.#passed.has(unit.id)) return;
     Object.assign(history, { failedLast: undefined, failure: undefined });
-    const { receipt, fleetingBecause } = sealed;
+    const { receipt, outputs, fleetingBecause } = sealed;
     history.fleetingBecause = fleetingBecause;
     // An unrecorded pass says less than the receipt that it would push aside.
     const lasts = fleetingBecause === undefined && !this.#options.isRelease;
-    if (!this.#ledger.earn(unit, receipt, lasts)) {
+    if (!this.#ledger.earn(unit, receipt, lasts, outputs)) {
       this.#findings.notes.add(
         'Receipts could not be stored, so the next run cannot reuse this one. Check the space and the rights of the state folder.',
       );

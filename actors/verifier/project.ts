@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { ProjectPlan } from '../../machines/contracts/gate.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
-import { mergeBuildSteps } from '../../machines/policy/build-steps.ts';
+import { isFollowed, mergeBuildSteps } from '../../machines/policy/build-steps.ts';
 import { checkEnvironment } from '../../machines/policy/environment.ts';
 import type { Settings } from '../shared/actor.ts';
 import { discoverGates } from './discovery/discover-gates.ts';
@@ -37,7 +37,8 @@ export class Project {
       const env = { ...this.env, ...gate.env };
       const node = this.#nodes.get(gate.cwd) ?? findNode(path.resolve(root, gate.cwd), env);
       this.#nodes.set(gate.cwd, node);
-      const key = JSON.stringify([gate, checksCoverage]);
+      const place = { checksCoverage, isFollowed: isFollowed(gate, gates) };
+      const key = JSON.stringify([gate, place]);
       const sources = {
         root,
         gate,
@@ -45,7 +46,7 @@ export class Project {
         node: await node,
         workspace: this.#workspace,
         store: this.store,
-        checksCoverage,
+        ...place,
       };
       const ledger = this.#ledgers.get(key) ?? new GateLedger(sources);
       this.#ledgers.set(key, ledger);

@@ -2,6 +2,7 @@ import { createActor, toPromise } from 'xstate';
 import type { Gate } from '../../machines/contracts/gate.ts';
 import { treeKey } from '../../machines/contracts/inputs.ts';
 import { dagMachine } from '../../machines/dag.ts';
+import { cleansUp } from '../../machines/policy/build-steps.ts';
 import { idsWith, type DagNode, type NodeOutcome } from '../../machines/policy/dag.ts';
 import { rungOf } from '../../machines/policy/ladder.ts';
 import { listOf } from '../../machines/policy/wording.ts';
@@ -28,6 +29,14 @@ function nodesOf(gates: Gate[]): DagNode[] {
     ],
     status: 'PENDING',
   }));
+}
+
+/** A step that runs after a clean-up must not find what its own last run left. */
+function clearsTheWay(gate: Gate, statuses: Map<GateLedger, GateStatus>): boolean {
+  return (
+    cleansUp(gate) &&
+    [...statuses].some(([{ sources }, status]) => sources.gate.after.includes(gate.name) && !isProven(status))
+  );
 }
 
 /** The part of a verification that runs things. It is loaded only when something has to run. */
@@ -88,7 +97,9 @@ export class Rounds {
     if (isRelease) await workspace.observe({ keys: [treeKey({})] });
 
     const runNode = async (ledger: GateLedger): Promise<NodeOutcome> => {
-      const known = this.#isCheckStale ? undefined : statuses.get(ledger);
+      const isNeeded = clearsTheWay(ledger.sources.gate, statuses);
+      if (isNeeded) for (const unit of statuses.get(ledger)?.units ?? []) ledger.revoke(unit);
+      const known = this.#isCheckStale || isNeeded ? undefined : statuses.get(ledger);
       if (known && isProven(known)) return 'SKIPPED';
       if (!known) await workspace.capture();
       const outcome = await runGate(ledger, context, known);

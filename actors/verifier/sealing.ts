@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Gate } from '../../machines/contracts/gate.ts';
 import { ABSENT, inputKey, splitKey } from '../../machines/contracts/inputs.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
-import type { Receipt, TestTally } from '../../machines/contracts/receipt.ts';
+import type { Inputs, Receipt, TestTally } from '../../machines/contracts/receipt.ts';
 import { RUNTIME_VARIABLES } from '../../machines/policy/environment.ts';
 import type { Footprint, Observed } from '../../machines/policy/footprint.ts';
 import { folderOf, installedPackageOf } from '../../machines/policy/paths.ts';
@@ -20,11 +20,14 @@ export interface SealRequest {
   tests: TestTally;
   /** A failure's inputs are kept by their bytes, to be quick. A command's outputs must stay as it left them. */
   kind: 'failure' | 'test' | 'command';
+  isFollowed?: boolean;
   touchedLastTime: string[];
 }
 
 export interface Sealed {
   receipt: Receipt;
+  /** What it left for later steps. If that changes, it must run again before they do. */
+  outputs: Inputs;
   /** Inputs that someone else changed under the run. With any, the result is discarded. */
   moved: string[];
   /** The project's own files that the run read and then changed. With any, a pass is discarded. */
@@ -59,6 +62,7 @@ interface Draft {
   inputs: Map<string, Observed>;
   modules: ReturnType<Footprint['modules']>;
   treeKey: string | undefined;
+  handedOn: string[];
 }
 
 /** The loaders of native packages read this to choose a build, wherever the project lies. */
@@ -81,17 +85,24 @@ function draftOf(request: SealRequest, root: string): Draft {
   const programFolders = (env.PATH ?? '').split(path.delimiter).map(toPosix);
   const isElsewhere = (key: string): boolean =>
     /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
-  const outputs =
-    kind === 'command' ? [...footprint.writes.keys()].map((file) => footprint.subjectOf('file', file)) : [];
+  const written = Array.from(footprint.writes, ([file, { replaces }]) => ({
+    replaces,
+    file: footprint.subjectOf('file', file),
+  }));
+  const isOutputOfCommand = ({ file }: { file: string }): boolean => kind === 'command' && !path.isAbsolute(file);
   const more = [
     ...RUNTIME_VARIABLES.map((name) => inputKey('env', name)),
     inputKey('path', '/etc/localtime'),
     ...(treeKey ? [treeKey, ...widenedMachineKeys(opaque, env, programFolders, root)] : []),
     ...([...inputs.keys()].some(isElsewhere) ? [inputKey('place', '.')] : []),
-    ...outputs.filter((file) => !path.isAbsolute(file)).map((file) => inputKey('file', file)),
+    // A later step may finish what this one wrote.
+    ...written.filter(isOutputOfCommand).map(({ file }) => inputKey(request.isFollowed ? 'path' : 'file', file)),
   ];
   for (const key of more) if (!inputs.has(key)) inputs.set(key, UNSEEN);
-  return { request, inputs, modules, treeKey };
+  const handedOn = written
+    .filter((write) => request.isFollowed && (write.replaces || isOutputOfCommand(write)))
+    .map(({ file }) => inputKey('file', file));
+  return { request, inputs, modules, treeKey, handedOn };
 }
 
 /** Turns footprints into receipts, from a snapshot taken after all of their runs have ended. */
@@ -102,7 +113,7 @@ export async function sealAll(
   requests: SealRequest[],
 ): Promise<Sealed[]> {
   const drafts = requests.map((request) => draftOf(request, toPosix(root)));
-  const wanted = new Set(drafts.flatMap(({ inputs }) => [...inputs.keys()]));
+  const wanted = new Set(drafts.flatMap(({ inputs, handedOn }) => [...inputs.keys(), ...handedOn]));
   const keys = [...wanted].filter((key) => !key.startsWith('env:'));
   const modules = drafts.flatMap((draft) => draft.modules);
   await workspace.capture();
@@ -115,7 +126,7 @@ export async function sealAll(
   const { digests, changedAtMs } = await workspace.observe({ keys });
   const indexOf = new Map(keys.map((key, index) => [key, index]));
 
-  async function seal({ request, inputs, modules: own, treeKey }: Draft): Promise<Sealed> {
+  async function seal({ request, inputs, modules: own, treeKey, handedOn }: Draft): Promise<Sealed> {
     const { footprint, env, startedAtMs } = request;
     const widenedBy = footprint.opaque().map(({ cause }) => cause);
     const receipt: Receipt = { inputs: {}, sets: [], code: {}, tests: request.tests, widenedBy };
@@ -171,6 +182,7 @@ export async function sealAll(
     const [changed] = rewritten;
     return {
       receipt,
+      outputs: Object.fromEntries(handedOn.map((key) => [key, digests[indexOf.get(key) ?? -1] ?? ''])),
       moved: [...new Set([...moved.map((key) => splitKey(key)[1]), ...edits.map((touch) => touch.path)])],
       overwritten: replaced.filter((file) => !ignored.includes(file)),
       fleetingBecause: service

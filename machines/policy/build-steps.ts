@@ -1,5 +1,29 @@
 import type { Gate } from '../contracts/gate.ts';
 
+const CLEANS_UP =
+  /^(?:shx )?(?:rm|rmdir|rimraf|premove|del|del-cli) |^(?:node|tsx|sh|bash) \S*(?:clean|tear-?down)[^/ ]*$/;
+
+export function cleansUp({ command, runner }: Gate): boolean {
+  return runner.kind !== 'steps' && CLEANS_UP.test(command);
+}
+
+function maySetUp({ role, runner }: Gate): boolean {
+  return role === 'other' || (role === 'test' && runner.kind === 'program');
+}
+
+/** Whether a later step may read what the gate writes. */
+export function isFollowed(gate: Gate, gates: Gate[]): boolean {
+  return gates.some((later) => later.after.includes(gate.name) && !cleansUp(later));
+}
+
+/** Where the steps start whose work the last one may undo. A clean-up also undoes what was set up for the tests. */
+function firstUndone(chain: Gate[], last: Gate): number {
+  const lastTest = chain.findLastIndex((gate) => gate.role === 'test' && gate !== last);
+  const isUndone = (gate: Gate, index: number): boolean =>
+    gate.role === 'build' || cleansUp(gate) || (cleansUp(last) && index < lastTest && maySetUp(gate));
+  return chain.findIndex((gate, index) => gate === last || isUndone(gate, index));
+}
+
 /** The gates from the first build step before `last` up to `last`, along one chain in one folder. */
 function spanEndingAt(last: Gate, byName: Map<string, Gate>): Gate[] {
   const chain = [last];
@@ -8,7 +32,7 @@ function spanEndingAt(last: Gate, byName: Map<string, Gate>): Gate[] {
     gate = before.length === 1 ? before.find((one) => !chain.includes(one) && one.stage === last.stage) : undefined;
     if (gate) chain.unshift(gate);
   }
-  const span = chain.slice(chain.findIndex(({ role }) => role === 'build'));
+  const span = chain.slice(firstUndone(chain, last));
   return span.some(({ runner }) => runner.kind === 'each-file') ? [last] : span;
 }
 
@@ -20,7 +44,8 @@ export function mergeBuildSteps(gates: Gate[]): Gate[] {
   const byName = new Map(gates.map((gate) => [gate.name, gate]));
   const mergedInto = new Map<string, Gate>();
   for (const last of gates.toReversed()) {
-    const span = last.role === 'build' && !mergedInto.has(last.name) ? spanEndingAt(last, byName) : [];
+    const span =
+      (last.role === 'build' || cleansUp(last)) && !mergedInto.has(last.name) ? spanEndingAt(last, byName) : [];
     if (span.length < 2 || span.some(({ name }) => mergedInto.has(name))) continue;
     const declared = (key: 'inputs' | 'outputs'): string[] => span.flatMap((gate) => gate[key] ?? []);
     const merged: Gate = {

@@ -23,6 +23,11 @@ export function differences(inputs: Inputs, now: (key: string) => string | undef
   return found;
 }
 
+/** Without the inputs that tell which paths there are. */
+export function withoutPresence(inputs: Inputs): Inputs {
+  return Object.fromEntries(Object.entries(inputs).filter(([key]) => !/^(?:path|stat|dir|glob):/.test(key)));
+}
+
 export function describeDifference({ key, was, now, isCode }: Difference): string {
   const [kind, subject] = splitKey(key);
   if (kind === 'env') return subject === '*' ? 'the environment changed' : `the variable ${subject} changed`;
