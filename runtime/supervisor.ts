@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { createActor, fromPromise, toPromise } from 'xstate';
+import { onAbort } from '../actors/shared/abort.ts';
 import type { Settings } from '../actors/shared/actor.ts';
 import { connect } from '../actors/shared/messaging.ts';
 import type { StateFolder } from '../actors/shared/state-folder.ts';
-import type { Fault } from '../machines/contracts/fault.ts';
+import { Fault } from '../machines/contracts/fault.ts';
 import { governorService, type LeaseUsage } from '../machines/contracts/governor.ts';
 import { observerService, type Progress } from '../machines/contracts/observer.ts';
 import type { Environment } from '../machines/contracts/processes.ts';
@@ -55,6 +57,7 @@ export class Supervisor implements AsyncDisposable {
   readonly #send: Send;
   readonly #governor: Client<typeof governorService>;
   readonly #listeners = new Map<string, VerifyOptions['onProgress']>();
+  readonly #closed = new AbortController();
   #closing: Promise<void> | undefined;
 
   /** @internal */
@@ -69,7 +72,14 @@ export class Supervisor implements AsyncDisposable {
         if (this.#kernel.isAlive(governorService.name)) await this.#governor.releaseHolder({ holder });
       },
     });
-    this.#send = this.#kernel.sendAs('supervisor');
+    const send = this.#kernel.sendAs('supervisor');
+    this.#send = async (message, signal) => {
+      const call = new AbortController();
+      using _caller = onAbort(signal, () => call.abort(signal?.reason));
+      using _closing = onAbort(this.#closed.signal, () => call.abort(this.#closed.signal.reason));
+      return await send(message, call.signal);
+    };
+    setMaxListeners(0, this.#closed.signal);
     this.#governor = connect(governorService, this.#send);
   }
 
@@ -95,8 +105,8 @@ export class Supervisor implements AsyncDisposable {
   /** Ends every thread and process. Calls in progress reject. */
   close(): Promise<void> {
     this.#closing ??= (async () => {
-      // So that nothing new starts while the others stop.
-      if (this.#kernel.isAlive(governorService.name)) this.#governor.drain().catch(() => undefined);
+      this.#closed.abort(new Fault('CLOSED', 'The supervisor is closed.'));
+      await this.#windDown();
       await this.#kernel.close();
       this.#state.close();
     })();
@@ -133,6 +143,19 @@ export class Supervisor implements AsyncDisposable {
     signal?.throwIfAborted();
     if (outcome.fault.code === 'CLOSED' || outcome.fault.code === 'MAILBOX_FULL') throw outcome.fault;
     return unverified(outcome.fault, options, Math.round(performance.now() - startMs));
+  }
+
+  /** Lets a cancelled verification save what had passed. After that nothing new may start. */
+  async #windDown(): Promise<void> {
+    const send = this.#kernel.sendAs('supervisor');
+    if (this.#kernel.isAlive(verifierService.name))
+      await connect(verifierService, send)
+        .settle()
+        .catch(() => undefined);
+    if (this.#kernel.isAlive(governorService.name))
+      await connect(governorService, send)
+        .drain()
+        .catch(() => undefined);
   }
 
   #overhear({ to, input }: Message): void {

@@ -151,7 +151,7 @@ test(
     await sample.write({ 'test/a.test.js': spec('', 'assert.ok(process.env.SAMPLE_TOKEN);') }).expect('PASS');
     const files = fs
       .readdirSync(sample.path('.git/ues'), { recursive: true })
-      .map((name) => sample.path(`.git/ues/${name}`));
+      .map((name) => path.join(sample.path('.git/ues'), String(name)));
     const stored = files.map((file) => (fs.statSync(file).isFile() ? fs.readFileSync(file, 'utf8') : '')).join();
     assert.match(stored, 'SAMPLE_TOKEN');
     assert.not.match(stored, 'hunter2');

@@ -27,6 +27,7 @@ export const start: StartActor = (settings, send) => {
         new Verification(settings, peers, services, request, performance.now() - arrivedAtMs).run(signal),
       );
     },
+    settle: () => turn.then(() => undefined),
     why: (request, { signal }) =>
       inTurn(signal, async () => (await import('./explain.ts')).explain(settings, peers.workspace, request)),
   });

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { createActor, toPromise } from 'xstate';
 import type { Gate } from '../../machines/contracts/gate.ts';
 import { treeKey } from '../../machines/contracts/inputs.ts';
@@ -48,6 +49,8 @@ export class Rounds {
     mode: { isRelease: boolean; acceptsFlaky: boolean },
   ) {
     this.#peers = peers;
+    // Every process and lease listens to it.
+    setMaxListeners(0, this.#stop.signal);
     this.launcher = new Launcher(settings, peers, this.#stop.signal);
     this.#context = {
       ...mode,

@@ -2,8 +2,8 @@ import type { Workspace } from './peers.ts';
 import { sealAll, Writes, type Sealed, type SealRequest } from './sealing.ts';
 
 /** Sealing rests this many times as long as it last worked, so it takes a bounded share of the machine. */
-const REST_FACTOR = 25;
-const LONGEST_REST_MS = 3000;
+const REST_FACTOR = 40;
+const LONGEST_REST_MS = 5000;
 
 interface Job {
   request: SealRequest;

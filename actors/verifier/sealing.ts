@@ -3,6 +3,7 @@ import type { Gate } from '../../machines/contracts/gate.ts';
 import { ABSENT, inputKey, splitKey } from '../../machines/contracts/inputs.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Receipt, TestTally } from '../../machines/contracts/receipt.ts';
+import type { CodeUse } from '../../machines/contracts/workspace.ts';
 import { RUNTIME_VARIABLES } from '../../machines/policy/environment.ts';
 import type { Footprint, Observed } from '../../machines/policy/footprint.ts';
 import { folderOf, installedPackageOf } from '../../machines/policy/paths.ts';
@@ -94,6 +95,18 @@ function draftOf(request: SealRequest, root: string): Draft {
   return { request, inputs, modules, treeKey };
 }
 
+/** Most tests use most modules in just the same way, so each way is traced once. */
+async function traceAll(
+  workspace: Workspace,
+  modules: Draft['modules'],
+): Promise<Map<object, CodeUse | null | undefined>> {
+  const ways = modules.map(({ subject, scripts }) => JSON.stringify([subject, scripts]));
+  const distinct = new Map(modules.map(({ subject, scripts }, index) => [ways[index], { path: subject, scripts }]));
+  const traces = distinct.size > 0 ? await workspace.traceCode([...distinct.values()]) : [];
+  const byWay = new Map([...distinct.keys()].map((way, index) => [way, traces[index]]));
+  return new Map(modules.map((module, index) => [module, byWay.get(ways[index])]));
+}
+
 /** Turns footprints into receipts, from a snapshot taken after all of their runs have ended. */
 export async function sealAll(
   workspace: Workspace,
@@ -107,11 +120,7 @@ export async function sealAll(
   const modules = drafts.flatMap((draft) => draft.modules);
   await workspace.capture();
   // Code is traced first: if a module is edited between the two calls, its time then gives the edit away.
-  const traces =
-    modules.length > 0
-      ? await workspace.traceCode(modules.map(({ subject, scripts }) => ({ path: subject, scripts })))
-      : [];
-  const traceOf = new Map(modules.map((module, index) => [module, traces[index]]));
+  const traceOf = await traceAll(workspace, modules);
   const { digests, changedAtMs } = await workspace.observe({ keys });
   const indexOf = new Map(keys.map((key, index) => [key, index]));
 

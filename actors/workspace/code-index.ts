@@ -6,6 +6,7 @@ import type { CodeUse } from '../../machines/contracts/workspace.ts';
 import { codeFingerprint, FunctionMatcher } from '../../machines/policy/function-match.ts';
 import { digest } from '../shared/digest.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
+import { hashFile } from './hash-file.ts';
 import type { Pool } from './pool.ts';
 import type { OutlineTask } from './pool-tasks.ts';
 
@@ -29,15 +30,16 @@ function nameOf({ file, form, digest: bytes }: Content): string {
   return `${bytes}.${form}${path.extname(file)}`;
 }
 
-function emittedContent(file: string): Content {
-  return { file, form: 'emitted', digest: path.parse(file).name };
-}
-
 /** Outlines of modules, cached by content in memory and on disk. */
 export class CodeIndex {
   readonly #folder: string;
   readonly #pool: Pool;
   readonly #matchers = new LRUCache<string, FunctionMatcher>({ max: CACHED_MATCHERS });
+  /** The recorder never changes a file of emitted code. */
+  readonly #emittedDigests = new LRUCache<string, string>({
+    max: CACHED_MATCHERS,
+    memoMethod: (file) => hashFile(file).digest,
+  });
   readonly #outlines = new LRUCache<string, Indexed>({
     maxSize: CACHED_FUNCTIONS,
     sizeCalculation: ({ byId }) => byId.size + 1,
@@ -56,10 +58,14 @@ export class CodeIndex {
   async traceAll(modules: { source: Content | undefined; scripts: Script[] }[]): Promise<(CodeUse | null)[]> {
     await this.#load(
       modules.flatMap(({ source, scripts }) =>
-        source ? [source, ...scripts.flatMap(({ emitted }) => (emitted ? emittedContent(emitted) : []))] : [],
+        source ? [source, ...scripts.flatMap(({ emitted }) => (emitted ? this.#emittedContent(emitted) : []))] : [],
       ),
     );
     return modules.map(({ source, scripts }) => (source ? this.#trace(source, scripts) : null));
+  }
+
+  #emittedContent(file: string): Content {
+    return { file, form: 'emitted', digest: this.#emittedDigests.memo(file) };
   }
 
   #digest(source: Content, functions: string): string | null {
@@ -81,7 +87,7 @@ export class CodeIndex {
   }
 
   #matcher(source: Content, emitted: string | undefined): FunctionMatcher | undefined {
-    const names = [source, ...(emitted ? [emittedContent(emitted)] : [])].map(nameOf);
+    const names = [source, ...(emitted ? [this.#emittedContent(emitted)] : [])].map(nameOf);
     const cached = this.#matchers.get(names.join());
     if (cached) return cached;
     const [written, evaluated] = names.map((name) => this.#outlines.get(name)?.outline);

@@ -60,17 +60,28 @@ export function readDir(folder: string): Reading {
   return { digest: `${names} ${kinds}`, changedAtMs: statOf(folder)?.ctimeMs ?? 0 };
 }
 
+export interface Folder {
+  names: string[];
+  /** From the root, with links resolved. */
+  realPath: string;
+}
+
+export function readFolder(root: string, folder: string): Folder | undefined {
+  const names = entriesOf(folder)?.map(({ name }) => name);
+  return names && { names, realPath: fromRoot(root, realpathSync.native(folder)) };
+}
+
 /** `src/a` stands for `a`, `a.ts`, `a.json` and so on, but not for `a.test.ts`. */
-export function readStem(root: string, stem: string, siblings: Dirent[] | undefined): Reading {
-  if (!siblings) return NOTHING;
+export function readStem(stem: string, folder: Folder | undefined): Reading {
+  if (!folder) return NOTHING;
   const { dir, base } = path.parse(stem);
-  const rivals = siblings
-    .filter(({ name }) => name.startsWith(base) && /^(?:\.[^.]+)?$/.test(name.slice(base.length)))
-    .map(({ name }) => path.join(dir, name));
+  const rivals = folder.names
+    .filter((name) => name.startsWith(base) && /^(?:\.[^.]+)?$/.test(name.slice(base.length)))
+    .map((name) => path.join(dir, name));
   const seen = rivals.map((rival) => `${path.basename(rival)} ${readPath(rival).digest}`);
   const bornAtMs = rivals.map((rival) => statOf(rival, 'keep')?.birthtimeMs ?? 0);
   return {
-    digest: digest([fromRoot(root, realpathSync.native(dir)), ...seen].join('/')),
+    digest: digest([folder.realPath, ...seen].join('/')),
     changedAtMs: Math.max(0, ...bornAtMs),
   };
 }

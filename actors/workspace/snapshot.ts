@@ -1,4 +1,4 @@
-import { readFileSync, type Dirent, type Stats } from 'node:fs';
+import { readFileSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { GlobQuery, globKey, splitKey, TreeQuery, type InputKind } from '../../machines/contracts/inputs.ts';
 import { digest } from '../shared/digest.ts';
@@ -34,7 +34,7 @@ export class Snapshot {
   readonly #sources: SnapshotSources;
   readonly #readings = new Map<string, Reading>();
   readonly #globs = new Map<string, Promise<string[]>>();
-  readonly #folders = new Map<string, Dirent[] | undefined>();
+  readonly #folders = new Map<string, readings.Folder | undefined>();
   #tree: Promise<Tree> | undefined;
 
   constructor(generation: number, sources: SnapshotSources) {
@@ -117,8 +117,10 @@ export class Snapshot {
           return readings.readDotenv(file);
         case 'stem': {
           const folder = path.dirname(file);
-          const siblings = remembered(this.#folders, folder, () => readings.entriesOf(folder));
-          return readings.readStem(root, file, siblings);
+          return readings.readStem(
+            file,
+            remembered(this.#folders, folder, () => readings.readFolder(root, folder)),
+          );
         }
         case 'place':
           return { digest: digest(path.dirname(root)), changedAtMs: 0 };

@@ -48,6 +48,8 @@ export const verifierService = {
       output: z.nullable(VerifyResult),
       timeoutMs: LIMITS.longCallTimeoutMs + LIMITS.verifyGraceMs,
     },
+    /** Answers once all earlier requests have wound down. */
+    settle: { input: z.void(), output: z.void(), timeoutMs: LIMITS.windDownMs },
     why: {
       input: z.object({ path: z.optional(z.string()), env: Environment }),
       output: Explanation,

@@ -73,8 +73,9 @@ export class Footprint {
         return this.#depend('stat', this.#follow(event[1]), event[2]);
       case 'list':
         return this.#depend('dir', this.#follow(event[1]), event[2]);
-      case 'stem':
       case 'manifest':
+        return this.#depend(installedPackageOf(event[1]) ? 'file' : 'manifest', event[1], null);
+      case 'stem':
       case 'dotenv':
         return this.#depend(event[0], event[1], null);
       case 'program':
@@ -184,7 +185,8 @@ export class Footprint {
     const last = installedPackageOf(path) ?? '/';
     for (let folder = folderOf(path); !this.#manifestsNoted.has(folder); folder = folderOf(folder)) {
       this.#manifestsNoted.add(folder);
-      this.#depend('manifest', posix.join(folder, 'package.json'), null);
+      // An installed one is never edited for its scripts, and a file's digest is cached.
+      this.#depend(last === '/' ? 'manifest' : 'file', `${folder === '/' ? '' : folder}/package.json`, null);
       if (folder === last || folder === this.#root) return;
     }
   }

@@ -12,6 +12,8 @@ export const LIMITS = {
   verifyTimeoutMs: HOUR,
   /** How long after its own time limit a verification may take to answer. */
   verifyGraceMs: 15 * SECOND,
+  /** How long closing waits for a cancelled verification to save what had passed. */
+  windDownMs: 5 * SECOND,
   workerStartTimeoutMs: 30 * SECOND,
   workerPingTimeoutMs: 10 * SECOND,
   restarts: 3,

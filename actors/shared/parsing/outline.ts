@@ -49,11 +49,13 @@ class Outliner {
   readonly inlineEnds: number[] = [];
   readonly facts: ModuleFacts;
   readonly #text: string;
+  readonly #hash: (text: string) => string;
   /** Functions that run where they stand, such as a compiled namespace, are part of the code around them. */
   readonly #inline = new Set<Node>();
 
-  constructor(text: string, wrapper: Node | undefined) {
+  constructor(text: string, wrapper: Node | undefined, hash: (text: string) => string) {
     this.#text = text;
+    this.#hash = hash;
     this.facts = new ModuleFacts(text);
     if (wrapper) this.#inline.add(wrapper);
   }
@@ -99,14 +101,14 @@ class Outliner {
   #visitBody(fn: Node, body: Node, parent: Scope, role: string): void {
     const id = `${parent.id}${parent.id && '.'}${parent.childCount++}`;
     const { start, end } = fn;
-    const text = digest(this.#text.slice(start, end));
+    const text = this.#hash(this.#text.slice(start, end));
     const outlined = { id, label: labelOf(fn, role), start, bodyStart: body.start, end, syntax: '', text };
     this.functions.push(outlined);
     // Strictness shows on a function that was never called.
     parent.tokens += JSON.stringify(children(body, 'body').flatMap(({ directive }) => directive ?? []));
     const scope: Scope = { id, tokens: '', childCount: 0 };
     this.visit(body, scope, '');
-    outlined.syntax = digest(scope.tokens);
+    outlined.syntax = this.#hash(scope.tokens);
   }
 }
 
@@ -122,7 +124,11 @@ function wrapperOf(program: Node): Node | undefined {
 export function outlineOf(file: string, text: string, form: 'source' | 'emitted'): Outline | undefined {
   const syntax = form === 'source' && HOISTED_CALL.test(text) ? undefined : parse(file, text);
   if (!syntax) return undefined;
-  const outliner = new Outliner(text, form === 'emitted' ? wrapperOf(syntax.program) : undefined);
+  // Emitted code is only matched against its source, so it needs no digests.
+  const outliner =
+    form === 'emitted'
+      ? new Outliner(text, wrapperOf(syntax.program), () => '')
+      : new Outliner(text, undefined, digest);
   const shell: Scope = { id: '', tokens: syntax.goal, childCount: 0 };
   outliner.visit(syntax.program, shell, '');
   if (outliner.facts.isOpaque) return undefined;

@@ -1,18 +1,19 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, linkSync, writeFileSync } from 'node:fs';
 import Module from 'node:module';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import vm from 'node:vm';
 import { TSX, userCaller } from './callers.ts';
 import { Coverage, type CoveredScript } from './coverage.ts';
-import { digest } from './digest.ts';
 import { isInstalled, type FileNotes } from './file-notes.ts';
 import { before } from './patch.ts';
 import { Quotes } from './quotes.ts';
 import type { Recording } from './recording.ts';
 
-const [exists, read, rename, write] = [existsSync, readFileSync, renameSync, writeFileSync];
+const [exists, read, link, write] = [existsSync, readFileSync, linkSync, writeFileSync];
 const BYTE_ORDER_MARK = '\uFEFF';
+/** Nothing to decode or to normalise, which is slow in code that runs once. */
+const PLAIN_ID = /^(?:file:\/\/)?(?:\/[\w@-][\w@.-]*)+$/;
 const INLINE_MAP = /\n\/\/# sourceMappingURL=data:.*/;
 
 interface CommonJsLoader {
@@ -22,6 +23,7 @@ interface CommonJsLoader {
 
 /** The file that a script's URL or a runner's module id names. Virtual modules have none. */
 function fileOf(id: string): string | undefined {
+  if (path.sep === '/' && PLAIN_ID.test(id)) return id.startsWith('/') ? id : id.slice('file://'.length);
   if (id.startsWith('file://')) return fileURLToPath(id);
   const file = id.replace(/\?.*/, '');
   return path.isAbsolute(file) && !file.includes('\0') ? path.normalize(file) : undefined;
@@ -134,17 +136,26 @@ export class Modules {
     );
     const quoted = this.#quotes.rangesIn(code);
     if (!quoted) return this.#recording.sendLater('read', file, true);
-    const emitted = isEmitted ? this.#save(code) : null;
+    const emitted = isEmitted ? this.#save(file, code) : null;
     this.#recording.sendLater('script', file, this.#recording.settings.thread, shifted, quoted, emitted);
   }
 
-  #save(code: string): string {
+  /** Workers share one copy of the same code. Comparing with it is cheaper than loading `node:crypto` to name it. */
+  #save(source: string, code: string): string {
     const { log, thread } = this.#recording.settings;
-    const file = path.join(path.dirname(log), `${digest(code)}.js`);
-    if (!exists(file)) {
-      write(`${file}.${thread}`, code);
-      rename(`${file}.${thread}`, file);
+    for (let variant = 0; ; variant++) {
+      const file = `${path.dirname(log)}${path.sep}${path.basename(source)}-${code.length}-${variant}.js`;
+      if (!exists(file)) {
+        const own = `${file}.${thread}.js`;
+        write(own, code);
+        try {
+          // Unlike a rename, a link never replaces what another worker has just put there.
+          link(own, file);
+        } catch {
+          if (!exists(file)) return own;
+        }
+      }
+      if (read(file).equals(Buffer.from(code))) return file;
     }
-    return file;
   }
 }
