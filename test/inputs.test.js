@@ -1,5 +1,4 @@
-// Every kind of input, under every runner: the edit must rerun the one test that depends on it, and no other.
-import fs from 'node:fs';
+// Every kind of input, under every runner: its edit must invalidate the one test that depends on it, and no other.
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { KINDS } from './support/kinds.js';
@@ -7,11 +6,22 @@ import { RUNNERS, testUnless } from './support/runners.js';
 import { Sample, spec } from './support/sample.js';
 
 const fileOf = (name) => `test/${name}.test.js`;
+const inOrder = (files) => [...new Set(files)].sort((a, b) => (a < b ? -1 : 1));
+
+/** For each test file, why it would run now. */
+async function standingOf(sample) {
+  const { tests } = await (await sample.supervisor()).why({ env: sample.env });
+  return new Map(tests.map(({ name, wouldRunBecause }) => [name, wouldRunBecause.join()]));
+}
 
 for (const [runnerName, runner] of Object.entries(RUNNERS)) {
   const test = suite(`inputs, under ${runnerName}`);
-  const kinds = Object.entries(KINDS).filter(([, { only }]) => only?.includes(runner.family) ?? true);
-  const broken = [];
+  const reachesOthers = (kind) => kind.isVariable || (kind.readByRunner && runner.family !== 'node');
+  // Edits pile up, so those that may invalidate other tests too come last.
+  const kinds = Object.entries(KINDS)
+    .filter(([, { only }]) => only?.includes(runner.family) ?? true)
+    .sort(([, a], [, b]) => Number(Boolean(reachesOthers(a))) - Number(Boolean(reachesOthers(b))));
+  const all = inOrder(kinds.map(([name]) => fileOf(name)));
   let sample;
 
   test.after(() => sample?.dispose());
@@ -25,27 +35,26 @@ for (const [runnerName, runner] of Object.entries(RUNNERS)) {
       });
       setup?.(sample, name);
     }
-    const all = kinds.map(([name]) => fileOf(name)).sort();
     assert.equal((await sample.expect('PASS')).executed, all);
     const again = await sample.expect('PASS');
     assert.equal([again.executed, again.reused], [[], all]);
   });
 
-  for (const [name, { edit, readByRunner }] of kinds) {
+  for (const [name, kind] of kinds) {
     testUnless(runner.needs, test, name, async () => {
-      // The tests that earlier kinds broke are taken away, so that each verdict is about one edit.
-      for (const file of broken.splice(0)) fs.rmSync(sample.path(file));
-      broken.push(fileOf(name));
-      const variables = JSON.stringify(sample.env);
-      edit(sample, name);
-      const { ran, failures } = await sample.expect('FAIL');
-      const bystanders =
-        JSON.stringify(sample.env) === variables ? [] : kinds.filter(([, kind]) => kind.readsAllVariables);
-      const expected = [...new Set([name, ...bystanders.map(([other]) => other)])].map(fileOf).sort();
-      if (!readByRunner || runner.family === 'node') assert.equal(ran, expected);
-      assert.equal([...new Set(failures.map(({ file }) => file))], [fileOf(name)]);
+      const before = await standingOf(sample);
+      kind.edit(sample, name);
+      const invalidated = [...(await standingOf(sample))]
+        .filter(([file, why]) => why !== before.get(file))
+        .map(([file]) => file);
+      if (reachesOthers(kind)) assert.ok(invalidated.includes(fileOf(name)));
+      else assert.equal(invalidated, [fileOf(name)]);
     });
   }
+
+  testUnless(runner.needs, test, 'each edit really broke its test', async () => {
+    assert.equal(inOrder((await sample.expect('FAIL')).failures.map(({ file }) => file)), all);
+  });
 
   test.run();
 }

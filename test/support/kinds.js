@@ -227,18 +227,19 @@ export const KINDS = {
   size: other({ 'data/size': '1' }, '', "assert.equal(fs.statSync('data/size').size, 1);", (sample) =>
     sample.write({ 'data/size': '12' }),
   ),
-  variable: other(
-    {},
-    '',
-    'assert.equal(process.env.SAMPLE_MODE, undefined);',
-    (sample) => (sample.env.SAMPLE_MODE = 'strict'),
-  ),
   'whole-environment': other(
     {},
     '',
     "assert.equal(Object.keys(process.env).some((name) => name.startsWith('SAMPLE_X')), false);",
     (sample) => (sample.env.SAMPLE_X1 = '1'),
-    { readsAllVariables: true },
+    { isVariable: true },
+  ),
+  variable: other(
+    {},
+    '',
+    'assert.equal(process.env.SAMPLE_MODE, undefined);',
+    (sample) => (sample.env.SAMPLE_MODE = 'strict'),
+    { isVariable: true },
   ),
 
   'child-bare-environment': child(
