@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { RUNNERS, testUnless } from './support/runners.js';
+import { installed, RUNNERS, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const config = (test, more = '') => ({
@@ -133,6 +133,11 @@ const CASES = {
       .write({ ...MATH, 'vitest.config.js': "throw new Error('no config');" })
       .expect('FAIL');
     assert.match(failures[0].message, 'no config');
+  },
+  'jsdom keeps receipts by function': async (sample) => {
+    sample.install('jsdom', installed('jsdom', 'jest30')).write({ ...MATH, ...config({ environment: 'jsdom' }) });
+    await sample.expect('PASS');
+    assert.equal((await sample.replace('src/math.js', 'n / 2', 'n / 4').expect('FAIL')).executed, [HALF]);
   },
   'a killed worker proves nothing': async (sample) => {
     const result = await sample.write({ [A]: spec('', "process.kill(process.pid, 'SIGKILL');") }).expect('UNVERIFIED');

@@ -55,6 +55,7 @@ export interface Project {
       envPrefix?: string | string[];
       plugins: VitePlugin[];
       resolve: { tsconfigPaths?: boolean };
+      server: { fs: { allow: string[] } };
     };
     environments?: Record<string, { pluginContainer: PluginContainer }>;
     pluginContainer: PluginContainer;

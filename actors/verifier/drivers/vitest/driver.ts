@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { DriverOrder } from '../../../../machines/contracts/driver.ts';
+import { toPosix } from '../../../shared/paths.ts';
 import { Channel, findRecorder, RUN_WHOLE } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
 import { Collector } from './collector.ts';
@@ -47,6 +48,8 @@ function prepare(vitest: Vitest, collector: Collector): void {
     Object.assign(config.coverage, { enabled: findRecorder() !== undefined, provider: 'custom', customProviderModule });
     config.snapshotOptions.updateSnapshot = 'none';
   }
+  // Under jsdom and the like, Vite serves files as to a browser: none from outside the project.
+  for (const { vite } of vitest.projects) vite.config.server.fs.allow.push(toPosix(customProviderModule));
   vitest.snapshot.options.updateSnapshot = 'none';
   vitest.reporters = [...vitest.reporters.filter((one) => !WRITES_A_REPORT.test(one.constructor.name)), collector];
 }
