@@ -290,6 +290,7 @@ const MISTAKES = [
   [declared({ a: { command: 'x', effect: 'NONE' } }), /gates\.a\.effect: expected one of PURE.*"NONE"/],
   [declared({ a: { command: 'x', after: ['b'] } }), /gates\.a\.after: there is no gate "b"/],
   [declared({ a: { command: 'x', after: ['a'] } }), /a -> a/],
+  [declared({ a: { command: 'x', cwd: 'gone' } }), /gates\.a\.cwd: there is no folder "gone"/],
   [declared({ a: { command: 'x', cwd: '..' } }), /gates\.a\.cwd/],
   [declared({ a: { command: 'x', files: ['*'] } }), /gates\.a\.command.*\{file\}/],
 ];

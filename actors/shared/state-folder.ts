@@ -34,14 +34,18 @@ function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop'> {
   };
 }
 
+function withoutGit(cause: string): string {
+  const loss = 'so state is kept in .ues/ and weakened tests cannot be detected';
+  if (cause.includes('not a git repository')) {
+    return `This folder is not in a git repository, ${loss}. Commit the project to git.`;
+  }
+  return `git could not be used (${cause.split('\n')[0]}), ${loss}. Make git status work here, as this user.`;
+}
+
 export async function openStateFolder(root: string): Promise<StateFolder> {
   const notes: string[] = [];
   const answer = await git(root, ['rev-parse', '--show-toplevel', '--git-common-dir']).catch((error: unknown) => {
-    const cause = messageOf(error);
-    const why = cause.includes('not a git repository')
-      ? 'This folder is not in a git repository'
-      : `git could not be used (${cause.split('\n')[0]})`;
-    notes.push(`${why}, so state is kept in .ues/ and weakened tests cannot be detected. Commit the project to git.`);
+    notes.push(withoutGit(messageOf(error)));
     return '';
   });
   const [top, commonFolder] = answer.split('\n');

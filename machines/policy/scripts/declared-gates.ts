@@ -44,6 +44,11 @@ function addDeclared(name: string, declared: DeclaredGate, after: string[], plan
     reject(name, 'cwd', 'must be a folder inside the project', plan);
     return after;
   }
+  // An earlier gate may yet make the folder.
+  if (after.length === 0 && !plan.project.exists(cwd)) {
+    reject(name, 'cwd', `there is no folder "${cwd}"`, plan);
+    return after;
+  }
   const assigned = declared.env ?? {};
   const scope: Scope = {
     cwd,
