@@ -112,7 +112,8 @@ export class Baselines {
   }
 
   async #present(folder: string): Promise<string[]> {
-    const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--exclude=node_modules'];
+    const installed = ['--exclude=node_modules', '--exclude=site-packages'];
+    const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', ...installed];
     return splitNul(await git(this.#absolute(folder), args)).map((name) => folder + name);
   }
 
