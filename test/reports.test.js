@@ -20,7 +20,7 @@ const FAILURES = [
     undefined,
     'TestBad/sub',
     'got 1, want 2',
-    'a_test.go:3',
+    'm/a/a_test.go:3',
   ],
   [
     'cargo',
@@ -48,9 +48,9 @@ const FAILURES = [
   ],
   [
     'tape',
-    'not ok 2 bad\n  ---\n    operator: equal\n    at: Test.<anonymous> (/p/t.js:1:37)\n  ...\n\n1..2\n# tests 2\n# pass  1\n# fail  1\n',
+    '# sums\nok 1 good\nnot ok 2 bad\n  ---\n    operator: equal\n    at: Test.<anonymous> (/p/t.js:1:37)\n  ...\n\n1..2\n# tests 2\n# pass  1\n# fail  1\n',
     2,
-    'bad',
+    'sums: bad',
     'operator: equal',
     '/p/t.js:1:37',
   ],
@@ -123,6 +123,29 @@ for (const [tool, output, testCount, ...finding] of FAILURES) {
       assert.is(readReport(`${output}\n${ending}`).failed, false);
     }
   });
+}
+
+// These tools print no summary that counts as a report: their exit status alone says that they failed.
+const WITHOUT_SUMMARY = [
+  [
+    '[warn] src/z.ts\n[warn] Code style issues found in the above file. Run Prettier with --write to fix.\n',
+    {
+      test: 'format',
+      message: 'It is not formatted. Run prettier --write on src/z.ts.',
+      location: { file: 'src/z.ts' },
+    },
+  ],
+  [
+    'ERROR: Coverage for lines (50%) does not meet global threshold (90%)\n',
+    { test: 'coverage of lines', message: 'Coverage for lines (50%) does not meet global threshold (90%)' },
+  ],
+  [
+    './t\nt: Assertion failed.\nmake: *** [Makefile:2: test] Aborted\n',
+    { test: 'make test', message: 't: Assertion failed.\nAborted', location: { file: 'Makefile', line: 2 } },
+  ],
+];
+for (const [output, finding] of WITHOUT_SUMMARY) {
+  test(`reads the failure "${finding.test}"`, () => assert.equal(readReport(output).findings, [finding]));
 }
 
 const COUNTS = [

@@ -1,13 +1,12 @@
-import { quote } from 'shell-quote';
 import type { Unit } from '../../machines/contracts/receipt.ts';
 import type { RunTally } from '../../machines/gate.ts';
-import { scriptAssignments } from '../../machines/policy/environment.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { looksLikeAClash, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
 import { listOf } from '../../machines/policy/wording.ts';
 import { Evidence } from './evidence.ts';
 import type { Findings } from './findings.ts';
 import { namesOf, type GateLedger } from './gate-ledger.ts';
+import { rerunCommand } from './rerun-command.ts';
 import type { Attempt, UnitResult } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
 import type { Sealed, SealRequest } from './sealing.ts';
@@ -75,16 +74,8 @@ export class Judge {
   /** Tells the user of an attempt's failures. `unit` is undefined where the runner could not even list. */
   announce({ findings, log }: Attempt, unit: Unit | undefined): void {
     const { gate } = this.#ledger.sources;
-    const assignments = scriptAssignments(gate.env);
-    const command = unit?.command ?? gate.command;
-    const rerun = [
-      ...(gate.cwd === '.' ? [] : [`cd ${quote([gate.cwd])} &&`]),
-      ...assignments.map(([name, value]) => `${name}=${quote([value])}`),
-      /^(?:node|npx) /.test(command) || gate.env.npm_lifecycle_event === undefined
-        ? command
-        : `npx -c ${quote([command])}`,
-    ].join(' ');
-    for (const finding of findings.slice(0, LIMITS.findingsPerUnit)) {
+    for (const { command, ...finding } of findings.slice(0, LIMITS.findingsPerUnit)) {
+      const rerun = rerunCommand(gate, command ?? unit?.command ?? gate.command);
       const message = finding.message.trim().slice(0, LIMITS.messageChars);
       this.#findings.fail({ ...finding, message, gate: gate.name, rerun, log, status: 'unknown' });
     }

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Gate } from '../../../machines/contracts/gate.ts';
 import { treeKey } from '../../../machines/contracts/inputs.ts';
 import type { Exit } from '../../../machines/contracts/processes.ts';
@@ -6,14 +7,16 @@ import type { Unit } from '../../../machines/contracts/receipt.ts';
 import type { Footprint } from '../../../machines/policy/footprint.ts';
 import { installedPackageOf } from '../../../machines/policy/paths.ts';
 import { readReport } from '../../../machines/policy/reports.ts';
+import { wordsThatSelect } from '../../../machines/policy/reports/selection.ts';
 import { toPosix } from '../../shared/paths.ts';
 import { findProgram, type Program } from '../recorder/node-program.ts';
 import { foldEventLog, newFootprint } from './event-log.ts';
-import { doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
+import { commandLine, doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
 import type { Attempt, RunnerContext, UnitResult } from './runner.ts';
 
 const NOT_FOUND = 127;
 const PYTEST_FOUND_NO_TESTS = 5;
+const FILE_CLOCK_TICK_MS = 16;
 
 /** One process of a unit. Without `argv`, the shell runs `command`. */
 export interface Step extends Pick<Gate, 'command' | 'env'> {
@@ -43,7 +46,8 @@ async function runStep(
     foldEventLog(footprint, events);
     return exit;
   }
-  const cause = record ? `"${step.command}" is not one Node program` : 'it ran unrecorded';
+  const why = step.argv ? 'is not a Node program' : 'runs whole';
+  const cause = record ? `"${step.command}" ${why}, so what it reads is not observed` : 'it ran unrecorded';
   footprint.add(['opaque', cause, program.file ? toPosix(program.file) : null]);
   return (await launcher.start({ argv: [step.command], shell: true, cwd, env, log })).exited();
 }
@@ -74,15 +78,30 @@ function judge(
   if (report.findings.length === 0 && (report.missingTool !== undefined || exit.code === NOT_FOUND)) {
     return { findings: [], doubt: missingTool(report.missingTool ?? 'a program', gate.name), passed };
   }
-  const findings = report.findings.map((finding) => ({
-    ...finding,
-    location: finding.location && placed(root, cwd, finding.location),
-  }));
+  const findings = report.findings.map((finding) => {
+    const words = wordsThatSelect(gate.command, finding, output);
+    return {
+      ...finding,
+      // A test named by its file must have the same name on a copy of the baseline.
+      test: finding.test.replace(root + path.sep, ''),
+      location: finding.location && placed(root, cwd, finding.location),
+      command: words.length > 0 ? `${gate.command} ${commandLine(words)}` : undefined,
+    };
+  });
   const message = tailOf(output) || `It exited with code ${exit.code} and printed nothing.`;
   return {
     findings: findings.length > 0 ? findings : [{ test: name, message, location: locationIn(output, root) }],
     passed,
   };
+}
+
+/** A listing from before the run is what tells its outputs from edits made beside it. */
+async function listWorkspace({ workspace, launcher }: RunnerContext): Promise<void> {
+  await workspace.capture();
+  const askedAtMs = Date.now();
+  await workspace.observe({ keys: [treeKey({})] });
+  // The file system's clock moves in ticks. Until the next one, a quick listing would not count as earlier.
+  if (launcher.nowMs() <= askedAtMs + FILE_CLOCK_TICK_MS) await sleep(FILE_CLOCK_TICK_MS);
 }
 
 /** Runs steps in order, as one unit. The exit status and the command's own report must both say pass. */
@@ -97,11 +116,7 @@ export async function runCommand(
   const name = file ?? gate.name;
   const log = launcher.newLog(name);
   const footprint = newFootprint(root);
-  // A listing from before the run is what tells its outputs from edits made beside it.
-  if (!record || steps.some((step) => !programOf(context, step).isNode)) {
-    await context.workspace.capture();
-    await context.workspace.observe({ keys: [treeKey({})] });
-  }
+  if (!record || steps.some((step) => !programOf(context, step).isNode)) await listWorkspace(context);
   const startedAtMs = launcher.nowMs();
   const clockStart = performance.now();
   let exit: Exit = { code: 0, signal: null };

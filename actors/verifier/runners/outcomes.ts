@@ -2,9 +2,9 @@ import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
-import { quote } from 'shell-quote';
 import type { Exit } from '../../../machines/contracts/processes.ts';
 import type { Location, Reason } from '../../../machines/contracts/verdict.ts';
+import { quote } from '../../../machines/policy/scripts/words.ts';
 import { fromRoot, statOf } from '../../shared/paths.ts';
 import { readFrom } from './event-log.ts';
 
@@ -12,9 +12,8 @@ const READ_LOG_BYTES = 4 * 1024 * 1024;
 const TAIL_LINES = 20;
 const STACK_FRAME = /(?:^|[ (])((?:file:\/\/|\/|[A-Za-z]:\\)[^\n()]*?):(\d+)(?::(\d+))?\)?$/gm;
 
-/** Shell text. `=` needs no escape, and commands are read by people. */
 export function commandLine(words: string[]): string {
-  return quote(words).replaceAll('\\=', '=');
+  return words.map(quote).join(' ');
 }
 
 export function readLog(log: string): string {
@@ -27,14 +26,27 @@ export function tailOf(output: string): string {
   return lines.slice(-TAIL_LINES).join('\n');
 }
 
+/** The stack of an ES module holds URLs. */
+function pathOf(name: string): string {
+  return name.startsWith('file:///') ? fileURLToPath(name) : name;
+}
+
+/** Go names a file by its package's import path, of which only the end is a path in the project. */
+function goFileIn(cwd: string, name: string): string | undefined {
+  const tails = name.split('/').map((_, index, parts) => parts.slice(index).join('/'));
+  return tails.find((tail) => statOf(path.resolve(cwd, tail)));
+}
+
 export function placed(root: string, cwd: string, location: Location): Location {
-  return { ...location, file: fromRoot(root, path.resolve(cwd, location.file)) };
+  const name = pathOf(location.file);
+  const file = (name.endsWith('.go') && goFileIn(cwd, name)) || name;
+  return { ...location, file: fromRoot(root, path.resolve(cwd, file)) };
 }
 
 /** The first place in a stack trace that lies in the project's own code. */
 export function locationIn(stack: string, root: string): Location | undefined {
   for (const [, name = '', line, column] of stack.matchAll(STACK_FRAME)) {
-    const file = name.startsWith('file:') ? fileURLToPath(name) : name;
+    const file = pathOf(name);
     if (!file.startsWith(root + path.sep) || file.includes('node_modules')) continue;
     return { file: fromRoot(root, file), line: Number(line), column: column ? Number(column) : undefined };
   }
@@ -42,7 +54,7 @@ export function locationIn(stack: string, root: string): Location | undefined {
 }
 
 export function missingTool(tool: string, gate: string): Reason {
-  const message = `The gate "${gate}" needs ${tool}, which is not installed. Install the project's dependencies (for example with npm ci), then verify again.`;
+  const message = `The gate "${gate}" needs ${tool}, which is not installed. Install it, or the project's dependencies (for example with npm ci or pip install), then verify again.`;
   return { code: 'MISSING_TOOL', message };
 }
 

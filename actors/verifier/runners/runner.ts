@@ -24,6 +24,8 @@ export interface RunnerContext {
 /** Paths are POSIX, from the root. */
 export interface FileFinding extends Finding {
   file?: string | undefined;
+  /** Runs this failure alone, where that is less than its unit. */
+  command?: string | undefined;
 }
 
 /** How something ended, and the evidence for it. */

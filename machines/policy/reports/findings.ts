@@ -3,6 +3,7 @@ import type { Finding, Location } from '../../contracts/verdict.ts';
 const MAX_FINDINGS = 200;
 const MAX_MESSAGE_LINES = 20;
 const MAX_BLOCK_LINES = 300;
+const MAX_SEARCH_LINES = 3000;
 /** No header or location is this long, and the patterns need not be linear on what is. */
 const MAX_LINE_LENGTH = 1000;
 
@@ -10,9 +11,11 @@ const MAX_LINE_LENGTH = 1000;
 interface Format {
   starts: RegExp;
   ends: RegExp;
-  /** `before` finds the nearest earlier line that matches. */
-  read(header: string[], body: string[], before: (pattern: RegExp) => string | undefined): Finding | undefined;
+  read(header: string[], body: string[], before: FindLine, after: FindLine): Finding | undefined;
 }
+
+/** The nearest line that matches, in one direction. */
+type FindLine = (pattern: RegExp) => string | undefined;
 
 const AT_ONCE = /^/;
 const STACK_FRAME = /^\s*(at |❯ )/;
@@ -67,13 +70,15 @@ const TEST_FORMATS: Record<string, Format> = {
   go: {
     starts: /^\s*--- FAIL: (\S+)/,
     ends: /^(\s*--- |=== |FAIL|ok |goroutine )/,
-    read([, test = ''], body, before) {
+    read([, test = ''], body, before, after) {
       // With -v the messages come first. A test with none of its own failed through its subtests.
       const earlier = before(/^(\s+\S+\.go:\d+: |=== RUN|--- )/);
       const lines = body.length > 0 ? body : earlier?.includes('.go:') ? [earlier] : [];
       const [, file, line] = firstMatch(lines, /^\s+(\S+\.go):(\d+): /);
       const message = lines.map((text) => text.replace(/^\s+\S+\.go:\d+: /, ''));
-      return lines.length > 0 ? finding(test, message, locate(file, line)) : undefined;
+      const importPath = after(/^FAIL\t/)?.split(/\s/)[1];
+      const inPackage = file && importPath && !file.includes('/') ? `${importPath}/${file}` : file;
+      return lines.length > 0 ? finding(test, message, locate(inPackage, line)) : undefined;
     },
   },
   cargo: {
@@ -106,19 +111,27 @@ const TEST_FORMATS: Record<string, Format> = {
   tap: {
     starts: /^\s*not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.*)$/i,
     ends: /^\s*(\.\.\.$|(not )?ok \d|1\.\.\d)/,
-    read([, test], body) {
+    read([, name], body, before) {
       if (body.some((text) => text.includes("failureType: 'subtestsFailed'"))) return undefined;
       const details = until(body, /^\s*(stack|at): /).filter(
         (text) => !/^\s*(---|(duration_ms|location|failureType|type|code|name): |error: \|-)/.test(text),
       );
       const message = details.map((text) => text.replace(/^\s*error: '(.*)'$/, '$1'));
+      // tape's lines are assertions, under a comment that names their test.
+      const title = body.some((text) => text.startsWith('    operator: ')) && before(/^# /)?.slice(2);
+      const test = title && !title.startsWith('Subtest: ') ? `${title}: ${name}` : name;
       return finding(test, message.length > 0 ? message : ['not ok'], ownFrame(body));
     },
   },
   nodeSpec: {
     starts: /^\s*✖ (.*) \([\d.]+ms\)$/,
     ends: /^(\s*[✖✔▶ℹ﹣] |\S)/,
-    read: (header, body) => (body.some((text) => text.trim()) ? withStack(header, body) : undefined),
+    read(header, body, before) {
+      if (!body.some((text) => text.trim())) return undefined;
+      // This is all that Node says of a file that crashed. The file's own error was printed earlier.
+      const crash = body[0]?.trim() === "'test failed'" ? before(/^\w*Error\b/) : undefined;
+      return withStack(header, crash ? [crash] : body);
+    },
   },
   vitest: {
     starts: /^ FAIL {2}(.+)$/,
@@ -158,6 +171,14 @@ const TOOL_FORMATS: Record<string, Format> = {
     ends: AT_ONCE,
     read: ([, file, line, column, rule, message]) => finding(rule ?? 'build', [message], locate(file, line, column)),
   },
+  prettier: {
+    starts: /^\[warn\] (?!Code style issues|Ignored unknown)(.+)$/,
+    ends: AT_ONCE,
+    read: ([, file], _body, _before, after) =>
+      after(/^\[warn\] Code style issues found/)
+        ? finding('format', [`It is not formatted. Run prettier --write on ${file}.`], locate(file))
+        : undefined,
+  },
   rustc: {
     starts: /^error(?:\[(E\d+)\])?: (.*)$/,
     ends: /^$/,
@@ -175,11 +196,19 @@ const BRIEF_FORMATS: Format[] = [
     ends: AT_ONCE,
     read: ([, test, file, message]) => finding(test, [message ?? 'failed'], locate(file)),
   },
+  {
+    starts:
+      /^(?:ERROR: (?=Coverage for )|Jest: (?=.*overage .*threshold))(.*?\b(lines|statements|functions|branches)\b.*)$/,
+    ends: AT_ONCE,
+    read: ([, message, measure]) => finding(`coverage of ${measure}`, [message], undefined),
+  },
   { starts: /^\s*--- FAIL: (\S+)/, ends: AT_ONCE, read: ([, test]) => finding(test, ['failed'], undefined) },
   {
     starts: /^g?make(?:\[\d+\])?: \*\*\* \[(?:(.+):(\d+): )?(.+)\] (.*)$/,
     ends: AT_ONCE,
-    read: ([, file, line, target, message]) => finding(`make ${target}`, [message], locate(file, line)),
+    // make says only how the recipe ended. What the recipe printed last says why.
+    read: ([, file, line, target, message], _body, before) =>
+      finding(`make ${target}`, [before(/^(?!g?make\b).*\S/), message], locate(file, line)),
   },
 ];
 
@@ -198,9 +227,10 @@ function scan(lines: string[], formats: Format[]): Finding[] {
       const header = format.starts.exec(lines[at] ?? '');
       if (!header) continue;
       const body = until(lines.slice(at + 1, at + MAX_BLOCK_LINES), format.ends);
-      const before = (pattern: RegExp): string | undefined =>
-        lines.slice(Math.max(0, at - 10 * MAX_BLOCK_LINES), at).findLast((line) => pattern.test(line));
-      const one = format.read(header, body, before);
+      const before: FindLine = (pattern) =>
+        lines.slice(Math.max(0, at - MAX_SEARCH_LINES), at).findLast((line) => pattern.test(line));
+      const after: FindLine = (pattern) => lines.slice(at, at + MAX_SEARCH_LINES).find((line) => pattern.test(line));
+      const one = format.read(header, body, before, after);
       if (one) found.set(JSON.stringify([one.test, one.location ?? one.message]), one);
     }
   }
