@@ -23,6 +23,14 @@ const FAILURES = [
     'm/a/a_test.go:3',
   ],
   [
+    'go, after a panic',
+    '--- FAIL: TestBad (0.00s)\npanic: boom\n\ngoroutine 7 [running]:\ntesting.tRunner()\n\t/go/src/testing/testing.go:9 +0x2\nm/a.Add(...)\n\t/p/a/a.go:2\nFAIL\tm/a\t0.003s\nFAIL\n',
+    undefined,
+    'TestBad',
+    'panic: boom',
+    '/p/a/a.go:2',
+  ],
+  [
     'cargo',
     "---- bad stdout ----\n\nthread 'bad' (8429) panicked at src/lib.rs:2:19:\nassertion failed\n\nfailures:\n    bad\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored\n\nerror: test failed, to rerun pass `--lib`\n",
     2,

@@ -19,6 +19,7 @@ type FindLine = (pattern: RegExp) => string | undefined;
 
 const AT_ONCE = /^/;
 const STACK_FRAME = /^\s*(at |❯ )/;
+const OWN_GO_FRAME = /^\t(?!.*\/(?:src\/(?:runtime|testing|internal)|pkg\/mod)\/)\S+\.go:\d+/;
 
 function locate(file: string | undefined, line?: string, column?: string): Location | undefined {
   if (!file) return undefined;
@@ -74,7 +75,8 @@ const TEST_FORMATS: Record<string, Format> = {
       // With -v the messages come first. A test with none of its own failed through its subtests.
       const earlier = before(/^(\s+\S+\.go:\d+: |=== RUN|--- )/);
       const lines = body.length > 0 ? body : earlier?.includes('.go:') ? [earlier] : [];
-      const [, file, line] = firstMatch(lines, /^\s+(\S+\.go):(\d+): /);
+      const frame = lines.some((text) => text.startsWith('panic: ')) ? after(OWN_GO_FRAME) : undefined;
+      const [, file, line] = firstMatch(frame ? [frame] : lines, /^\s+(\S+\.go):(\d+)(?:[: ]|$)/);
       const message = lines.map((text) => text.replace(/^\s+\S+\.go:\d+: /, ''));
       const importPath = after(/^FAIL\t/)?.split(/\s/)[1];
       const inPackage = file && importPath && !file.includes('/') ? `${importPath}/${file}` : file;
