@@ -45,6 +45,11 @@ export function namesOf(unit: Unit): string[] {
   return unit.files.length > 0 ? unit.files : [unit.id];
 }
 
+/** A runner names a file from its own package, which would not tell two packages' files apart. */
+export function labelOf({ id, files: [file] }: Unit): string {
+  return file?.endsWith(`/${id}`) ? file : id;
+}
+
 /**
  * The receipts of one gate, during one verification. Besides one for each unit there are two for the gate:
  * its listing, and a summary that holds all the others' inputs by their bytes, for when nothing has changed.

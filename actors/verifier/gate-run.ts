@@ -4,7 +4,7 @@ import { gateMachine, type GateStanding, type RunTally } from '../../machines/ga
 import type { NodeOutcome } from '../../machines/policy/dag.ts';
 import { likelyFailuresFirst, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
 import type { Findings } from './findings.ts';
-import { namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
+import { labelOf, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import { Judge } from './judge.ts';
 import type { Launcher } from './launcher.ts';
 import { runCommand } from './runners/command.ts';
@@ -166,7 +166,7 @@ class GateRun implements AsyncDisposable {
       ...mode,
       onStart(unit) {
         noteRan(unit);
-        void findings.report({ type: 'started', name: unit.id });
+        void findings.report({ type: 'started', name: labelOf(unit) });
       },
       onResult(result) {
         noteRan(result.unit);

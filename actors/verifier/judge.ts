@@ -5,7 +5,7 @@ import { looksLikeAClash, mayBeTheRecordersFault } from '../../machines/policy/l
 import { listOf } from '../../machines/policy/wording.ts';
 import { Evidence } from './evidence.ts';
 import type { Findings } from './findings.ts';
-import { namesOf, type GateLedger } from './gate-ledger.ts';
+import { labelOf, namesOf, type GateLedger } from './gate-ledger.ts';
 import { rerunCommand } from './rerun-command.ts';
 import type { Attempt, UnitResult } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
@@ -49,7 +49,7 @@ export class Judge {
     const outcome = findings.length > 0 ? 'failed' : doubt ? 'incomplete' : 'passed';
     const hadPassed = this.#passed.delete(unit.id);
     if (hadPassed) this.#ledger.revoke(unit);
-    else void this.#findings.report({ type: 'finished', name: unit.id, outcome, durationMs });
+    else void this.#findings.report({ type: 'finished', name: labelOf(unit), outcome, durationMs });
     if (outcome === 'passed') {
       this.#passed.add(unit.id);
       this.#ledger.historyOf(unit).durationMs = Math.round(durationMs);
