@@ -64,7 +64,8 @@ for (const [name, runner] of Object.entries(RUNNERS)) {
   const bodies = [
     "assert.deepEqual(Object.keys(process.env).filter((name) => /^UES_|NODE_OPTIONS/.test(name)), []); assert.ok(!process.execArgv.join().includes('recorder'));",
     "assert.equal(String(execFileSync('/usr/bin/env', { env: {} })), ''); assert.equal(String(execFileSync(process.execPath, ['-p', 'Object.keys(process.env).length'], { env: {} })), '0\\n');",
-    'assert.match(Function.prototype.toString.toString(), /native code/); assert.equal(structuredClone({ env: process.env }).env.HOME, process.env.HOME);',
+    // Jest's own `process.env` cannot be cloned either.
+    `assert.match(Function.prototype.toString.toString(), /native code/); ${runner.family === 'jest' ? '' : 'assert.equal(structuredClone({ env: process.env }).env.HOME, process.env.HOME);'}`,
     ...(runner.family === 'node' ? ['assert.ok(process.env.NODE_TEST_CONTEXT);'] : []),
   ];
   const body = (sample) =>
