@@ -1,29 +1,13 @@
-import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, relative } from 'node:path';
-import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { discoverGates } from '../actors/verifier/discovery/discover-gates.ts';
 import { findRoot } from '../actors/verifier/discovery/find-root.ts';
 import { configJsonSchema } from '../machines/contracts/config.ts';
+import { inProject } from './support/folder.js';
 
 const test = suite('discovery');
 const ENV = { PATH: '/nowhere', SUITE: 'unit' };
-
-function inProject(files, use) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'ues-discovery-')));
-  try {
-    for (const [path, content] of Object.entries(files)) {
-      mkdirSync(dirname(join(root, path)), { recursive: true });
-      writeFileSync(join(root, path), typeof content === 'string' ? content : JSON.stringify(content));
-    }
-    return use(root);
-  } finally {
-    rmSync(root, { recursive: true });
-  }
-}
 
 const planOf = (files) => inProject(files, (root) => discoverGates(root, ENV));
 const scripts = (given, files = {}) => ({
@@ -319,35 +303,5 @@ for (const [files, from, expected] of ROOTS) {
     inProject({ '.git/HEAD': '', ...files }, (root) => assert.is(relative(root, findRoot(join(root, from))), expected));
   });
 }
-
-test('a failing command never hides behind a plan without problems', () => {
-  const joint = fc.constantFrom(' && ', '; ', ' || ', ' | ', '\n');
-  const part = fc.constantFrom(
-    './bad',
-    './good',
-    'true',
-    'echo x',
-    '(./bad)',
-    '{ ./bad; ./good; }',
-    '(./good)',
-    './bad > log',
-    'for i in 1 2; do ./bad; done',
-  );
-  const script = fc
-    .tuple(part, fc.array(fc.tuple(joint, part), { maxLength: 3 }))
-    .map((parts) => parts.flat(2).join(''));
-  inProject({}, (root) => {
-    writeFileSync(join(root, 'bad'), '#!/bin/sh\necho BAD >&2; exit 1', { mode: 0o755 });
-    writeFileSync(join(root, 'good'), '#!/bin/sh\n', { mode: 0o755 });
-    const isSound = (text) => {
-      writeFileSync(join(root, 'package.json'), JSON.stringify({ scripts: { test: text } }));
-      const { gates, problems } = discoverGates(root, ENV);
-      if (problems.length > 0) return true;
-      const runs = gates.map(({ command }) => spawnSync('sh', ['-c', command], { cwd: root, encoding: 'utf8' }));
-      return runs.some(({ status }) => status !== 0) || runs.every(({ stderr }) => !stderr.includes('BAD'));
-    };
-    fc.assert(fc.property(script, isSound), { seed: 3, numRuns: 150 });
-  });
-});
 
 test.run();

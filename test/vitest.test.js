@@ -139,6 +139,31 @@ const CASES = {
     await sample.expect('PASS');
     assert.equal((await sample.replace('src/math.js', 'n / 2', 'n / 4').expect('FAIL')).executed, [HALF]);
   },
+  'a file that fails to load is a failure, and each failure has its line': async (sample) => {
+    sample
+      .write({ ...MATH, [A]: spec('', 'assert.ok(false);') })
+      .replace('src/math.js', 'export const', "throw new Error('boot');\nexport const");
+    const { failures, reasons } = await sample.expect('FAIL');
+    assert.is(reasons.length, 1);
+    assert.equal(
+      Object.fromEntries(failures.map(({ file, location }) => [file, `${location.file}:${location.line}`])),
+      { [A]: `${A}:6`, [ADD]: 'src/math.js:1', [HALF]: 'src/math.js:1' },
+    );
+  },
+  'its own type check is a gate, which a prose edit does not rerun': async (sample) => {
+    sample.install('typescript', installed('typescript', 'jest30')).write({
+      ...MATH,
+      ...config({ typecheck: { enabled: true } }),
+      'tsconfig.json':
+        '{"compilerOptions":{"types":[],"skipLibCheck":true,"moduleResolution":"bundler","module":"esnext","lib":["es2022"]},"include":["types"]}',
+      'types/one.ts': 'export const one: number = 1;',
+      'types/one.test-d.ts':
+        "import { test } from 'vitest'; import { one } from './one'; test('one', () => { const n: number = one; void n; });",
+    });
+    assert.ok((await sample.expect('PASS')).ran.includes('test: typecheck'));
+    assert.equal((await sample.write({ 'README.md': '' }).expect('PASS')).ran, []);
+    await sample.write({ 'types/one.ts': "export const one = '1';" }).expect('FAIL');
+  },
   'a killed worker proves nothing': async (sample) => {
     const result = await sample.write({ [A]: spec('', "process.kill(process.pid, 'SIGKILL');") }).expect('UNVERIFIED');
     assert.equal(codesOf(result), ['INCOMPLETE_RUN']);

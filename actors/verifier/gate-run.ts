@@ -3,11 +3,12 @@ import type { Unit } from '../../machines/contracts/receipt.ts';
 import { gateMachine, type GateStanding, type RunTally } from '../../machines/gate.ts';
 import type { NodeOutcome } from '../../machines/policy/dag.ts';
 import { likelyFailuresFirst, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
+import { A_TYPE_CHECKER } from '../../machines/policy/widening.ts';
 import type { Findings } from './findings.ts';
 import { labelOf, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import { Judge } from './judge.ts';
 import type { Launcher } from './launcher.ts';
-import { runCommand } from './runners/command.ts';
+import { runCommand, type Step } from './runners/command.ts';
 import { runEach } from './runners/one-by-one.ts';
 import { openRunner } from './runners/open-runner.ts';
 import type { Runner, RunnerContext, RunOptions } from './runners/runner.ts';
@@ -21,6 +22,12 @@ export interface RoundContext {
   acceptsFlaky: boolean;
   /** Whether other gates may run beside this one. */
   hasSiblings: boolean;
+}
+
+function followUpStep({ command, followUp }: Unit): Step {
+  // In CI a runner writes no snapshot. The other follow-ups come after tests that found none missing.
+  if (followUp === 'tests') return { command, env: { CI: 'true' } };
+  return { command, env: {}, tool: followUp === 'typecheck' ? A_TYPE_CHECKER : undefined };
 }
 
 /** Gives one gate's chart its effects, for one round. */
@@ -116,14 +123,8 @@ class GateRun implements AsyncDisposable {
 
   followUp(): Promise<RunTally> {
     const units = this.#unproven().filter(({ followUp }) => followUp);
-    // As in CI, a runner then writes no snapshot; these commands run just as the project wrote them.
     const runOne = (unit: Unit): ReturnType<typeof runCommand> =>
-      runCommand(
-        this.#context,
-        unit,
-        [{ command: unit.command, env: unit.followUp === 'tests' ? { CI: 'true' } : {} }],
-        true,
-      );
+      runCommand(this.#context, unit, [followUpStep(unit)], true);
     return this.#judged(units, { record: false, alone: true }, (options) =>
       runEach(this.#round.launcher, units, options, runOne),
     );

@@ -7,6 +7,9 @@ import { isWithin, namesProse, PROSE_GLOBS } from './paths.ts';
 /** Native compilers and linters, which read code and configuration and nothing else. */
 const READS_ONLY_CODE = /\/node_modules\/(?:@typescript|typescript|@?oxlint[^/]*|@biomejs)\//;
 
+/** Stands for the tool of a command that is known to do nothing but check types. */
+export const A_TYPE_CHECKER = '/node_modules/typescript/';
+
 function readOnlyCode(opaque: Opaque[]): boolean {
   return opaque.every(({ tool }) => tool !== null && READS_ONLY_CODE.test(tool));
 }

@@ -21,6 +21,8 @@ const FILE_CLOCK_TICK_MS = 16;
 /** One process of a unit. Without `argv`, the shell runs `command`. */
 export interface Step extends Pick<Gate, 'command' | 'env'> {
   argv?: string[] | undefined;
+  /** The program that does the work, where the command does not show it. */
+  tool?: string | undefined;
 }
 
 function programOf({ cwd, env }: RunnerContext, step: Step): Program {
@@ -48,7 +50,7 @@ async function runStep(
   }
   const why = step.argv ? 'is not a Node program' : 'runs whole';
   const cause = record ? `"${step.command}" ${why}, so what it reads is not observed` : 'it ran unrecorded';
-  footprint.add(['opaque', cause, program.file ? toPosix(program.file) : null]);
+  footprint.add(['opaque', cause, step.tool ?? (program.file ? toPosix(program.file) : null)]);
   return (await launcher.start({ argv: [step.command], shell: true, cwd, env, log })).exited();
 }
 

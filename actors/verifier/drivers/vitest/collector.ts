@@ -33,6 +33,7 @@ export class Collector {
   readonly #wouldWriteSnapshots: boolean;
   readonly #declared: Map<Project, DeclaredInputs>;
   readonly #unfinished = new Map<string, Progress>();
+  readonly #ended = new WeakSet<TestModule>();
   readonly #started = new Set<string>();
   #specifications: Specification[] = [];
   #runnerModulesDeclared = -1;
@@ -63,7 +64,14 @@ export class Collector {
     this.#started.add(unit);
   }
 
+  /** Vitest 3 reports no end for a file that fails to load. */
+  onTestModuleCollected(module: TestModule): void {
+    if (module.errors().length > 0) this.onTestModuleEnd(module);
+  }
+
   onTestModuleEnd(module: TestModule): void {
+    if (this.#ended.has(module)) return;
+    this.#ended.add(module);
     this.hasSeenFailure ||= module.state() === 'failed';
     const name = path.relative(process.cwd(), module.moduleId);
     this.#unfinished.get(unitIdOf(module))?.results.push(resultOf(module, name, this.#wouldWriteSnapshots));

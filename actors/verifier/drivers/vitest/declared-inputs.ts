@@ -46,6 +46,7 @@ export class DeclaredInputs {
         const isImported = importer !== undefined && path.isAbsolute(importer) && !importer.endsWith('index.html');
         if (isImported) this.#noteImport(fileOf(importer), id);
         const resolved = await resolve(id, importer, ...more);
+        if (resolved?.id.includes('?')) this.#noteImport(isImported ? fileOf(importer) : this.#anyone, resolved.id);
         // A computed import comes with no importer. Unless it names its module outright, any test may have made it.
         const isOutright = resolved !== null && fileOf(resolved.id).endsWith(fileOf(id));
         if (!isImported && !isOutright) this.#noteImport(this.#anyone, id);
@@ -82,6 +83,8 @@ export class DeclaredInputs {
     }
     const target = fileOf(specifier);
     if (isBuiltin(target) || target.includes('\0') || target === '') return [];
+    // With a query, such as `?raw`, a module is whatever a plugin makes of the file's bytes.
+    if (specifier.includes('?') && path.isAbsolute(target) && existsSync(target)) return [['read', target, null]];
     if (target.startsWith('.')) return candidates(path.resolve(folder, target));
     const { root } = this.#project.config;
     if (path.isAbsolute(target))

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
+import { locationIn } from '../../runners/outcomes.ts';
 import type { TestError, TestModule } from './api.ts';
 
 type Finished = Extract<DriverMessage, { type: 'finished' }>;
@@ -11,7 +12,8 @@ export function findingOf(test: string, error: TestError, file: string | undefin
   const frame = error.stacks?.find((one) => !one.file.includes('node_modules'));
   const name = error.name && !['Error', 'AssertionError'].includes(error.name) ? `${error.name}: ` : '';
   const parts = [`${name}${error.message ?? JSON.stringify(error)}`, error.diff, error.cause?.message];
-  const location = frame ? { file: frame.file, line: frame.line, column: frame.column } : file ? { file } : undefined;
+  const parsed = frame && { file: frame.file, line: frame.line, column: frame.column };
+  const location = parsed ?? locationIn(error.stack ?? '', process.cwd()) ?? (file ? { file } : undefined);
   return { test, file, message: stripVTControlCharacters(parts.filter(Boolean).join('\n')), location };
 }
 
