@@ -11,6 +11,9 @@ const SELF_CONTAINED = new RegExp(`${READS_ONLY_CODE.source}|/node_modules/@biom
 /** The variables that configure them. */
 const TOOL_VARIABLES = ['TS_*', 'TSC_*', 'TSGO*', 'OXC_*', 'OXLINT_*', 'BIOME_*'];
 
+/** Stands for the tool of a command that is known to do nothing but check types. */
+export const A_TYPE_CHECKER = '/node_modules/typescript/';
+
 function areAll(kind: RegExp, opaque: Opaque[]): boolean {
   return opaque.every(({ tool }) => tool !== null && kind.test(tool));
 }
