@@ -1,6 +1,6 @@
 // Bundles the project into dist/. It runs on install from git, so it uses no development dependency.
 import { createHash } from 'node:crypto';
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 
@@ -36,11 +36,20 @@ await Promise.all([
     banner: withRequire,
     entryPoints: {
       index: 'runtime/index.ts',
-      main: 'runtime/cli/main.ts',
-      worker: 'runtime/worker.ts',
       reaper: 'runtime/kernel/reaper.ts',
       'pool-tasks': 'actors/workspace/pool-tasks.ts',
     },
+  }),
+  // One file each, and CommonJS: Node's ES module loader would take most of a command's or a thread's start-up.
+  build({
+    ...common,
+    format: 'cjs',
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    minifyWhitespace: true,
+    supported: { 'dynamic-import': false },
+    define: { ...common.define, 'import.meta.dirname': '__dirname', 'import.meta.url': '__filename' },
+    entryPoints: { cli: 'runtime/cli/main.ts', worker: 'runtime/worker.ts' },
   }),
   // What follows is loaded into the project's own processes.
   build({
@@ -72,5 +81,3 @@ await Promise.all([
 const { configJsonSchema } = await import('./dist/config.js');
 writeFileSync('dist/ues.config.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
 rmSync('dist/config.js');
-writeFileSync('dist/cli.js', "#!/usr/bin/env node\nimport './main.js';\n");
-chmodSync('dist/cli.js', 0o755);

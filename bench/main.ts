@@ -25,7 +25,7 @@ function benchmark(name: string, subjects: readonly Subject[]): Command {
     .addOption(subjectOption(subjects))
     .option('--seed <n>', 'seed of the edits', positiveInteger, 1)
     .option('--json <file>', 'also write every measurement to this file')
-    .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.js', import.meta.url)));
+    .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.cjs', import.meta.url)));
 }
 
 benchmark('verify', timedSubjects)

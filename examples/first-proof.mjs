@@ -4,7 +4,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 
-const cli = path.join(import.meta.dirname, '../dist/cli.js');
+const cli = path.join(import.meta.dirname, '../dist/cli.cjs');
 const cwd = mkdtempSync(path.join(tmpdir(), 'ues-example-'));
 
 function git(...args) {

@@ -25,7 +25,7 @@ import { checkOptions, type CallOptions, type VerifyOptions, type WhyOptions } f
 export type Threads = 'workers' | 'calling-thread';
 
 function childrenFor(settings: Settings, threads: Threads): ChildSpec[] {
-  const workerScript = path.join(settings.assetFolder, 'worker.js');
+  const workerScript = path.join(settings.assetFolder, 'worker.cjs');
   return Object.entries(ACTORS).map(([name, actor]) => ({
     ...actor,
     name,

@@ -8,6 +8,9 @@ import { answeringPings } from './kernel/placement.ts';
 
 if (!parentPort) throw new Error('This file is started by the supervisor, as a worker thread.');
 const { name, settings } = workerData as { name: ActorName; settings: Settings };
-const { start } = await ACTORS[name].load();
-const actor = start(settings, (message, signal) => send(message, signal));
-const send: Send = link(parentPort, answeringPings(actor.receive));
+const port = parentPort;
+// Messages wait in the port until the link listens. A rejection ends the thread, which the kernel sees.
+void ACTORS[name].load().then(({ start }) => {
+  const actor = start(settings, (message, signal) => send(message, signal));
+  const send: Send = link(port, answeringPings(actor.receive));
+});

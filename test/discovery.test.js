@@ -1,4 +1,4 @@
-import { delimiter, dirname, join, relative } from 'node:path';
+import { delimiter, join, relative } from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { discoverGates } from '../actors/verifier/discovery/discover-gates.ts';

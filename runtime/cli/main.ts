@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import path from 'node:path';
 import { isatty } from 'node:tty';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';

@@ -9,7 +9,7 @@ import * as assert from 'uvu/assert';
 import { createSupervisor } from '../../dist/index.js';
 import { RUNNERS } from './runners.js';
 
-export const CLI = path.resolve(import.meta.dirname, '../../dist/cli.js');
+export const CLI = path.resolve(import.meta.dirname, '../../dist/cli.cjs');
 
 /** A test file for any runner: `imports`, then one test for each body. Each test notes that it really ran. */
 export const spec =
