@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { RUNNERS, testUnless } from './support/runners.js';
-import { codesOf, spec, withSample } from './support/sample.js';
+import { codesOf, MATH, spec, withSample } from './support/sample.js';
 
 const A = 'test/a.test.cjs';
 const NAMES = [
@@ -72,6 +72,11 @@ const CASES = {
       .scripts({ test: 'node --test --test-force-exit' })
       .write({ [A]: "require('node:test')('a', () => { setInterval(() => {}, 1000); });" })
       .expect('PASS'),
+  'a command that we cannot take apart is recorded whole': async (sample) => {
+    await sample.scripts({ test: 'node --test --test-shard=1/1' }).write(MATH).expect('PASS');
+    assert.equal((await sample.replace('src/math.js', 'n * 7', 'n * 8').expect('PASS')).ran, []);
+    await sample.replace('src/math.js', 'a + b', 'a - b').expect('FAIL');
+  },
   'a filter that matches nothing is no proof': async (sample) => {
     sample.scripts({ test: 'node --test --test-name-pattern=nothing' }).write({ 'a.test.js': spec('', '') });
     assert.equal(codesOf(await sample.expect('UNVERIFIED')), ['NO_TESTS']);

@@ -24,8 +24,15 @@ export class Coverage {
 
   start(): void {
     if (this.#session || !this.isTrusted) return;
-    this.#session = new inspector.Session();
-    this.#session.connect();
+    const session = new inspector.Session();
+    try {
+      session.connect();
+    } catch {
+      // The parent process of `node --test` has no inspector.
+      this.isTrusted = false;
+      return;
+    }
+    this.#session = session;
     this.#ask('Profiler.enable');
     this.#ask('Profiler.startPreciseCoverage', { callCount: false, detailed: false });
   }
