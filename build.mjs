@@ -56,6 +56,7 @@ await Promise.all([
     ...common,
     format: 'cjs',
     sourcemap: false,
+    minifyWhitespace: true,
     outdir: 'dist/recorder',
     outExtension: { '.js': '.cjs' },
     entryPoints: {

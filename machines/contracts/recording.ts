@@ -49,6 +49,8 @@ export type RecordedEvent =
   | [type: 'stem' | 'manifest' | 'dotenv' | 'program', path: string]
   | [type: 'write', path: string, before: Before, replaces: boolean]
   | [type: 'glob', query: GlobQuery]
+  /** Files read and folders looked into, inside installed packages. */
+  | [type: 'installed', files: string[], folders: string[]]
   | [type: 'temp', prefix: string]
   | [type: 'link', path: string, target: string]
   | [type: 'script', path: string, thread: string, ran: number[], quoted: number[], emitted: string | null]

@@ -92,6 +92,10 @@ export class Footprint {
         return this.#write(this.#follow(event[1]), event[2], event[3]);
       case 'glob':
         return this.addKey(globKey({ ...event[1], cwd: this.subjectOf('glob', event[1].cwd) }));
+      case 'installed':
+        for (const file of event[1]) this.#read(file, null);
+        for (const folder of event[2]) this.#depend('dir', folder, null);
+        return;
       case 'temp':
         return void this.#tempPrefixes.push(event[1]);
       case 'link':

@@ -6,6 +6,8 @@ import { installedPackageOf } from './paths.ts';
 const SHARED_SURFACE =
   /(?:^|\/)(?:package\.json|[jt]sconfig[^/]*\.json|[^/]*\.config\.[^/]+|[^/]*lock[^/]*\.(?:json|yaml)|[^/]*\.lock)$/;
 const MANY_FILES = 12;
+/** Of the expected running time. */
+const SHARE_FOR_CHEAPEST = 0.1;
 
 export interface ShapeEvidence {
   release: boolean;
@@ -34,10 +36,16 @@ export function rungOf({ stage, role }: Gate): number {
   return stage === 'integration' ? 1 : 0;
 }
 
-/** Those that failed last, then those that never ran, then the cheapest. */
+/**
+ * Those that failed last, then those that never ran, then the cheapest: a failure shows soonest that way.
+ * The rest run longest first, so that no core waits at the end for one slow file.
+ */
 export function likelyFailuresFirst(units: Unit[], historyOf: (unit: Unit) => UnitHistory): Unit[] {
   const cost = (unit: Unit): number => (historyOf(unit).failedLast ? -1 : (historyOf(unit).durationMs ?? 0));
-  return units.toSorted((a, b) => cost(a) - cost(b));
+  const rising = units.toSorted((a, b) => cost(a) - cost(b));
+  let leftMs = Math.max(0, rising.reduce((sum, unit) => sum + cost(unit), 0) * SHARE_FOR_CHEAPEST);
+  const cheapest = rising.filter((unit, index) => (leftMs -= Math.max(0, cost(unit))) >= 0 || index === 0);
+  return [...cheapest, ...rising.slice(cheapest.length).reverse()];
 }
 
 /** A failure of this kind may be the fault of a neighbour that ran at the same time. */

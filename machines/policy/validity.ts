@@ -44,7 +44,7 @@ export function describeDifference({ key, was, now, isCode }: Difference): strin
 /** Splits off the groups that other receipts are likely to hold too: a package's, a folder's, the variables. */
 export function groupInputs(inputs: Inputs): { own: Inputs; sets: Inputs[] } {
   const groups = new Map<string, [string, string][]>();
-  for (const key of Object.keys(inputs).sort()) {
+  for (const key in inputs) {
     const [kind, subject] = splitKey(key);
     const name = kind === 'env' ? kind : (installedPackageOf(subject) ?? folderOf(subject));
     const group = groups.get(name) ?? [];
@@ -54,6 +54,8 @@ export function groupInputs(inputs: Inputs): { own: Inputs; sets: Inputs[] } {
   const all = [...groups.values()];
   return {
     own: Object.fromEntries(all.filter(({ length }) => length < SMALLEST_SET).flat()),
-    sets: all.filter(({ length }) => length >= SMALLEST_SET).map((group) => Object.fromEntries(group)),
+    sets: all
+      .filter(({ length }) => length >= SMALLEST_SET)
+      .map((group) => Object.fromEntries(group.sort(([a], [b]) => (a < b ? -1 : 1)))),
   };
 }

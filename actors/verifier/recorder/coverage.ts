@@ -1,5 +1,5 @@
-import inspector, { type Profiler } from 'node:inspector';
-import { before } from './patch.ts';
+import type { Profiler } from 'node:inspector';
+import { before, nativeBinding } from './patch.ts';
 
 export interface CoveredScript {
   id: string;
@@ -9,30 +9,44 @@ export interface CoveredScript {
   ran: number[];
 }
 
+/** What `inspector.Session` wraps. It gives answers as text, so that most of a large one need never be parsed. */
+interface Connection {
+  dispatch(message: string): void;
+  disconnect(): void;
+}
+type ConnectionClass = (new (onMessage: (message: string) => void) => Connection) & { prototype: Connection };
+
+const { parse, stringify } = JSON;
+/** Inside a JSON string the quotes would be escaped, so this matches only where a script's record begins. */
+const SCRIPT_START = '{"scriptId":"';
+const URL_FIELD = /^\d+","url":("(?:[^"\\]|\\.)*")/;
+
 /** V8's record of which functions ran. Without call counts it costs hot code nothing. */
 export class Coverage {
   /** False once anyone else has taken the record, which resets it. */
   isTrusted = !process.env.NODE_V8_COVERAGE;
-  #session: inspector.Session | undefined;
+  readonly #Connection = nativeBinding('inspector').Connection as ConnectionClass;
+  #session: Connection | undefined;
+  #answer = '';
   readonly #lengths = new Map<string, number>();
 
   constructor() {
-    before(inspector.Session.prototype, 'post', ([method], session) => {
-      if (session !== this.#session && /^Profiler\..*Coverage$/.test(String(method))) this.isTrusted = false;
+    before(this.#Connection.prototype, 'dispatch', ([message], session) => {
+      if (session !== this.#session && /"Profiler\.\w+Coverage"/.test(String(message))) this.isTrusted = false;
     });
   }
 
   start(): void {
     if (this.#session || !this.isTrusted) return;
-    const session = new inspector.Session();
     try {
-      session.connect();
+      this.#session = new this.#Connection((message) => {
+        if (message.startsWith('{"id"')) this.#answer = message;
+      });
     } catch {
       // The parent process of `node --test` has no inspector.
       this.isTrusted = false;
       return;
     }
-    this.#session = session;
     this.#ask('Profiler.enable');
     this.#ask('Profiler.startPreciseCoverage', { callCount: false, detailed: false });
   }
@@ -49,9 +63,13 @@ export class Coverage {
   /** What ran since the last take. A script that began before `start` is left out: its record has a gap. */
   take(isWanted: (url: string) => boolean): CoveredScript[] {
     if (!this.#session || !this.isTrusted) return [];
-    const { result } = this.#ask('Profiler.takePreciseCoverage') as Profiler.TakePreciseCoverageReturnType;
-    return result.flatMap(({ scriptId: id, url, functions }) => {
+    const records = this.#ask('Profiler.takePreciseCoverage').split(SCRIPT_START).slice(1);
+    return records.flatMap((record) => {
+      const url = parse(URL_FIELD.exec(record)?.[1] ?? '') as string;
       if (!isWanted(url)) return [];
+      // A record ends with its list of functions; a comma or the rest of the answer follows.
+      const json = SCRIPT_START + record.slice(0, record.lastIndexOf('}]}') + '}]}'.length);
+      const { scriptId: id, functions } = parse(json) as Profiler.ScriptCoverage;
       const ran: number[] = [];
       for (const { functionName, ranges } of functions) {
         const [range] = ranges;
@@ -78,14 +96,14 @@ export class Coverage {
     this.#ask('Debugger.enable');
     const sources = scripts.map(({ id }) => this.#ask('Debugger.getScriptSource', { scriptId: id }));
     this.#ask('Debugger.disable');
-    return sources.map((answer) => (answer as { scriptSource: string }).scriptSource);
+    return sources.map((answer) => (parse(answer) as { result: { scriptSource: string } }).result.scriptSource);
   }
 
-  /** A session in the same thread answers before `post` returns. */
-  #ask(method: string, parameters: object = {}): unknown {
-    let outcome: { error: Error | null; answer: unknown } | undefined;
-    this.#session?.post(method, parameters, (error, answer) => (outcome = { error, answer }));
-    if (!outcome || outcome.error) throw outcome?.error ?? new Error(`${method} gave no answer`);
-    return outcome.answer;
+  /** A connection in the same thread answers before `dispatch` returns. */
+  #ask(method: string, params: object = {}): string {
+    this.#answer = '';
+    this.#session?.dispatch(stringify({ id: 1, method, params }));
+    if (!this.#answer.startsWith('{"id":1,"result"')) throw new Error(`${method} answered ${this.#answer}`);
+    return this.#answer;
   }
 }

@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { isAmbient } from '../../../machines/policy/environment.ts';
-import { callers, loadEnvCaller, PASSES_ENVIRONMENT_ON, TOOLCHAIN } from './callers.ts';
+import { callers, loadEnvCaller, PASSES_ENVIRONMENT_ON, TOOLCHAIN, userCaller } from './callers.ts';
 import { around, before } from './patch.ts';
 import type { Recording } from './recording.ts';
 
@@ -62,5 +62,10 @@ export function recordEnvironment(recording: Recording): void {
   process.env = watched;
   // A proxy cannot be cloned.
   around(globalThis, 'structuredClone', (proceed, args) => (args[0] === watched ? { ...watched } : proceed(args)));
+  before(os, 'tmpdir', () =>
+    recording.watch(() => {
+      if (!TOOLCHAIN.test(userCaller())) recording.sendLater('env', 'TMPDIR');
+    }),
+  );
   before(os, 'homedir', () => recording.sendLater('env', process.platform === 'win32' ? 'USERPROFILE' : 'HOME'));
 }

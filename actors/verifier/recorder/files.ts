@@ -3,11 +3,16 @@ import Module from 'node:module';
 import { dirname, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { FileNotes } from './file-notes.ts';
-import { around, before, nativeBinding } from './patch.ts';
+import { around, before, nativeBinding, type AnyFunction, type Patchable } from './patch.ts';
 import type { Recording } from './recording.ts';
 
 const { O_WRONLY, O_RDWR, O_TRUNC, O_EXCL, O_CREAT, COPYFILE_EXCL } = fs.constants;
+const { apply } = Reflect;
 const IS_FOLDER = 1;
+/** Node 20's CommonJS loader took its own reference to `internalModuleStat` before we came. */
+const HOLDS_OWN_STAT = process.versions.node.startsWith('20.');
+/** A normal absolute path below the folder of a package. */
+const INSIDE_PACKAGE = /^\/.*\/node_modules\/(?:@[^/]+\/)?[^@./][^/]*(?:\/(?!node_modules(?:\/|$))[^./][^/]*)+$/;
 /** They take a descriptor, or a path that another call has noted. */
 const UNINTERESTING = /^(?:[A-Z]|f[a-z]+$|close$|read(?:Buffers)?$|write(?:Buffers?|String)$|statfs$|legacyMain)/;
 
@@ -98,6 +103,7 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
     });
 
   const binding = nativeBinding('fs');
+  const originals = { ...binding, _stat: (Module as unknown as Patchable)._stat };
   const known = notesFor(notes);
   for (const name of Object.keys(binding)) {
     if (UNINTERESTING.test(name) || name === 'internalModuleStat' || name === 'symlink') continue;
@@ -107,8 +113,9 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
   }
   before(binding, 'symlink', ([target, link]) => withPath(link, (file) => notes.link(file, String(target))));
   noteResolving(binding, 'internalModuleStat');
-  // Node 20's CommonJS loader took its own reference to that function before we came.
-  if (process.versions.node.startsWith('20.')) quietly(() => noteResolving(Module, '_stat'));
+  if (HOLDS_OWN_STAT) quietly(() => noteResolving(Module, '_stat'));
+
+  skipInstalled(recording, binding, originals);
 
   // These do not pass through that binding.
   for (const [owner, name] of [
@@ -129,6 +136,27 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
     const match = /^--(?:env-file(?:-if-exists)?|experimental-config-file)(?:=(.*))?$/.exec(flag);
     if (match) withPath(match[1] ?? process.execArgv[index + 1], (file) => notes.read(file));
   }
+}
+
+/** Loaders make thousands of calls inside installed packages, in code too cold to afford the full treatment. */
+function skipInstalled(recording: Recording, binding: Patchable, originals: Patchable): void {
+  function shortCut(owner: Patchable, name: string, isRead: boolean): void {
+    const [watched, original] = [owner[name], originals[name]] as [AnyFunction, AnyFunction];
+    owner[name] = function (this: unknown, ...args: unknown[]): unknown {
+      const file = args[0];
+      const installed =
+        typeof file === 'string' && !(isRead && args[1]) && INSIDE_PACKAGE.test(file) && recording.installed;
+      if (!installed) return apply(watched, this, args);
+      if (isRead) installed.files.add(file);
+      else installed.folders.add(file.slice(0, file.lastIndexOf('/')));
+      const result: unknown = apply(original, this, args);
+      if (result === IS_FOLDER) installed.files.add(`${file}/package.json`);
+      return result;
+    };
+  }
+  for (const name of ['readFileUtf8', 'open', 'openFileHandle']) shortCut(binding, name, true);
+  for (const name of ['internalModuleStat', 'lstat', 'stat']) shortCut(binding, name, false);
+  if (HOLDS_OWN_STAT) quietly(() => shortCut(Module as unknown as Patchable, '_stat', false));
 }
 
 /** Setting `Module._stat` would print a warning into the project's output. */

@@ -26,7 +26,7 @@ export function before(owner: object, name: string, advice: (args: unknown[], se
 }
 
 /** One of Node's native bindings. Every form of its public API ends there, whoever holds a reference. */
-export function nativeBinding(name: 'fs' | 'spawn_sync'): Patchable {
+export function nativeBinding(name: 'fs' | 'inspector' | 'spawn_sync'): Patchable {
   const node = process as unknown as { binding(name: string): Patchable; noDeprecation?: boolean };
   const isQuiet = node.noDeprecation === true;
   if (!isQuiet) node.noDeprecation = true;

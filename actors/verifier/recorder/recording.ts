@@ -10,10 +10,11 @@ interface Log {
   descriptor: number;
   unsent: string;
   noted: Set<string>;
+  installed: { files: Set<string>; folders: Set<string> } | undefined;
 }
 
 function openLog(settings: RecorderSettings): Log {
-  return { settings, descriptor: open(settings.log, 'a'), unsent: '', noted: new Set() };
+  return { settings, descriptor: open(settings.log, 'a'), unsent: '', noted: new Set(), installed: undefined };
 }
 
 /** The log of one thread, and the switch that keeps the recorder from recording itself. */
@@ -73,8 +74,22 @@ export class Recording {
     if (this.settings.role === 'child' || this.settings.role === 'hooks') this.flush();
   }
 
+  /**
+   * Where to note what a loader touches inside installed packages, to be sent as one event at the end.
+   * Undefined while nothing is recorded, and in a thread that may be killed before its end.
+   */
+  get installed(): Log['installed'] {
+    const log = this.#log;
+    if (this.#isBusy || this.#mutes > 0 || log.settings.role === 'child' || log.settings.role === 'hooks')
+      return undefined;
+    return (log.installed ??= { files: new Set(), folders: new Set() });
+  }
+
   flush(): void {
     for (const log of this.#segment ? [this.#shared, this.#segment] : [this.#shared]) {
+      if (log.installed)
+        log.unsent = `${stringify(['installed', [...log.installed.files], [...log.installed.folders]])}\n${log.unsent}`;
+      log.installed = undefined;
       if (log.unsent !== '') write(log.descriptor, log.unsent);
       log.unsent = '';
     }
