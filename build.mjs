@@ -5,7 +5,8 @@ import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 
 process.chdir(import.meta.dirname);
-rmSync('dist', { recursive: true, force: true });
+// `npm pack` writes the types before it runs this.
+for (const file of globSync(['dist/**', '!dist/types/**'])) rmSync(file);
 
 // Receipts are only valid under the code that made them.
 const policy = createHash('sha256');
