@@ -60,7 +60,10 @@ test(
   withSample(async (sample) => {
     sample.write({ ...MATH, [A]: spec('', 'structuredClone({ env: process.env });') });
     const { failures } = await sample.replace('src/math.js', 'a + b', 'a - b').expect('FAIL');
-    assert.equal([...new Set(failures.map(({ file }) => file))], [ADD]);
+    assert.equal(
+      failures.filter(({ file }) => file !== ADD).map(({ message }) => message),
+      [],
+    );
     await sample.replace('src/math.js', 'a - b', 'a + b').expect('PASS');
   }),
 );
