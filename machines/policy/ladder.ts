@@ -43,9 +43,17 @@ export function rungOf({ stage, role }: Gate): number {
 export function likelyFailuresFirst(units: Unit[], historyOf: (unit: Unit) => UnitHistory): Unit[] {
   const cost = (unit: Unit): number => (historyOf(unit).failedLast ? -1 : (historyOf(unit).durationMs ?? 0));
   const rising = units.toSorted((a, b) => cost(a) - cost(b));
-  let leftMs = Math.max(0, rising.reduce((sum, unit) => sum + cost(unit), 0) * SHARE_FOR_CHEAPEST);
+  const totalMs = Math.max(
+    0,
+    rising.reduce((sum, unit) => sum + cost(unit), 0),
+  );
+  let leftMs = totalMs * SHARE_FOR_CHEAPEST;
   const cheapest = rising.filter((unit, index) => (leftMs -= Math.max(0, cost(unit))) >= 0 || index === 0);
-  return [...cheapest, ...rising.slice(cheapest.length).reverse()];
+  const rest = rising.slice(cheapest.length).reverse();
+  // A file that is most of the work decides when the run ends, so it starts at once, beside the first.
+  const [longest] = rest;
+  const decisive = longest && cost(longest) > totalMs / 2 ? rest.splice(0, 1) : [];
+  return [...cheapest.slice(0, 1), ...decisive, ...cheapest.slice(1), ...rest];
 }
 
 /** A failure of this kind may be the fault of a neighbour that ran at the same time. */
