@@ -1,12 +1,7 @@
 import childProcess from 'node:child_process';
 import path from 'node:path';
 import workerThreads, { type WorkerOptions } from 'node:worker_threads';
-import {
-  OWNER_VARIABLE,
-  RECORDER_VARIABLE,
-  recorderEnvironment,
-  type RecorderSettings,
-} from '../../../machines/contracts/recording.ts';
+import { OWNER_VARIABLE, recorderEnvironment, type RecorderSettings } from '../../../machines/contracts/recording.ts';
 import { COUNTS_CORES, ESBUILD, RUNNER, userCaller, WORKER_POOL } from './callers.ts';
 import type { FileNotes } from './file-notes.ts';
 import { findProgram } from './node-program.ts';
@@ -66,10 +61,12 @@ export function recordChildren(recording: Recording, notes: FileNotes, owner: st
     const folder = notes.pathOf(options.cwd);
     if (folder) notes.probe(folder);
     const { file, isNode } = findProgram(argv, path.resolve(cwd(), options.cwd ?? ''), searchPath);
+    // Ours is out of sight, so this mark is that of a supervisor inside the test. Its processes are its own to record.
+    const innerOwner = valueIn(pairs, OWNER_VARIABLE);
     let variables: Record<string, string> = {};
     if (file === undefined) {
       recording.send('opaque', `it looked for the program ${options.file}`, null);
-    } else if (isNode && valueIn(pairs, RECORDER_VARIABLE) === undefined) {
+    } else if (isNode && innerOwner === undefined) {
       // The script itself is noted when it loads. Its name must go on leading there, and stay executable.
       recording.send('program', file);
       variables = recorderEnvironment(__filename, settingsForChild(file, valueIn(pairs, 'NODE_OPTIONS')));
@@ -77,7 +74,9 @@ export function recordChildren(recording: Recording, notes: FileNotes, owner: st
       recording.send('opaque', `it ran ${path.basename(file)}`, file);
     }
     // A program that was given a bare environment would show the mark, so it gets one only if it may stray.
-    if (owner && (isNode || options.detached || searchPath !== undefined)) variables[OWNER_VARIABLE] = owner;
+    if (owner && (isNode || options.detached || searchPath !== undefined)) {
+      variables[OWNER_VARIABLE] = innerOwner ? `${owner} ${innerOwner}` : owner;
+    }
     options.envPairs = withVariables(pairs, variables);
   }
 
