@@ -15,7 +15,7 @@ import { treeOfHead } from './baseline-head.ts';
 import type { Baselines } from './baseline.ts';
 import type { CodeIndex, Content } from './code-index.ts';
 import { FileHashes } from './file-hashes.ts';
-import { Pool } from './pool.ts';
+import { openPool } from './pool.ts';
 import { narrow, Snapshot } from './snapshot.ts';
 import { touchesSince } from './touches.ts';
 import { readTree, type Tree } from './tree.ts';
@@ -25,7 +25,7 @@ const KEPT_TREES = 4;
 export const start: StartActor = (settings, send) => {
   const { root, stateFolder, gitTop } = settings;
   const governor = connect(governorService, send);
-  const pool = new Pool(settings, governor);
+  const pool = openPool(settings, governor);
   const hashes = new FileHashes(path.join(stateFolder, 'hashes', digest(root)), pool);
   let snapshot: Snapshot | undefined;
   let codeIndex: Promise<CodeIndex> | undefined;
