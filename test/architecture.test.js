@@ -52,7 +52,7 @@ test('actors never import each other, and actors/shared imports none of them', (
 });
 
 test('machines do no I/O', () => {
-  const PURE = ['xstate', 'zod/mini', 'picomatch', 'node:path', 'node:util'];
+  const PURE = ['xstate', 'zod/mini', 'picomatch', 'node:path', 'node:util', 'node:crypto'];
   assertImports('machines/', ({ to, isOurs }) => isOurs || PURE.includes(to));
 
   const AMBIENT = /^(?:process|console|fetch|require|performance|crypto|globalThis|set(?:Timeout|Interval|Immediate))$/;
@@ -61,7 +61,8 @@ test('machines do no I/O', () => {
     JSON.stringify(parseSync(file, read(file)).program, (key, node) => {
       const isUsed = (key === 'object' || key === 'callee') && AMBIENT.test(node?.name);
       const name = node?.type === 'MemberExpression' && `${node.object.name}.${node.property.name}`;
-      if (isUsed || name === 'Date.now' || name === 'Math.random') uses.push(`${file} uses ${name || node.name}`);
+      if (isUsed || name === 'Date.now' || name === 'Math.random' || /^random[A-Z]/.test(node?.imported?.name))
+        uses.push(`${file} uses ${name || node.name}`);
       return typeof node === 'bigint' ? undefined : node;
     });
   }

@@ -8,7 +8,7 @@ import { count } from '../../machines/policy/wording.ts';
 import type { Settings } from '../shared/actor.ts';
 import { fromRoot } from '../shared/paths.ts';
 import { namesOf } from './gate-ledger.ts';
-import { readLastRun } from './last-run.ts';
+import { readLastRun } from '../shared/last-run.ts';
 import type { Workspace } from './peers.ts';
 import { Project } from './project.ts';
 

@@ -12,7 +12,7 @@ import type { Settings } from '../shared/actor.ts';
 import type { Findings } from './findings.ts';
 import { isProven, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import { runGate, type RoundContext } from './gate-run.ts';
-import { tidyStateFolder } from './housekeeping.ts';
+import { tidyStateFolder } from '../shared/housekeeping.ts';
 import { Launcher } from './launcher.ts';
 import type { Peers } from './peers.ts';
 import { SealQueue } from './seal-queue.ts';

@@ -14,7 +14,7 @@ import { WeakeningAudit } from './baseline/audit.ts';
 import type { BaselineSources } from './baseline/copy.ts';
 import { Findings } from './findings.ts';
 import { isProven, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
-import { readLastRun, writeLastRun } from './last-run.ts';
+import { readLastRun, writeLastRun } from '../shared/last-run.ts';
 import type { Peers } from './peers.ts';
 import { Project } from './project.ts';
 import type { Rounds } from './rounds.ts';

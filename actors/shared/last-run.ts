@@ -1,9 +1,9 @@
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { Verdict } from '../../machines/contracts/verdict.ts';
-import type { Settings } from '../shared/actor.ts';
-import { digest } from '../shared/digest.ts';
-import { readRecord, writeRecord } from '../shared/records.ts';
+import type { Settings } from './actor.ts';
+import { digest } from './digest.ts';
+import { readRecord, writeRecord } from './records.ts';
 
 const LastRun = z.object({
   verdict: Verdict,

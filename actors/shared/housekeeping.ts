@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { statOf } from '../shared/paths.ts';
+import { statOf } from './paths.ts';
 
 const SIZE_CHECK_INTERVAL_MS = 10 * 60 * 1000;
 /** Each of these can be made again. Accepted test changes and the journal are not among them. */
