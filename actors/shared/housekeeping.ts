@@ -5,7 +5,7 @@ import { statOf } from './paths.ts';
 
 const SIZE_CHECK_INTERVAL_MS = 10 * 60 * 1000;
 /** Each of these can be made again. Accepted test changes and the journal are not among them. */
-const CACHES = ['logs', 'outlines', 'sets', 'receipts', 'hashes', 'history', 'baselines'];
+const CACHES = ['logs', 'outlines', 'sets', 'receipts', 'hashes', 'history', 'baselines', 'evidence'];
 
 function namesIn(folder: string, recursive = false): string[] {
   return statOf(folder)
@@ -40,6 +40,9 @@ export function tidyStateFolder(stateFolder: string): void {
     // Left by a process that was killed. A younger one may belong to another worktree's run.
     namesIn(path.join(stateFolder, 'scratch'))
       .filter((folder) => ageMs(folder) > LIMITS.longCallTimeoutMs)
+      .forEach(remove);
+    namesIn(path.join(stateFolder, 'uncommitted'))
+      .filter((folder) => ageMs(folder) > LIMITS.uncommittedKeptMs)
       .forEach(remove);
     const marker = path.join(stateFolder, 'size-checked');
     if (ageMs(marker) < SIZE_CHECK_INTERVAL_MS) return;

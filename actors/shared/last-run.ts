@@ -3,12 +3,15 @@ import * as z from 'zod/mini';
 import { Verdict } from '../../machines/contracts/verdict.ts';
 import type { Settings } from './actor.ts';
 import { digest } from './digest.ts';
+import { statOf } from './paths.ts';
 import { readRecord, writeRecord } from './records.ts';
 
 const LastRun = z.object({
   verdict: Verdict,
   ran: z.record(z.string(), z.array(z.string())),
   reused: z.array(z.string()),
+  /** Where the receipts of its test gates are stored. */
+  testGates: z.array(z.object({ identity: z.string(), listing: z.string() })),
 });
 /** The latest verification of one work tree: what ran, with why, and what was reused. */
 export type LastRun = z.infer<typeof LastRun>;
@@ -19,6 +22,12 @@ function fileOf({ stateFolder, root }: Settings): string {
 
 export function readLastRun(settings: Settings): LastRun | undefined {
   return readRecord(fileOf(settings), LastRun);
+}
+
+/** Differs after each verification. Undefined before the first. */
+export function lastRunVersion(settings: Settings): string | undefined {
+  const stats = statOf(fileOf(settings));
+  return stats && `${stats.ino} ${stats.ctimeMs}`;
 }
 
 export function writeLastRun(settings: Settings, run: LastRun): void {

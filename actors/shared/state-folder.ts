@@ -11,7 +11,7 @@ export interface StateFolder {
   path: string;
   gitTop: string | undefined;
   notes: string[];
-  /** Removes a stand-in folder, but for the logs that failures point to. */
+  /** Removes a stand-in folder, but for the logs and the copies that results point to. */
   close(): void;
 }
 
@@ -28,7 +28,8 @@ function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop'> {
     notes: [`Nothing is kept for reuse: ${wanted} cannot be written (${messageOf(error)}). Make it a writable folder.`],
     close() {
       for (const name of readdirSync(folder)) {
-        if (name !== 'logs') rmSync(path.join(folder, name), { recursive: true, force: true });
+        if (name !== 'logs' && name !== 'uncommitted')
+          rmSync(path.join(folder, name), { recursive: true, force: true });
       }
     },
   };

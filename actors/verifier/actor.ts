@@ -1,13 +1,16 @@
 import { verifierService } from '../../machines/contracts/verifier.ts';
 import type { StartActor } from '../shared/actor.ts';
+import { lastRunVersion } from '../shared/last-run.ts';
 import { serve } from '../shared/messaging.ts';
 import { connectPeers } from './peers.ts';
+import type { ReachMap } from './reach.ts';
 import { Services } from './services/services.ts';
 import { Verification } from './verification.ts';
 
 export const start: StartActor = (settings, send) => {
   const peers = connectPeers(send);
   const services = new Services(settings, peers);
+  let reach: { version: string | undefined; map: ReachMap } | undefined;
   let turn: Promise<unknown> = Promise.resolve();
 
   /** One request at a time: the second of two for the same files then only reuses the first. */
@@ -26,6 +29,12 @@ export const start: StartActor = (settings, send) => {
       return inTurn(signal, () =>
         new Verification(settings, peers, services, request, performance.now() - arrivedAtMs).run(signal),
       );
+    },
+    async reach({ paths, tests }) {
+      const { ReachMap } = await import('./reach.ts');
+      const version = lastRunVersion(settings);
+      if (!reach || reach.version !== version) reach = { version, map: new ReachMap(settings) };
+      return reach.map.answer(paths, tests);
     },
     settle: () => turn.then(() => undefined),
     why: (request, { signal }) =>

@@ -78,6 +78,11 @@ export class GateLedger {
     this.#names = { listing: `\0listing ${selection}`, summary: `\0summary ${checksCoverage} ${selection}` };
   }
 
+  /** Where the store keeps this gate's list of units. */
+  get address(): { identity: string; listing: string } {
+    return { identity: this.#identity, listing: this.#names.listing };
+  }
+
   /** `summary` looks no further than that one receipt. */
   async check(depth: 'summary' | 'all' = 'all'): Promise<GateStatus> {
     return (this.latestStatus = await this.#status(depth));

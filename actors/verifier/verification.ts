@@ -93,7 +93,10 @@ export class Verification {
       error: this.#error,
     });
     const durationMs = Math.round(performance.now() - startMs);
-    writeLastRun(this.#settings, { verdict, ran: Object.fromEntries(why), reused });
+    const testGates = [...this.#statuses.keys()].flatMap(({ sources, address }) =>
+      sources.gate.role === 'test' ? address : [],
+    );
+    writeLastRun(this.#settings, { verdict, ran: Object.fromEntries(why), reused, testGates });
     await this.#findings.report({ type: 'settled', verdict, ...counts, durationMs });
     const shape = this.#shape ?? 'NORMAL';
     return { verdict, reasons, ran, reused, failures, notes: [...this.#settings.notes, ...notes], shape, durationMs };
@@ -152,7 +155,8 @@ export class Verification {
   /** Undefined where there is nothing to compare with. */
   async #baseline(): Promise<BaselineSources | undefined> {
     if (!this.#settings.gitTop) return undefined;
-    const tree = await (this.#headTree ??= this.#peers.workspace.headTree());
+    const { baseline } = this.#request;
+    const tree = baseline === undefined ? await (this.#headTree ??= this.#peers.workspace.headTree()) : baseline;
     return tree ? { settings: this.#settings, peers: this.#peers, env: this.#project.env, tree } : undefined;
   }
 

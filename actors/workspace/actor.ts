@@ -16,6 +16,7 @@ import type { Baselines } from './baseline.ts';
 import type { CodeIndex, Content } from './code-index.ts';
 import { FileHashes } from './file-hashes.ts';
 import { openPool } from './pool.ts';
+import type { Pins } from './pins.ts';
 import { narrow, Snapshot } from './snapshot.ts';
 import { touchesSince } from './touches.ts';
 import { readTree, type Tree } from './tree.ts';
@@ -94,6 +95,9 @@ export const start: StartActor = (settings, send) => {
   const baselines = (): Promise<Baselines> =>
     (openBaselines ??= import('./baseline.ts').then((module) => new module.Baselines(settings, pool)));
 
+  let openPins: Promise<Pins> | undefined;
+  const pins = (): Promise<Pins> => (openPins ??= import('./pins.ts').then((module) => new module.Pins(settings)));
+
   const receive = serve(workspaceService, {
     capture: async () => ({ generation: (await current('CAPTURE')).generation }),
     release: () => chart.send({ type: 'RELEASE' }),
@@ -119,6 +123,13 @@ export const start: StartActor = (settings, send) => {
     },
     ignored,
     headTree: () => treeOfHead(root),
+    async pin({ name, isCopied }, { signal }) {
+      const pin = await (await pins()).take(name, isCopied, signal);
+      return { pin, uncommitted: (await pins()).fromRoot(pin.files.map((file) => file.path)) };
+    },
+    pinnedTree: async (pin) => (await pins()).tree(pin),
+    changesSince: async (pin, { signal }) => (await pins()).changes(pin, signal),
+    unpin: async (pin) => (await pins()).release(pin),
     baselineChanges: async ({ tree }) => (await baselines()).changes(tree, await current()),
     baselineVersions: async ({ tree, paths }) => (await baselines()).versions(tree, paths, await current()),
     baselineDigests: async ({ tree, paths }) => (await baselines()).digests(tree, paths),

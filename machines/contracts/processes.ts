@@ -27,6 +27,10 @@ export const SpawnRequest = z.object({
   env: Environment,
   /** Standard output and error are appended here: a file cannot be held open against us, as a pipe can. */
   log: z.optional(z.string()),
+  /** A file to give it as standard input. */
+  input: z.optional(z.string()),
+  /** Output that no log takes goes to this process's standard error. `log` then takes standard output alone. */
+  isShown: z.optional(z.boolean()),
   /** Opens descriptor 3 for lines in both directions. */
   channel: z.optional(z.boolean()),
   /** A server is spoken to over standard input and output, and does not keep this process alive. */

@@ -11,6 +11,8 @@ export const VerifyRequest = z.object({
   /** The caller knows the task to be of high risk. */
   deep: z.boolean(),
   acceptTestChanges: z.boolean(),
+  /** The git tree that a supervised run began with. HEAD's by default. */
+  baseline: z.optional(z.nullable(z.string())),
   timeoutMs: z.number().check(z.positive(), z.maximum(LIMITS.longCallTimeoutMs)),
   /** Answer only if nothing has to run, parse or wait. */
   onlyIfUnchanged: z.boolean(),
@@ -39,6 +41,16 @@ export const Explanation = z.object({
 });
 export type Explanation = z.infer<typeof Explanation>;
 
+export const Reach = z.object({
+  /** For each path that was asked about, the tests that run a function of it. */
+  testsOf: z.array(z.array(z.string())),
+  /** The modules in which the tests that were asked about ran functions, and how many tests do so. */
+  executed: z.array(
+    z.object({ test: z.string(), path: z.string(), digest: z.string(), functions: z.string(), sharedBy: z.number() }),
+  ),
+});
+export type Reach = z.infer<typeof Reach>;
+
 export const verifierService = {
   name: 'verifier',
   methods: {
@@ -50,6 +62,11 @@ export const verifierService = {
     },
     /** Answers once all earlier requests have wound down. */
     settle: { input: z.void(), output: z.void(), timeoutMs: LIMITS.windDownMs },
+    reach: {
+      input: z.object({ paths: z.array(z.string()), tests: z.array(z.string()) }),
+      output: Reach,
+      timeoutMs: LIMITS.callTimeoutMs,
+    },
     why: {
       input: z.object({ path: z.optional(z.string()), env: Environment }),
       output: Explanation,

@@ -3,6 +3,7 @@ import { LIMITS } from '../policy/limits.ts';
 import { Changes, FileVersions } from './baseline.ts';
 import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
+import { Pin } from './pin.ts';
 import type { Service } from './service.ts';
 
 const Strings = z.array(z.string());
@@ -59,6 +60,16 @@ export const workspaceService = {
     ignored: { input: Strings, output: Strings, timeoutMs },
     /** The id of HEAD's tree; null before the first commit. */
     headTree: { input: z.void(), output: z.nullable(tree), timeoutMs },
+    /** Keeps the work tree as it is now. `uncommitted` is from the root. Without `isCopied`, nothing is written. */
+    pin: {
+      input: z.object({ name: z.string(), isCopied: z.boolean() }),
+      output: z.object({ pin: Pin, uncommitted: Strings }),
+      timeoutMs,
+    },
+    pinnedTree: { input: Pin, output: z.nullable(tree), timeoutMs },
+    changesSince: { input: Pin, output: Strings, timeoutMs },
+    /** Answers with the uncommitted files that have changed since, whose copies are kept. */
+    unpin: { input: Pin, output: Strings, timeoutMs },
     /** This and the next give null if a file is no longer as the snapshot saw it. */
     baselineChanges: { input: z.object({ tree }), output: z.nullable(Changes), timeoutMs },
     baselineVersions: {

@@ -50,4 +50,24 @@ export const LIMITS = {
   baselineIgnoredBytes: 64 * 1024 * 1024,
   /** Tests that one reason or note about changed tests names. */
   namedTestChanges: 20,
+  taskChars: 8 * 1024 * 1024,
+  /** Of the uncommitted work that is copied when a run begins, smallest first. */
+  pinnedBytes: 64 * 1024 * 1024,
+  pinnedFiles: 5000,
+  /** How long the copy of an uncommitted file is kept after a run has changed that file. */
+  uncommittedKeptMs: 30 * 24 * HOUR,
+  /** More than these add nothing to a budget or a pack. */
+  groundedFiles: 200,
+  keptSetbacks: 4,
+  /** Editing turns that `ues run` gives an agent: by default, and at most. */
+  attempts: 3,
+  mostAttempts: 10,
+  agentTurnMs: HOUR,
+  /** Linux refuses an argument of 128 KiB. */
+  argumentBytes: 120 * 1024,
+  rememberedTasks: 200,
+  /** A read or search result longer than this goes to the evidence store, and only its start is handed on. */
+  spillChars: 32_000,
+  reusedLookups: 512,
+  grepMatches: 10_000,
 } as const;

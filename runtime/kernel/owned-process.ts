@@ -9,6 +9,14 @@ import type { Exit, SpawnRequest } from '../../machines/contracts/processes.ts';
 /** A descendant that inherited the channel may hold it open after the process has gone. */
 const DRAIN_MS = 1000;
 
+const STANDARD_ERROR = 2;
+
+function open(file: string | undefined, flags: 'r' | 'a'): (Disposable & { descriptor: number }) | undefined {
+  if (file === undefined) return undefined;
+  const descriptor = openSync(file, flags);
+  return { descriptor, [Symbol.dispose]: () => closeSync(descriptor) };
+}
+
 /** One child process, leading a group of its own. */
 export class OwnedProcess {
   readonly pid: number | undefined;
@@ -20,16 +28,33 @@ export class OwnedProcess {
   #lines: string[] = [];
   #exit: Exit | undefined;
 
-  constructor({ argv: [program = '', ...args], shell, cwd, env, log, channel, isServer }: SpawnRequest) {
-    const output = log === undefined ? 'ignore' : openSync(log, 'a');
-    using _output = { [Symbol.dispose]: () => (output === 'ignore' ? undefined : closeSync(output)) };
+  constructor({
+    argv: [program = '', ...args],
+    shell,
+    cwd,
+    env,
+    log,
+    input,
+    isShown,
+    channel,
+    isServer,
+  }: SpawnRequest) {
+    using source = open(input, 'r');
+    using sink = open(log, 'a');
+    const shown = isShown ? STANDARD_ERROR : undefined;
+    const output = sink?.descriptor ?? shown ?? 'ignore';
     const child = spawn(program, args, {
       cwd,
       shell,
       // Node would otherwise pass on the host's own coverage setting.
       env: { NODE_V8_COVERAGE: undefined, ...env },
       detached: process.platform !== 'win32',
-      stdio: [isServer ? 'pipe' : 'ignore', isServer ? 'pipe' : output, output, channel ? 'pipe' : 'ignore'],
+      stdio: [
+        isServer ? 'pipe' : (source?.descriptor ?? 'ignore'),
+        isServer ? 'pipe' : output,
+        shown ?? output,
+        channel ? 'pipe' : 'ignore',
+      ],
     });
     this.pid = child.pid;
     this.#child = child;

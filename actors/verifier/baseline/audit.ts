@@ -61,7 +61,8 @@ export class WeakeningAudit {
       return true;
     }
 
-    const { tree } = this.#sources;
+    // A run's own baseline is no news about HEAD's, which what was accepted was held against.
+    const tree = (request.baseline && accepted?.tree) || this.#sources.tree;
     const open = request.acceptTestChanges ? [] : outcome.weakenings.filter(({ id }) => !ids.has(id));
     const allowed = outcome.weakenings.filter((one) => !open.includes(one));
     // A new baseline ends the acceptance of whatever it has taken in.
