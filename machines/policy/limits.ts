@@ -41,6 +41,8 @@ export const LIMITS = {
   parsedFileBytes: 4 * 1024 * 1024,
   findingsPerUnit: 20,
   messageChars: 4000,
+  pathChars: 4096,
+  dotenvBytes: 1024 * 1024,
   /** Files that are measured on the baseline after one failed verification. */
   baselineUnits: 10,
   /** They get this long, and as long again as they took to fail, up to `baselineRunMs`. */

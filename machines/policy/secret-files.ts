@@ -1,12 +1,32 @@
-const SECRET_FILES = [
-  /(?:^|\/)\.env[^/]*(?:\/|$)|\.env$/i,
-  /(?:^|\/)(?:\.git|\.ssh|\.aws|\.gnupg|node_modules)(?:\/|$)/,
-  /\.(?:pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars)$/i,
-  /(?:^|\/)(?:id_(?:rsa|dsa|ecdsa|ed25519)[^/]*|\.(?:npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials))$/i,
-  /(?:^|\/)\.?(?:credentials?|secrets?|service[-_]?account[^/]*)(?:\.(?:json|ya?ml|toml|ini|txt|xml|properties))?$/i,
+const DATA = '(?:json|jsonc|ya?ml|toml|ini|cfg|conf|txt|xml|csv|properties|db|enc|yml\\.enc)';
+/** What an editor or a careful person adds to the name of a copy. */
+const COPY_SUFFIX = /(?:\.(?:bak|backup|old|orig|save|sw[op])|[~. ])$/;
+
+/** Each is matched against whole segments of the path, so it covers all that lies below too. */
+const SECRET_NAMES = [
+  String.raw`\.env[^/]*|\.dev\.vars[^/]*|\.flaskenv|\.direnv`,
+  String.raw`\.git|\.ues|node_modules`,
+  String.raw`\.(?:ssh|aws|azure|gnupg|kube|oci|secrets?|password-store|terraform|terraform\.d)`,
+  String.raw`\.config/(?:gcloud|gh|hub|rclone|op|doctl|sops)`,
 ];
+
+const SECRET_FILES = [
+  String.raw`[^/]*\.(?:env|pem|key|p8|p12|pfx|pkcs(?:8|12)|jks|jceks|keystore|keytab|ppk|kdbx?|gpg|pgp|ovpn|keychain(?:-db)?)`,
+  String.raw`[^/]*\.(?:tfstate|tfvars|tfvars\.json|kubeconfig|publishsettings|secrets?)`,
+  String.raw`id_(?:rsa|dsa|ecdsa|ed25519)(?:[-_][^/.]*)?(?:\.pub)?|ssh_host_\w+_key|kubeconfig(?:\.ya?ml)?|_netrc`,
+  String.raw`\.(?:npmrc|yarnrc(?:\.yml)?|netrc|pypirc|pgpass|my\.cnf|mylogin\.cnf|htpasswd|git-credentials|dockercfg|s3cfg|boto)`,
+  String.raw`\.(?:terraformrc|vault[-_](?:token|pass(?:word)?(?:\.txt)?)|sentryclirc|databrickscfg|[a-z_]+_history)`,
+  String.raw`\.docker/config\.json|\.m2/settings(?:-security)?\.xml|\.gradle/gradle\.properties|\.bundle/config|nuget\.config`,
+  String.raw`(?:\.?composer|\.codex|\.pi/agent)/auth\.json|oauth_creds\.json|local\.settings\.json|key(?:store)?\.properties`,
+  String.raw`\.?(?:credentials?|secrets?)(?:(?:[-_.][^/]*)?\.${DATA})?|[^/]*[-_.](?:credentials?|secrets?)\.${DATA}`,
+  String.raw`(?:service[-_]?account|client[-_]secret|[^/]{0,100}firebase-adminsdk)[^/]*\.json`,
+  String.raw`(?:private|secret)[-_.]?key(?:\.(?:asc|der|${DATA}))?`,
+];
+
+const SECRET_PATH = new RegExp(`(?:^|/)(?:(?:${SECRET_NAMES.join('|')})(?:/|$)|(?:${SECRET_FILES.join('|')})$)`);
 
 /** By its POSIX path alone: never put in a pack, and never sent. */
 export function isSecretFile(file: string): boolean {
-  return SECRET_FILES.some((pattern) => pattern.test(file));
+  const lower = file.toLowerCase();
+  return SECRET_PATH.test(lower) || SECRET_PATH.test(lower.replace(COPY_SUFFIX, ''));
 }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { asRecord } from '../../../machines/policy/scripts/project.ts';
-import { readText } from './read-text.ts';
-import { isMember, workspacePatterns } from './workspace-patterns.ts';
+import { readText } from '../../shared/read-text.ts';
+import { isMember, workspacePatterns } from '../../shared/workspace-patterns.ts';
 
 const ROOT_FILES = [
   'ues.config.json',

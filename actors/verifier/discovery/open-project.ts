@@ -10,9 +10,9 @@ import {
   type Variables,
 } from '../../../machines/policy/scripts/project.ts';
 import { findJsonError } from './json-errors.ts';
-import { parseYaml } from './parse-yaml.ts';
-import { readText } from './read-text.ts';
-import { isMember, workspacePatterns } from './workspace-patterns.ts';
+import { parseYaml } from '../../shared/parse-yaml.ts';
+import { readText } from '../../shared/read-text.ts';
+import { isMember, workspacePatterns } from '../../shared/workspace-patterns.ts';
 
 /** A view of the disk for one planning: each thing is read once. `onBroken` hears of each file that cannot be used. */
 export function openProject(root: string, env: Variables, onBroken: (message: string) => void): Project {

@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
-import { expandBraces, globToRegExp } from '../../../machines/policy/scripts/globs.ts';
-import { asRecord, asStrings } from '../../../machines/policy/scripts/project.ts';
+import { expandBraces, globToRegExp } from '../../machines/policy/scripts/globs.ts';
+import { asRecord, asStrings } from '../../machines/policy/scripts/project.ts';
 import { parseYaml } from './parse-yaml.ts';
 import { readText } from './read-text.ts';
 

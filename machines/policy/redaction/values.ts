@@ -1,0 +1,90 @@
+import { parseEnv } from 'node:util';
+import { patternSpans } from './patterns.ts';
+import { isPlaceholder, isSecretName, isSettingName } from './names.ts';
+import { LENGTHS, looksRandom } from './shapes.ts';
+
+export type Variable = [name: string, value: string];
+/** People keep secrets in a `.env` file under any name; most of an environment, or of a template, is no secret. */
+export type Origin = 'dotenv' | 'environment';
+
+const URL_START = /^(?:jdbc:)?[a-z][a-z\d+.-]*:\/\//i;
+const PATH = /^(?:~|\.{1,2}|[A-Za-z]:)?[\\/]/;
+const BASE64 = /^[A-Za-z\d+/]+=*$/;
+const SETTINGS = [
+  /^v?\d+(?:[.:,-]\d+)+(?:[-+][a-z\d.]+)?$/,
+  /^(?:[\w.+-]+@)?[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,12}(?::\d+)?$/,
+  /^[a-z][a-z\d-]*:\d{2,5}$/,
+  /^[a-z]{2}[-_][A-Z]{2}(?:\.[\w-]+)?$/,
+  /^--[a-z]/,
+];
+
+function isPath(value: string): boolean {
+  return PATH.test(value) && !(BASE64.test(value) && looksRandom(value));
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** A webhook's address carries its key in the path or the query, and a DSN in place of the user. */
+function keysInUrl(url: string): string[] {
+  const parts = url.replace(URL_START, '').split(/[/?&=#@:;]/);
+  return parts.filter((part) => part.length >= LENGTHS.telling && !part.includes('.') && looksRandom(part));
+}
+
+function leavesOf(name: string, value: string): Variable[] | undefined {
+  if (!/^[[{]/.test(value)) return undefined;
+  const leaves: Variable[] = [];
+  try {
+    JSON.parse(value, (key, leaf: unknown) => {
+      if (typeof leaf === 'string') leaves.push([/^\d+$/.test(key) ? name : key, leaf]);
+      return leaf;
+    });
+    return leaves;
+  } catch {
+    return undefined;
+  }
+}
+
+function isSecretAsAWhole(name: string, value: string, origin: Origin): boolean {
+  if (isPlaceholder(value)) return false;
+  if (isSecretName(name)) return !isPath(value) || /pass|pwd|secret/i.test(name);
+  if (isPath(value) || SETTINGS.some((shape) => shape.test(value))) return false;
+  const isToken = value.length >= LENGTHS.telling && !/[\s;,]/.test(value) && looksRandom(value);
+  if (origin === 'environment') return isToken && !isSettingName(name);
+  if (isSettingName(name)) return isToken;
+  return value.length >= (looksRandom(value) ? LENGTHS.piece : LENGTHS.unexplained);
+}
+
+/** The texts that must not be seen, out of one variable. Of a URL or of JSON, only some parts are. */
+export function secretsOf([name, padded]: Variable, origin: Origin): string[] {
+  const value = padded.trim();
+  const leaves = leavesOf(name, value);
+  if (leaves) return leaves.flatMap((leaf) => secretsOf(leaf, isSecretName(name) ? 'dotenv' : origin));
+  if (!URL_START.test(value) && isSecretAsAWhole(name, value, origin)) return [value];
+  const parts = patternSpans(value).map(([start, end]) => value.slice(start, end));
+  if (URL_START.test(value)) parts.push(...keysInUrl(value));
+  return parts.flatMap((part) => [part, decoded(part)]).filter((part) => !isPlaceholder(part));
+}
+
+const ASSIGNMENT = /^[#\s]*(?:export\s+)?([\w.-]+)\s*=(.*)$/;
+const QUOTED = /^(["'`])((?:\\.|(?!\1)[^\\])*)\1/;
+
+/** What a shell or Docker would make of one line: escapes count, and so does a `#` inside a word. */
+function readLine(line: string): Variable[] {
+  const [, name, rest] = ASSIGNMENT.exec(line) ?? [];
+  if (name === undefined || rest === undefined) return [];
+  const quoted = QUOTED.exec(rest.trim())?.[2];
+  if (quoted !== undefined) return [[name, quoted.replaceAll('\\n', '\n').replace(/\\(["'`$\\])/g, '$1')]];
+  return /^\s*["'`]/.test(rest) ? [] : [[name, rest.split(/\s#/)[0] ?? '']];
+}
+
+/** Loaders disagree, so every reading counts, and so do values that are overridden or commented out. */
+export function dotenvVariables(saved: string): Variable[] {
+  const text = saved.replace(/\r\n?/g, '\n');
+  return [...Object.entries(parseEnv(text) as Record<string, string>), ...text.split('\n').flatMap(readLine)];
+}
