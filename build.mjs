@@ -18,7 +18,7 @@ const common = {
   target: 'node20.19',
   format: 'esm',
   mainFields: ['module', 'main'],
-  external: ['oxc-parser', '@secretlint/secretlint-rule-preset-recommend', 'piscina'],
+  external: ['oxc-parser', '@secretlint/secretlint-rule-preset-recommend', 'piscina', 'playwright-core'],
   define: { POLICY_VERSION: JSON.stringify(policy.digest('hex')) },
   sourcemap: 'linked',
   sourcesContent: false,

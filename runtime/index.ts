@@ -2,6 +2,8 @@ export { findRoot } from '../actors/verifier/discovery/find-root.ts';
 export { Fault, type FaultCode } from '../machines/contracts/fault.ts';
 export type { LeaseClass, LeaseUsage } from '../machines/contracts/governor.ts';
 export type { Progress } from '../machines/contracts/observer.ts';
+export type { ChatMessage, HostAdvisor, HostReply, ProviderState, TokenUsage } from '../machines/contracts/provider.ts';
+export type { UserSettings } from '../machines/contracts/settings.ts';
 export type {
   Failure,
   Location,

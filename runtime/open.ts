@@ -6,7 +6,9 @@ import { statOf } from '../actors/shared/paths.ts';
 import { openStateFolder } from '../actors/shared/state-folder.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
-import { checkOptions, type SupervisorOptions, type VerifyOptions } from './options.ts';
+import { hostServices } from './host-services.ts';
+import { checkOptions, definedVariables, type SupervisorOptions, type VerifyOptions } from './options.ts';
+import { readSettings } from './settings.ts';
 import { Supervisor, type Threads } from './supervisor.ts';
 
 const STANDARD_ERROR = 2;
@@ -24,17 +26,22 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
   const root = realpathSync.native(options.root);
   const state = await openStateFolder(root);
   options.signal?.throwIfAborted();
+  const env = definedVariables(options.env);
+  const { user, notes } = readSettings(options.settings ?? {}, env);
   const settings: Settings = {
     root,
     stateFolder: state.path,
     gitTop: state.gitTop,
-    notes: state.notes,
+    notes: [...state.notes, ...notes],
+    user,
+    env,
+    hasHostAdvisor: options.advisor !== undefined,
     assetFolder: import.meta.dirname,
     isOneShot,
     cores: availableParallelism(),
     progress: progressFor(options.progress ?? false),
   };
-  return (threads) => new Supervisor(settings, state, threads);
+  return (threads) => new Supervisor(settings, state, threads, hostServices(options));
 }
 
 /** Starts no thread and no process: each actor starts when it is first needed. */

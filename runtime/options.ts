@@ -1,6 +1,9 @@
 import * as z from 'zod/mini';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { Progress } from '../machines/contracts/observer.ts';
+import type { Environment } from '../machines/contracts/processes.ts';
+import type { HostAdvisor } from '../machines/contracts/provider.ts';
+import { SETTINGS, type UserSettings } from '../machines/contracts/settings.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 
 export interface SupervisorOptions {
@@ -8,6 +11,12 @@ export interface SupervisorOptions {
   root: string;
   /** Progress on standard error: a live view on a terminal, plain lines in a pipe. Off by default. */
   progress?: boolean;
+  /** These come before `UES_*` variables and the user's file. */
+  settings?: Partial<UserSettings>;
+  /** Asked in place of the provider that the settings name. `advisorMode` still decides whether it is asked. */
+  advisor?: HostAdvisor;
+  /** Where settings and the advisor's key are read from. `process.env` by default. Checks take each call's `env`. */
+  env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
 }
 
@@ -37,12 +46,26 @@ export interface WhyOptions extends CallOptions {
 }
 
 const flag = z.optional(z.boolean('true or false'));
+const callback = z.optional(z.custom((given) => typeof given === 'function', 'a function'));
 const signal = z.optional(z.instanceof(AbortSignal, { error: 'an AbortSignal' }));
 const call = { signal, env: z.optional(z.custom((env) => typeof env === 'object' && env !== null, 'an object')) };
+const settings = z.optional(
+  z.custom(
+    (given) =>
+      typeof given === 'object' && given !== null && Object.keys(given).every((name) => Object.hasOwn(SETTINGS, name)),
+    `an object with any of ${Object.keys(SETTINGS).join(', ')}`,
+  ),
+);
 const duration = `a number of milliseconds, above 0 and at most ${LIMITS.longCallTimeoutMs}`;
 
 const SCHEMAS = {
-  createSupervisor: z.strictObject({ root: z.string('the path of a folder'), progress: flag, signal }),
+  createSupervisor: z.strictObject({
+    root: z.string('the path of a folder'),
+    progress: flag,
+    settings,
+    advisor: callback,
+    ...call,
+  }),
   verify: z.strictObject({
     ...call,
     release: flag,
@@ -51,7 +74,7 @@ const SCHEMAS = {
       z.number(duration).check(z.positive(duration), z.maximum(LIMITS.longCallTimeoutMs, duration)),
     ),
     acceptTestChanges: flag,
-    onProgress: z.optional(z.custom((listener) => typeof listener === 'function', 'a function')),
+    onProgress: callback,
   }),
   why: z.strictObject({ ...call, path: z.optional(z.string('a path')) }),
 };
@@ -68,4 +91,10 @@ export function checkOptions(method: keyof typeof SCHEMAS, options: unknown): vo
         ? `it takes an object with the options ${known}`
         : `"${issue.path.join('.')}" must be ${issue.message}`;
   throw new Fault('BAD_OPTION', `${method}: ${problem}.`);
+}
+
+export function definedVariables(env: NodeJS.ProcessEnv = process.env): Environment {
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+  );
 }

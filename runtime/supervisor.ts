@@ -9,7 +9,6 @@ import type { StateFolder } from '../actors/shared/state-folder.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import { governorService, type LeaseUsage } from '../machines/contracts/governor.ts';
 import { observerService, type Progress } from '../machines/contracts/observer.ts';
-import type { Environment } from '../machines/contracts/processes.ts';
 import type { Client, Message, Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
@@ -19,7 +18,7 @@ import { requestMachine } from '../machines/request.ts';
 import { ACTORS } from './actors.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
-import { checkOptions, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
+import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
 
 /** The calling thread is for a one-shot command that may find nothing to run. Everything else gets workers. */
 export type Threads = 'workers' | 'calling-thread';
@@ -34,12 +33,6 @@ function childrenFor(settings: Settings, threads: Threads): ChildSpec[] {
         ? inWorker(workerScript, `ues ${name}`, { name, settings })
         : inThisThread(async (send) => (await actor.load()).start(settings, send)),
   }));
-}
-
-function definedVariables(env: NodeJS.ProcessEnv = process.env): Environment {
-  return Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
-  );
 }
 
 function unverified(fault: Fault, options: VerifyOptions, durationMs: number): VerifyResult {
@@ -61,11 +54,12 @@ export class Supervisor implements AsyncDisposable {
   #closing: Promise<void> | undefined;
 
   /** @internal */
-  constructor(settings: Settings, state: StateFolder, threads: Threads) {
+  constructor(settings: Settings, state: StateFolder, threads: Threads, services: Record<string, Send>) {
     this.root = settings.root;
     this.#state = state;
     this.#kernel = new Kernel({
       children: childrenFor(settings, threads),
+      services,
       reaperScript: path.join(settings.assetFolder, 'reaper.js'),
       onMessage: (message) => this.#overhear(message),
       onDeath: async (holder) => {

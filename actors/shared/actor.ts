@@ -1,4 +1,6 @@
+import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Send } from '../../machines/contracts/service.ts';
+import type { UserSettings } from '../../machines/contracts/settings.ts';
 
 /** What every actor knows of the project. It is cloned into each thread. */
 export interface Settings {
@@ -16,6 +18,11 @@ export interface Settings {
   progress: { mode: 'live' | 'plain' | 'off'; columns: number; colour: boolean };
   /** Facts about this set-up that every verdict should mention. */
   notes: string[];
+  user: UserSettings;
+  /** The variables that the supervisor was created with. They hold secrets: never print or store them. */
+  env: Environment;
+  /** The host gave a function to ask, which takes the place of `user.advisorProvider`. */
+  hasHostAdvisor: boolean;
 }
 
 export interface RunningActor {

@@ -72,4 +72,22 @@ export const LIMITS = {
   spillChars: 32_000,
   reusedLookups: 512,
   grepMatches: 10_000,
+  /** Of the user's settings, and of a site profile. */
+  settingsBytes: 1024 * 1024,
+  settableTokens: 100_000_000,
+  /** The advisor's deadline for one answer: by default, and the most that can be set. */
+  adviceMs: 2 * MINUTE,
+  longestAdviceMs: HOUR,
+  probeMs: 10 * SECOND,
+  /** Requests for one answer, the first wait between them, and the longest that a server may ask for. */
+  adviceAttempts: 3,
+  adviceBackOffMs: 250,
+  adviceRetryWaitMs: 10 * SECOND,
+  adviceChars: 256 * 1024,
+  /** A stream spends some 300 bytes on each token, thinking included. */
+  adviceWireBytes: 32 * 1024 * 1024,
+  modelListBytes: 4 * 1024 * 1024,
+  errorBodyBytes: 64 * 1024,
+  /** Of a provider's own words, in a cause. */
+  quotedChars: 300,
 } as const;

@@ -17,6 +17,8 @@ export interface ChildSpec {
 export interface KernelOptions {
   /** They stop in reverse order. */
   children: ChildSpec[];
+  /** Services that are answered in this thread, by name. */
+  services?: Record<string, Send>;
   /** The script that ends our processes if this one is killed. */
   reaperScript: string;
   /** Sees each message as it is routed. Must not throw. */
@@ -38,12 +40,14 @@ export class Kernel {
   readonly #children = new Map<string, Child>();
   readonly #mailboxes = new Map<string, Set<PendingCall>>();
   readonly #processes: ProcessTable;
+  readonly #services: Map<string, Send>;
   #closing: Promise<void> | undefined;
 
   constructor(options: KernelOptions) {
     this.#options = options;
     this.#processes = new ProcessTable(options.reaperScript);
-    this.#mailboxes.set(processesService.name, new Set());
+    this.#services = new Map(Object.entries({ ...options.services, [processesService.name]: this.#processes.receive }));
+    for (const name of this.#services.keys()) this.#mailboxes.set(name, new Set());
     for (const { name, place } of options.children) {
       this.#mailboxes.set(name, new Set());
       const child = new Child(name, place, {
@@ -98,8 +102,8 @@ export class Kernel {
       this.#options.onMessage?.(message);
       const reply = child
         ? child.deliver(message, controller.signal, () => (call.isDelivered = true))
-        : this.#processes.receive(message, controller.signal);
-      return await unlessAborted(reply, controller.signal);
+        : this.#services.get(to)?.(message, controller.signal);
+      return await unlessAborted(Promise.resolve(reply), controller.signal);
     } finally {
       clearTimeout(deadline);
       mailbox.delete(call);

@@ -9,7 +9,7 @@ import {
   type Project,
   type Variables,
 } from '../../../machines/policy/scripts/project.ts';
-import { findJsonError } from './json-errors.ts';
+import { findJsonError } from '../../shared/json-errors.ts';
 import { parseYaml } from '../../shared/parse-yaml.ts';
 import { readText } from '../../shared/read-text.ts';
 import { isMember, workspacePatterns } from '../../shared/workspace-patterns.ts';

@@ -2,7 +2,7 @@ import { parse } from 'jsonc-parser/lib/esm/main.js';
 import type * as z from 'zod/mini';
 import { CONFIG_FILE, configSchema, type Config } from '../../../machines/contracts/config.ts';
 import type { Project } from '../../../machines/policy/scripts/project.ts';
-import { findJsonError } from './json-errors.ts';
+import { findJsonError } from '../../shared/json-errors.ts';
 
 /** The settings, or one message for each thing that is wrong with them. */
 export function readConfig(project: Project): { config: Config } | { errors: string[] } {

@@ -1,0 +1,90 @@
+import path from 'node:path';
+import * as z from 'zod/mini';
+import { LIMITS } from '../policy/limits.ts';
+import { AdvisorMode, ReasoningMode } from './budget.ts';
+
+/** The advisor's key is no setting: it is read from this variable when a request is made, and from nowhere else. */
+export const KEY_VARIABLE = 'DEEPSEEK_API_KEY';
+export const DEEPSEEK_BASE_URL = 'https://api.deepseek.com';
+
+interface Kind<Value> {
+  /** Completes "must be". */
+  expected: string;
+  /** Built on demand, because every command loads this table and most settings are never given. */
+  schema: () => z.ZodMiniType<Value>;
+}
+
+export interface Setting<Value = unknown> extends Kind<Value> {
+  variable: string;
+  byDefault: Value;
+}
+
+const setting = <Value, const Default extends Value | null>(
+  variable: string,
+  kind: Kind<Value>,
+  byDefault: Default,
+): Setting<Value | Default> => ({ ...kind, variable, byDefault });
+
+const trimmed = (): z.ZodMiniString<string> => z.string().check(z.trim(), z.minLength(1));
+const word = (): z.ZodMiniString<string> => trimmed().check(z.toLowerCase());
+
+const oneOf = <const Word extends string>(words: readonly Word[]): Kind<Word> => ({
+  expected: `one of ${words.join(', ')}`,
+  schema: () => z.pipe(word(), z.enum(words)),
+});
+
+const count = (unit: string, most: number): Kind<number> => ({
+  expected: `a whole number of ${unit}, from 1 to ${most}`,
+  schema: () =>
+    z.pipe(z.union([z.number(), z.pipe(trimmed(), z.transform(Number))]), z.int().check(z.gte(1), z.lte(most))),
+});
+
+const orAuto = <Value>({ expected, schema }: Kind<Value>): Kind<Value | 'auto'> => ({
+  expected: `auto or ${expected}`,
+  schema: () => z.union([oneOf(['auto']).schema(), schema()]),
+});
+
+const FLAG: Kind<boolean> = {
+  expected: 'true or false',
+  schema: () => z.union([z.boolean(), z.stringbool()]),
+};
+
+const NAME: Kind<string> = { expected: 'a name', schema: trimmed };
+
+/** A relative path would be found in the repository. */
+const ABSOLUTE_PATH: Kind<string> = {
+  expected: 'an absolute path',
+  schema: () => trimmed().check(z.refine((file) => path.isAbsolute(file))),
+};
+
+export function isWebAddress(text: string): boolean {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return false;
+  const { username, password } = new URL(text);
+  return username === '' && password === '';
+}
+
+const ADDRESS: Kind<string | null> = {
+  expected: 'an http:// or https:// address with no user name or password',
+  schema: () => trimmed().check(z.refine(isWebAddress)),
+};
+
+/** Every setting of the user's, by its name in the options and in the user's file. */
+export const SETTINGS = {
+  advisorMode: setting('UES_WEB_REASONING_MODE', oneOf(AdvisorMode.options), 'off'),
+  reasoningMode: setting('UES_REASONING_MODE', oneOf(ReasoningMode.options), 'balanced'),
+  advisorProvider: setting('UES_ADVISOR_PROVIDER', oneOf(['api', 'browser']), 'api'),
+  /** Null where the user may have meant another address than the default. Nothing is sent then. */
+  advisorBaseUrl: setting('UES_ADVISOR_BASE_URL', ADDRESS, DEEPSEEK_BASE_URL),
+  advisorModel: setting('UES_ADVISOR_MODEL', NAME, 'deepseek-flash'),
+  advisorContextTokens: setting('UES_DEEPSEEK_CONTEXT_TOKENS', orAuto(count('tokens', LIMITS.settableTokens)), 'auto'),
+  /** For one answer, with its retries. */
+  advisorTimeoutMs: setting('UES_ADVISOR_TIMEOUT_MS', count('milliseconds', LIMITS.longestAdviceMs), LIMITS.adviceMs),
+  browserPath: setting('UES_BROWSER_PATH', ABSOLUTE_PATH, null),
+  browserSiteProfile: setting('UES_BROWSER_SITE_PROFILE', ABSOLUTE_PATH, null),
+  browserHeadless: setting('UES_BROWSER_HEADLESS', FLAG, true),
+};
+
+export type SettingName = keyof typeof SETTINGS;
+
+/** Holds no secret, so it may be shown. */
+export type UserSettings = { [Name in SettingName]: (typeof SETTINGS)[Name]['byDefault'] };
