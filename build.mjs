@@ -39,6 +39,7 @@ await Promise.all([
       index: 'runtime/index.ts',
       reaper: 'runtime/kernel/reaper.ts',
       'pool-tasks': 'actors/workspace/pool-tasks.ts',
+      'index-tasks': 'actors/context/search/index-tasks.ts',
     },
   }),
   // One file each, and CommonJS: Node's ES module loader would take most of a command's or a thread's start-up.

@@ -1,7 +1,8 @@
 import type { Stats } from 'node:fs';
 import * as z from 'zod/mini';
 import { readRecord, writeRecord } from '../shared/records.ts';
-import { hashFile, signatureOf, type HashedFile } from './hash-file.ts';
+import { signatureOf } from '../shared/signature.ts';
+import { hashFile, type HashedFile } from './hash-file.ts';
 import type { Pool } from './pool.ts';
 
 /** Below this, starting a pool thread costs more than the hashing. */

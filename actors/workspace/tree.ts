@@ -3,8 +3,8 @@ import path from 'node:path';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isKnownCache, isWithin } from '../../machines/policy/paths.ts';
 import { fromRoot, statOf, toPosix } from '../shared/paths.ts';
+import { signatureOf } from '../shared/signature.ts';
 import type { FileHashes } from './file-hashes.ts';
-import { signatureOf } from './hash-file.ts';
 import { entriesOf, kindOf, type Reading } from './readings.ts';
 
 export interface TreeEntry extends Reading {

@@ -58,6 +58,10 @@ export function installedPackageOf(file: string): string | undefined {
 
 const PROSE_EXTENSIONS = ['md', 'markdown', 'txt', 'rst', 'adoc', 'png', 'jpg', 'jpeg', 'gif', 'webp', 'ico', 'pdf'];
 
+export function isProseFile(file: string): boolean {
+  return PROSE_EXTENSIONS.includes(file.slice(file.lastIndexOf('.') + 1).toLowerCase());
+}
+
 export function namesProse(command: string): boolean {
   return PROSE_EXTENSIONS.some((extension) => command.includes(`.${extension}`));
 }

@@ -1,0 +1,141 @@
+import { realpathSync, type Stats } from 'node:fs';
+import path from 'node:path';
+import { baseName, folderOf } from '../../../machines/policy/paths.ts';
+import { Catalog } from '../../../machines/policy/search/catalog.ts';
+import { SEARCH_LIMITS } from '../../../machines/policy/search/limits.ts';
+import { isSecretFile } from '../../../machines/policy/secret-files.ts';
+import type { Settings } from '../../shared/actor.ts';
+import { fromRoot, statOf } from '../../shared/paths.ts';
+import { settledAtMs, type Signed } from '../../shared/signature.ts';
+import { listNames } from './list-names.ts';
+
+export interface Entry extends Signed {
+  path: string;
+  isLink: boolean;
+}
+
+/** The same object for as long as nothing changes; the same catalog for as long as no name does. */
+export interface Listing {
+  root: string;
+  catalog: Catalog;
+  /** In the catalog's order. */
+  entries: Entry[];
+}
+
+interface Roll {
+  /** Sorted, each with its absolute path and what was last seen there. */
+  files: { path: string; absolute: string; seen: Entry | undefined }[];
+  /** What each was like, if they vouch for the names. */
+  witnesses: Map<string, Signed | undefined> | undefined;
+  takenAtMs: number;
+}
+
+function isSame(a: Signed | undefined, b: Signed | undefined): boolean {
+  return a?.ctimeMs === b?.ctimeMs && a?.mtimeMs === b?.mtimeMs && a?.size === b?.size && a?.ino === b?.ino;
+}
+
+function signed({ size, mtimeMs, ctimeMs, ino }: Stats): Signed {
+  return { size, mtimeMs, ctimeMs, ino };
+}
+
+/** Lists the repository again and again, asking git only when a folder or an ignore rule has changed. */
+export class Lister {
+  readonly #settings: Settings;
+  #roll: Roll | undefined;
+  #last: Listing | undefined;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  async list(signal: AbortSignal): Promise<Listing> {
+    signal.throwIfAborted();
+    const roll = this.#roll && this.#holds(this.#roll) ? this.#roll : await this.#takeRoll(signal);
+    this.#roll = roll;
+    const entries = this.#withoutStrayLinks(this.#entriesOf(roll));
+    const last = this.#last;
+    const matches = (isEqual: (entry: Entry, index: number) => boolean): boolean =>
+      last?.entries.length === entries.length && entries.every(isEqual);
+    if (last && matches((entry, index) => entry === last.entries[index])) return last;
+    const hasSameNames = last && matches((entry, index) => entry.path === last.entries[index]?.path);
+    const catalog = hasSameNames ? last.catalog : new Catalog(entries.map((entry) => entry.path));
+    return (this.#last = { root: this.#settings.root, catalog, entries });
+  }
+
+  #holds({ witnesses, takenAtMs }: Roll): boolean {
+    if (!witnesses || Date.now() - takenAtMs > SEARCH_LIMITS.listingMs) return false;
+    for (const [file, before] of witnesses) if (!isSame(before, statOf(file, 'keep'))) return false;
+    return true;
+  }
+
+  async #takeRoll(signal: AbortSignal): Promise<Roll> {
+    const { root, gitTop } = this.#settings;
+    const takenAtMs = Date.now();
+    const names = await listNames(root, gitTop !== undefined, signal);
+    const witnesses = new Map<string, Signed | undefined>();
+    const witness = (file: string): Stats | undefined => {
+      const stats = statOf(file, 'keep');
+      witnesses.set(file, stats && signed(stats));
+      return stats;
+    };
+    // Git still lists the tracked files of a folder that a link has replaced.
+    const folders = new Map<string, boolean>();
+    const isReal = (folder: string): boolean => {
+      if (!folders.has(folder)) {
+        folders.set(
+          folder,
+          (folder === '.' || isReal(folderOf(folder))) && witness(path.join(root, folder))?.isDirectory() === true,
+        );
+      }
+      return folders.get(folder) === true;
+    };
+    const known = new Map(this.#roll?.files.map((file) => [file.path, file]));
+    const files = [...new Set(names.files)]
+      .filter((name) => isReal(folderOf(name)) && (known.has(name) || !isSecretFile(name)))
+      .sort()
+      .map((name) => known.get(name) ?? { path: name, absolute: `${root}${path.sep}${name}`, seen: undefined });
+    const rules = files.filter((file) => baseName(file.path) === '.gitignore').map((file) => file.absolute);
+    for (const file of [root, ...rules, ...(names.witnesses ?? [])]) witness(file);
+    // One that changed as git looked, or just before, may hide a later change.
+    const isSettled = [...witnesses.values()].every((stats) => !stats || settledAtMs(stats) <= takenAtMs);
+    return { files, witnesses: names.witnesses && isSettled ? witnesses : undefined, takenAtMs };
+  }
+
+  #entriesOf({ files }: Roll): Entry[] {
+    const entries: Entry[] = [];
+    for (const file of files) {
+      const stats = statOf(file.absolute, 'keep');
+      if (!isSame(file.seen, stats)) {
+        const isLink = stats?.isSymbolicLink() === true;
+        file.seen = stats && (isLink || stats.isFile()) ? { ...signed(stats), path: file.path, isLink } : undefined;
+      }
+      if (file.seen) entries.push(file.seen);
+    }
+    return entries;
+  }
+
+  /** A link stays only if it leads to a file that is listed itself. */
+  #withoutStrayLinks(entries: Entry[]): Entry[] {
+    if (!entries.some(({ isLink }) => isLink)) return entries;
+    const { root } = this.#settings;
+    const paths = new Set(entries.map((entry) => entry.path));
+    return entries.filter((entry) => {
+      if (!entry.isLink) return true;
+      const link = path.join(root, entry.path);
+      return statOf(link) && paths.has(fromRoot(root, realpathSync.native(link)));
+    });
+  }
+}
+
+/** Whether its words are searched. A link's are, under its target's name. */
+export function hasWords({ catalog, entries }: Listing, file: number): boolean {
+  const entry = entries[file];
+  return (
+    entry !== undefined && !entry.isLink && entry.size <= SEARCH_LIMITS.fileBytes && catalog.kindOf(file) !== 'asset'
+  );
+}
+
+/** What reading it costs, in bytes. */
+export function costOf({ entries }: Listing, file: number): number {
+  return (entries[file]?.size ?? 0) + SEARCH_LIMITS.openBytes;
+}
