@@ -61,6 +61,7 @@ export const LIMITS = {
   /** More than these add nothing to a budget or a pack. */
   groundedFiles: 200,
   keptSetbacks: 4,
+  countedFailures: 1000,
   /** Editing turns that `ues run` gives an agent: by default, and at most. */
   attempts: 3,
   mostAttempts: 10,

@@ -37,7 +37,7 @@ export const BOUNDS = {
   fastFiles: 3,
   manyFiles: 12,
   largeRepositoryFiles: 2000,
-  /** More failures of one kind than this add nothing, so counting stops. */
+  /** More failures of one kind than this add no point. */
   failures: 3,
   deepVerifierFailures: 2,
   hardPoints: 3,

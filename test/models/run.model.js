@@ -1,0 +1,103 @@
+import { decideBudget } from '../../machines/policy/budget/budget.ts';
+import { signalsOf } from '../../machines/policy/budget/task-signals.ts';
+import { runMachine } from '../../machines/run.ts';
+
+const PROFILES = ['provisional', 'FAST', 'BALANCED', 'DEEP'];
+const NOTHING = [undefined];
+
+const scope = (facts) => ({
+  files: 1,
+  changedCode: 0,
+  changedFiles: 0,
+  subsystems: 1,
+  domains: [],
+  isInterface: false,
+  isAmbiguous: false,
+  repositoryFiles: 10,
+  ...facts,
+});
+const [UNGROUNDED, BOUNDED, WIDE, SENSITIVE] = [
+  { files: 0, subsystems: 0 },
+  {},
+  { files: 5, subsystems: 3, changedCode: 5, changedFiles: 5 },
+  { domains: ['payment'] },
+].map(scope);
+
+const evidence = (task, facts) => ({
+  task: signalsOf(task),
+  isDeclaredHighRisk: false,
+  isLongHorizon: false,
+  advisor: { mode: 'auto', reasoningMode: 'balanced', turnAdjustment: 0 },
+  scope: undefined,
+  runtimeFailures: 0,
+  verifierFailures: 0,
+  lastFailure: 'none',
+  isUnderPressure: false,
+  ...facts,
+});
+
+const regionsOf = (snapshot) => snapshot?.value.open;
+const isIn = (snapshot, phase) => snapshot.matches({ open: { phase } });
+/** Holds a property of an open run. */
+const whileOpen = (holds) => (step) => !regionsOf(step.now) || holds(step, regionsOf(step.now));
+
+export const model = {
+  chart: runMachine,
+  inputs: [evidence('Fix a typo'), evidence('URGENT: rewrite it all'), evidence('Fix it', { isDeclaredHighRisk: true })],
+  events({ now }) {
+    const { verifierFailures, runtimeFailures, scope: known } = now.context.evidence;
+    const isWorking = isIn(now, 'planning') || isIn(now, 'executing');
+    return [
+      ...['PLANNED', 'CLOSE'].map((type) => ({ type })),
+      // The host has no run to call before discovery has answered.
+      ...(known && verifierFailures < 2 ? [{ type: 'VERIFY' }] : []),
+      ...(isWorking && runtimeFailures < 1 ? [{ type: 'RUNTIME_FAILURE' }] : []),
+      ...(isWorking ? [{ type: 'SHORTFALL', reason: 'weak' }, { type: 'SCOPE', scope: BOUNDED }] : []),
+    ];
+  },
+  effects: {
+    discover: [UNGROUNDED, BOUNDED, WIDE, SENSITIVE],
+    survey: [BOUNDED, WIDE, SENSITIVE],
+    prove: ['PASS', 'FAIL', 'UNVERIFIED'].map((verdict) => ({ verdict, isRepeated: false })),
+    examine: [WIDE],
+    remember: NOTHING,
+    release: NOTHING,
+  },
+  memory: { isProven: false, plans: 0, hasCause: false },
+  remember: ({ input, event, before, now, memory }) => ({
+    isProven: event.resolved === 'prove' ? event.output.verdict === 'PASS' : memory.isProven && event.type !== 'VERIFY' || (memory.isProven && isIn(before, 'verifying')),
+    plans: memory.plans + Number(isIn(now, 'planning') && !isIn(before, 'planning')),
+    hasCause:
+      memory.hasCause ||
+      input.isDeclaredHighRisk ||
+      event.output === SENSITIVE ||
+      now.context.evidence.verifierFailures >= 2 ||
+      (now.context.evidence.scope === WIDE && now.context.evidence.verifierFailures + now.context.evidence.runtimeFailures > 0),
+  }),
+  properties: {
+    "passed only on the verifier's latest word": ({ now, memory }) => !isIn(now, { settled: 'passed' }) || memory.isProven,
+    'provisional FAST is resolved before any turn': whileOpen(({ now }, { profile }) => profile !== 'provisional' || isIn(now, 'discovering')),
+    'a profile never falls': whileOpen(
+      ({ before }, { profile }) => PROFILES.indexOf(profile) >= PROFILES.indexOf(regionsOf(before)?.profile),
+    ),
+    'DEEP has a floor, and words are none': whileOpen(
+      ({ now, memory }, { profile }) => (profile === 'DEEP') === memory.hasCause && memory.hasCause === now.context.budget.floors.length > 0,
+    ),
+    'the budget is that of the state, and of all the evidence': whileOpen(
+      ({ now: { context } }, { profile }) =>
+        profile.replace('provisional', 'FAST') === context.budget.executionProfile &&
+        decideBudget(context.evidence, context.budget).fingerprint === context.budget.fingerprint,
+    ),
+    'FAST has met no failure, and has no advisor turn': whileOpen(
+      ({ now: { context } }, { profile }) =>
+        profile !== 'FAST' ||
+        context.evidence.verifierFailures + context.evidence.runtimeFailures + context.budget.deepSeekTurnBudget === 0,
+    ),
+    'context moves up once, and for a reason': whileOpen(({ before, now }, { stage, profile }) =>
+      stage === 'FULL' ? Boolean(now.context.movedUpBecause) : regionsOf(before)?.stage !== 'FULL' && profile !== 'DEEP',
+    ),
+    'a plan is asked for once at most': ({ memory }) => memory.plans <= 1,
+    'a closed run has let go of its baseline': ({ now, event }) =>
+      now.status !== 'done' || (event.resolved ?? event.rejected) === 'release',
+  },
+};
