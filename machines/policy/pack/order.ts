@@ -1,0 +1,40 @@
+import type { GroundedFile, PackRequest } from '../../contracts/context.ts';
+import type { Candidate } from '../../contracts/search.ts';
+
+const LISTED = { FAST: 10, BALANCED: 15, DEEP: 25 };
+/** The search already weighs what the task names; a named file that it ranks lower still comes right after these. */
+const SUREST = 5;
+const [EXECUTED, UNCOMMITTED] = [4, 3];
+const [LINES_BEFORE, LINES_AFTER] = [8, 20];
+
+function asCandidate({ path, reason, line }: GroundedFile): Candidate {
+  return { path, reason, ranges: line ? [{ start: Math.max(1, line - LINES_BEFORE), end: line + LINES_AFTER }] : [] };
+}
+
+/**
+ * The files of a pack. What the run has observed comes before what a search suggests.
+ * `executed` holds what the failing tests ran, the most particular first.
+ */
+export function orderFiles(request: PackRequest, ranked: Candidate[], executed: Candidate[], has: (path: string) => boolean): Candidate[] {
+  const { grounded, changed, uncommitted, setbacks, budget } = request;
+  const from = (source: GroundedFile['source']): Candidate[] => grounded.filter((file) => file.source === source).map(asCandidate);
+  const isChanged = ({ path }: Candidate): boolean => changed.includes(path);
+  const most = LISTED[budget.executionProfile];
+  const inOrder = [
+    executed.filter(isChanged).map((file) => ({ ...file, reason: `changed by this run; ${file.reason}` })),
+    setbacks.length > 0 ? from('failure').slice(0, SUREST) : [],
+    executed.slice(0, EXECUTED),
+    changed.slice(0, SUREST).map((path) => ({ path, reason: 'changed by this run', ranges: [] })),
+    from('plan').slice(0, SUREST),
+    ranked.slice(0, SUREST),
+    from('task').slice(0, most),
+    uncommitted.slice(0, UNCOMMITTED).map((path) => ({ path, reason: 'has uncommitted changes', ranges: [] })),
+    ranked,
+  ].flat();
+  const merged = new Map<string, Candidate>();
+  for (const file of inOrder.filter(({ path }) => has(path))) {
+    const first = merged.get(file.path) ?? file;
+    merged.set(file.path, { ...first, ranges: [...new Set([...first.ranges, ...file.ranges])] });
+  }
+  return [...merged.values()].slice(0, most);
+}
