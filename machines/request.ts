@@ -1,20 +1,19 @@
 import { assign, setup } from 'xstate';
 import { Fault } from './contracts/fault.ts';
-import type { VerifyResult } from './contracts/verdict.ts';
 import { effect } from './effect.ts';
 import { LIMITS } from './policy/limits.ts';
 
-export type RequestOutput = { answer: VerifyResult | null } | { fault: Fault };
+export type RequestOutput<Answer = unknown> = { answer: Answer } | { fault: Fault };
 
 interface RequestContext {
   attempts: number;
   outcome: RequestOutput;
 }
 
-/** The supervisor's side of one verification. It passes the verifier's answer on, and never makes one up. */
+/** The supervisor's side of one request, such as a verification. It passes the actor's answer on, and never makes one up. */
 export const requestMachine = setup({
   types: { context: {} as RequestContext, output: {} as RequestOutput },
-  actors: { askVerifier: effect<VerifyResult | null>() },
+  actors: { ask: effect<unknown>() },
   guards: {
     mayAskAgain: ({ context: { attempts, outcome } }) =>
       attempts < LIMITS.verifyAttempts && 'fault' in outcome && outcome.fault.code === 'WORKER_DIED',
@@ -28,12 +27,12 @@ export const requestMachine = setup({
     asking: {
       entry: assign({ attempts: ({ context }) => context.attempts + 1 }),
       invoke: {
-        src: 'askVerifier',
+        src: 'ask',
         onDone: { target: 'answered', actions: assign({ outcome: ({ event }) => ({ answer: event.output }) }) },
         onError: { target: 'lost', actions: assign({ outcome: ({ event }) => ({ fault: Fault.from(event.error) }) }) },
       },
     },
-    // Receipts were saved as they were earned, so asking again repeats only what was cut short.
+    // Work is saved as it is done, so asking again repeats only what was cut short.
     lost: { always: [{ guard: 'mayAskAgain', target: 'asking' }, { target: 'abandoned' }] },
     answered: { type: 'final' },
     abandoned: { type: 'final' },

@@ -11,6 +11,7 @@ export const ACTORS = {
   governor: { load: () => import('../actors/governor/actor.ts') },
   // A new governor knows of no lease, and a new workspace of no generation.
   workspace: { load: () => import('../actors/workspace/actor.ts'), restartsWith: ['governor'] },
+  context: { load: () => import('../actors/context/actor.ts'), restartsWith: ['governor'] },
   verifier: { load: () => import('../actors/verifier/actor.ts'), restartsWith: ['governor', 'workspace'] },
 } satisfies Record<string, ActorEntry>;
 

@@ -1,8 +1,11 @@
 export { findRoot } from '../actors/verifier/discovery/find-root.ts';
+export type { Budget, BudgetReason, Figure, Profile } from '../machines/contracts/budget.ts';
+export type { Lookup, Pack, SearchResult, Stage } from '../machines/contracts/context.ts';
 export { Fault, type FaultCode } from '../machines/contracts/fault.ts';
 export type { LeaseClass, LeaseUsage } from '../machines/contracts/governor.ts';
 export type { Progress } from '../machines/contracts/observer.ts';
 export type { ChatMessage, HostAdvisor, HostReply, ProviderState, TokenUsage } from '../machines/contracts/provider.ts';
+export type { AgentResult, FinishedTurn, Phase, PlanCheck, RunRecord, Turn } from '../machines/contracts/run.ts';
 export type { UserSettings } from '../machines/contracts/settings.ts';
 export type {
   Failure,
@@ -14,6 +17,8 @@ export type {
   VerifyResult,
 } from '../machines/contracts/verdict.ts';
 export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
-export { createSupervisor, verifyOnce } from './open.ts';
+export { createSupervisor, lookOnce, verifyOnce } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
+export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions } from './run/options.ts';
+export type { Run } from './run/run.ts';
 export type { Supervisor } from './supervisor.ts';

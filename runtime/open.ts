@@ -63,3 +63,12 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
   await using supervisor = start('workers');
   return await supervisor.verify(options);
 }
+
+/** One budget or pack, for a process that has nothing else to do. The charts answer in the calling thread, which they block. */
+export async function lookOnce<Answer>(
+  supervision: SupervisorOptions,
+  ask: (supervisor: Pick<Supervisor, 'plan' | 'context' | 'search' | 'notes'>) => Promise<Answer>,
+): Promise<Answer> {
+  await using here = (await prepare(supervision, true))('calling-thread');
+  return await ask(here);
+}

@@ -45,10 +45,10 @@ export interface WhyOptions extends CallOptions {
   path?: string;
 }
 
-const flag = z.optional(z.boolean('true or false'));
-const callback = z.optional(z.custom((given) => typeof given === 'function', 'a function'));
-const signal = z.optional(z.instanceof(AbortSignal, { error: 'an AbortSignal' }));
-const call = { signal, env: z.optional(z.custom((env) => typeof env === 'object' && env !== null, 'an object')) };
+export const flag = z.optional(z.boolean('true or false'));
+export const callback = z.optional(z.custom((given) => typeof given === 'function', 'a function'));
+export const signal = z.optional(z.instanceof(AbortSignal, { error: 'an AbortSignal' }));
+export const CALL = { signal, env: z.optional(z.custom((env) => typeof env === 'object' && env !== null, 'an object')) };
 const settings = z.optional(
   z.custom(
     (given) =>
@@ -57,6 +57,7 @@ const settings = z.optional(
   ),
 );
 const duration = `a number of milliseconds, above 0 and at most ${LIMITS.longCallTimeoutMs}`;
+export const milliseconds = z.optional(z.number(duration).check(z.positive(duration), z.maximum(LIMITS.longCallTimeoutMs, duration)));
 
 const SCHEMAS = {
   createSupervisor: z.strictObject({
@@ -64,26 +65,28 @@ const SCHEMAS = {
     progress: flag,
     settings,
     advisor: callback,
-    ...call,
+    ...CALL,
   }),
   verify: z.strictObject({
-    ...call,
+    ...CALL,
     release: flag,
     risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
-    timeoutMs: z.optional(
-      z.number(duration).check(z.positive(duration), z.maximum(LIMITS.longCallTimeoutMs, duration)),
-    ),
+    timeoutMs: milliseconds,
     acceptTestChanges: flag,
     onProgress: callback,
   }),
-  why: z.strictObject({ ...call, path: z.optional(z.string('a path')) }),
+  why: z.strictObject({ ...CALL, path: z.optional(z.string('a path')) }),
 };
 
 /** A misspelt `release` must not quietly give a weaker proof. */
 export function checkOptions(method: keyof typeof SCHEMAS, options: unknown): void {
-  const [issue] = SCHEMAS[method].safeParse(options).error?.issues ?? [];
+  checkAgainst(SCHEMAS[method], method, options);
+}
+
+export function checkAgainst(schema: z.ZodMiniObject, method: string, options: unknown): void {
+  const [issue] = schema.safeParse(options).error?.issues ?? [];
   if (!issue) return;
-  const known = Object.keys(SCHEMAS[method].shape).join(', ');
+  const known = Object.keys(schema.shape).join(', ');
   const problem =
     issue.code === 'unrecognized_keys'
       ? `there is no option "${issue.keys.join('", "')}"; the options are ${known}`

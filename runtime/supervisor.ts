@@ -1,24 +1,32 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import path from 'node:path';
-import { createActor, fromPromise, toPromise } from 'xstate';
-import { onAbort } from '../actors/shared/abort.ts';
+import { firstAbortOf } from '../actors/shared/abort.ts';
 import type { Settings } from '../actors/shared/actor.ts';
 import { connect } from '../actors/shared/messaging.ts';
 import type { StateFolder } from '../actors/shared/state-folder.ts';
+import type { Budget } from '../machines/contracts/budget.ts';
+import type { Lookup, Pack, SearchResult } from '../machines/contracts/context.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import { governorService, type LeaseUsage } from '../machines/contracts/governor.ts';
 import { observerService, type Progress } from '../machines/contracts/observer.ts';
+import type { AgentResult } from '../machines/contracts/run.ts';
 import type { Client, Message, Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
+import { workspaceService } from '../machines/contracts/workspace.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { runtimeFailure } from '../machines/policy/reasons.ts';
-import { requestMachine } from '../machines/request.ts';
 import { ACTORS } from './actors.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
 import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
+import { request } from './request.ts';
+import type { RunHost } from './run/host.ts';
+import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
+import type { Run } from './run/run.ts';
+
+const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/calls.ts');
 
 /** The calling thread is for a one-shot command that may find nothing to run. Everything else gets workers. */
 export type Threads = 'workers' | 'calling-thread';
@@ -45,10 +53,13 @@ function unverified(fault: Fault, options: VerifyOptions, durationMs: number): V
 export class Supervisor implements AsyncDisposable {
   /** Absolute, with links resolved. */
   readonly root: string;
+  /** What is amiss in this set-up, such as a setting that was not valid. Every verdict repeats them. */
+  readonly notes: readonly string[];
   readonly #state: StateFolder;
   readonly #kernel: Kernel;
   readonly #send: Send;
   readonly #governor: Client<typeof governorService>;
+  readonly #host: RunHost;
   readonly #listeners = new Map<string, VerifyOptions['onProgress']>();
   readonly #closed = new AbortController();
   #closing: Promise<void> | undefined;
@@ -56,6 +67,7 @@ export class Supervisor implements AsyncDisposable {
   /** @internal */
   constructor(settings: Settings, state: StateFolder, threads: Threads, services: Record<string, Send>) {
     this.root = settings.root;
+    this.notes = [...settings.notes];
     this.#state = state;
     this.#kernel = new Kernel({
       children: childrenFor(settings, threads),
@@ -68,27 +80,59 @@ export class Supervisor implements AsyncDisposable {
     });
     const send = this.#kernel.sendAs('supervisor');
     this.#send = async (message, signal) => {
-      const call = new AbortController();
-      using _caller = onAbort(signal, () => call.abort(signal?.reason));
-      using _closing = onAbort(this.#closed.signal, () => call.abort(this.#closed.signal.reason));
+      using call = firstAbortOf(signal, this.#closed.signal);
       return await send(message, call.signal);
     };
     setMaxListeners(0, this.#closed.signal);
     this.#governor = connect(governorService, this.#send);
+    this.#host = { settings, send: this.#send, verify: (...request) => this.#verify(...request), pins: new Set() };
   }
 
   /** Proves the work tree. A failed check is a result; it rejects only for a bad option, an abort or an overload. */
-  async verify(options: VerifyOptions = {}): Promise<VerifyResult> {
-    const result = await this.ask(options, false);
-    if (!result) throw new Error('The verifier deferred a request that allowed it to run.');
-    return result;
+  verify(options: VerifyOptions = {}): Promise<VerifyResult> {
+    return this.#verify(options, undefined);
+  }
+
+  /** Begins a task. It settles once discovery has grounded the scope and the budget is decided. */
+  async startRun(options: RunOptions): Promise<Run> {
+    return await (await calls()).startRun(this.#host, options);
+  }
+
+  /** The whole loop around a command-line agent: brief it, verify, and on FAIL escalate and try again. */
+  async runAgent(options: AgentOptions): Promise<AgentResult> {
+    return await (await calls()).runAgent(this.#host, options);
+  }
+
+  /** The budget that a run of this task would start with. */
+  async plan(options: RunOptions): Promise<Budget> {
+    return await (await calls()).plan(this.#host, options);
+  }
+
+  /** The first pack that a run of this task would give. */
+  async context(options: RunOptions): Promise<Pack> {
+    return await (await calls()).context(this.#host, options);
+  }
+
+  /** Ranks the files for a query, with the index brought up to date. */
+  async search(options: Abortable & { query: string }): Promise<SearchResult> {
+    return await (await calls()).search(this.#host, options);
+  }
+
+  /** Numbered lines of a file that is neither secret nor outside the root. */
+  async read(options: ReadOptions): Promise<Lookup> {
+    return await (await calls()).read(this.#host, options);
+  }
+
+  /** The lines that hold a text, each after its `path:line`. */
+  async grep(options: GrepOptions): Promise<Lookup> {
+    return await (await calls()).grep(this.#host, options);
   }
 
   /** Why each test ran or was reused, or which tests depend on a file. It runs nothing. */
   async why(options: WhyOptions = {}): Promise<Explanation> {
     checkOptions('why', options);
-    const request = { path: options.path, env: definedVariables(options.env) };
-    return await connect(verifierService, this.#send).why(request, options.signal);
+    const question = { path: options.path, env: definedVariables(options.env) };
+    return await connect(verifierService, this.#send).why(question, options.signal);
   }
 
   /** The cap of each class of lease, and how many are held and awaited. */
@@ -112,12 +156,13 @@ export class Supervisor implements AsyncDisposable {
   }
 
   /** @internal Null when `onlyIfUnchanged` is set and there is work to do. */
-  async ask(options: VerifyOptions, onlyIfUnchanged: boolean): Promise<VerifyResult | null> {
+  async ask(options: VerifyOptions, onlyIfUnchanged: boolean, baseline?: string | null): Promise<VerifyResult | null> {
     checkOptions('verify', options);
     const { signal, release = false, acceptTestChanges = false, timeoutMs = LIMITS.verifyTimeoutMs } = options;
     const id = randomUUID();
-    const request = {
+    const question = {
       id,
+      baseline,
       env: definedVariables(options.env),
       release,
       acceptTestChanges,
@@ -125,18 +170,23 @@ export class Supervisor implements AsyncDisposable {
       deep: options.risk === 'high',
     };
     const startMs = performance.now();
-    const askVerifier = fromPromise(() => {
+    this.#listeners.set(id, options.onProgress);
+    const outcome = await request(() => {
       const leftMs = Math.max(1, Math.round(timeoutMs - (performance.now() - startMs)));
       const send: Send = (message) => this.#send({ ...message, timeoutMs: leftMs + LIMITS.verifyGraceMs }, signal);
-      return connect(verifierService, send).verify({ ...request, timeoutMs: leftMs });
+      return connect(verifierService, send).verify({ ...question, timeoutMs: leftMs });
     });
-    this.#listeners.set(id, options.onProgress);
-    const outcome = await toPromise(createActor(requestMachine.provide({ actors: { askVerifier } })).start());
     this.#listeners.delete(id);
     if ('answer' in outcome) return outcome.answer;
     signal?.throwIfAborted();
     if (outcome.fault.code === 'CLOSED' || outcome.fault.code === 'MAILBOX_FULL') throw outcome.fault;
     return unverified(outcome.fault, options, Math.round(performance.now() - startMs));
+  }
+
+  async #verify(options: VerifyOptions, baseline: string | null | undefined): Promise<VerifyResult> {
+    const result = await this.ask(options, false, baseline);
+    if (!result) throw new Error('The verifier deferred a request that allowed it to run.');
+    return result;
   }
 
   /** Lets a cancelled verification save what had passed. After that nothing new may start. */
@@ -146,6 +196,9 @@ export class Supervisor implements AsyncDisposable {
       await connect(verifierService, send)
         .settle()
         .catch(() => undefined);
+    // An agent that is still running may yet destroy what was copied.
+    await this.#kernel.endProcessesOf('supervisor');
+    await Promise.allSettled([...this.#host.pins].map((pin) => connect(workspaceService, send).unpin(pin)));
     if (this.#kernel.isAlive(governorService.name))
       await connect(governorService, send)
         .drain()

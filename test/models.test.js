@@ -43,7 +43,7 @@ const eagerDag = rewiring(dag, 'states.scheduling.always', [startAll, { target: 
 const PLANTED = {
   'PASS never follows a failure': providing(onlyUnchanged, { guards: { hasFailure: () => false } }),
   'PASS never follows a doubt or a stop': providing(onlyUnchanged, { actions: { doubt: () => {} } }),
-  "an answer is the verifier's own": rewiring(
+  "an answer is the actor's own": rewiring(
     request,
     'states.abandoned.entry',
     assign({ outcome: { answer: { verdict: 'PASS' } } }),

@@ -14,3 +14,10 @@ export function onAbort(signal: AbortSignal | undefined, action: () => void): Di
   signal?.addEventListener('abort', action, { once: true });
   return { [Symbol.dispose]: () => signal?.removeEventListener('abort', action) };
 }
+
+/** A signal that follows the others until it is disposed. `AbortSignal.any` would leave a listener on the long-lived ones. */
+export function firstAbortOf(...signals: (AbortSignal | undefined)[]): Disposable & { signal: AbortSignal } {
+  const controller = new AbortController();
+  const links = signals.map((signal) => onAbort(signal, () => controller.abort(signal?.reason)));
+  return { signal: controller.signal, [Symbol.dispose]: () => links.forEach((link) => link[Symbol.dispose]()) };
+}

@@ -19,6 +19,7 @@ export const ReasonCode = z.enum([
   'TIMED_OUT',
   'CANCELLED',
   'RUNTIME_FAILURE',
+  'AGENT_FAILED',
 ]);
 export type ReasonCode = z.infer<typeof ReasonCode>;
 

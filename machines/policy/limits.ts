@@ -19,7 +19,7 @@ export const LIMITS = {
   restarts: 3,
   restartWindowMs: MINUTE,
   firstBackOffMs: 25,
-  /** Times that one request is put to the verifier when workers die under it. */
+  /** Times that one request is put to an actor when workers die under it. */
   verifyAttempts: 3,
   /** Times that a test runs in one verification while its inputs keep moving. */
   rounds: 3,
@@ -59,8 +59,13 @@ export const LIMITS = {
   /** How long the copy of an uncommitted file is kept after a run has changed that file. */
   uncommittedKeptMs: 30 * 24 * HOUR,
   /** More than these add nothing to a budget or a pack. */
-  groundedFiles: 200,
+  groundedFiles: 2000,
+  /** Of those, the ones that are read to tell whether they are sensitive. The others are judged by their paths. */
+  inspectedFiles: 200,
   keptSetbacks: 4,
+  keptFailures: 50,
+  /** Of each list in a run's record. */
+  recordRows: 100,
   countedFailures: 1000,
   /** Editing turns that `ues run` gives an agent: by default, and at most. */
   attempts: 3,

@@ -1,16 +1,14 @@
 #!/usr/bin/env node
 import path from 'node:path';
-import { isatty } from 'node:tty';
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import picocolors from 'picocolors';
-import { LIMITS } from '../../machines/policy/limits.ts';
+import { Command, CommanderError } from 'commander';
+import { printable } from '../../machines/policy/wording.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { createSupervisor, Fault, findRoot, verifyOnce } from '../index.ts';
 import { renderExplanation, renderResult } from './render.ts';
+import { addTaskCommands } from './tasks.ts';
+import { EXIT_CODES, print, secondsAsMs } from './terminal.ts';
 
-const EXIT_CODES = { PASS: 0, FAIL: 1, UNVERIFIED: 2, misuse: 3 };
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
-const STANDARD_OUTPUT = 1;
 
 interface VerifyFlags {
   json?: boolean;
@@ -18,22 +16,6 @@ interface VerifyFlags {
   risk?: 'high' | 'normal';
   timeout?: number;
   acceptTestChanges?: boolean;
-}
-
-function secondsAsMs(text: string): number {
-  const ms = Number(text) * 1000;
-  if (ms > 0 && ms <= LIMITS.longCallTimeoutMs) return ms;
-  throw new InvalidArgumentError(`Give a number of seconds, above 0 and at most ${LIMITS.longCallTimeoutMs / 1000}.`);
-}
-
-function print<T>(
-  value: T,
-  asJson: boolean | undefined,
-  render: (value: T, colours: typeof picocolors) => string,
-): void {
-  const colours = { ...picocolors, ...picocolors.createColors(isatty(STANDARD_OUTPUT) && picocolors.isColorSupported) };
-  // A reader that has left, as `head` does, changes nothing about the verdict.
-  process.stdout.on('error', () => undefined).write(`${asJson ? JSON.stringify(value) : render(value, colours)}\n`);
 }
 
 function program(signal: AbortSignal): Command {
@@ -66,6 +48,7 @@ function program(signal: AbortSignal): Command {
       await using supervisor = await createSupervisor({ root: findRoot(process.cwd()) });
       print(await supervisor.why({ path: file && path.resolve(file), signal }), json, renderExplanation);
     });
+  addTaskCommands(ues, signal);
   return ues;
 }
 
@@ -86,7 +69,8 @@ program(interruption.signal)
     } else if (interruption.signal.aborted) {
       console.error('Interrupted. What had passed is kept.');
     } else {
-      console.error(`ues: ${Fault.from(error).message}`);
-      process.exitCode = EXIT_CODES.UNVERIFIED;
+      const { code, message } = Fault.from(error);
+      console.error(`ues: ${printable(message)}`);
+      process.exitCode = code === 'BAD_OPTION' ? EXIT_CODES.misuse : EXIT_CODES.UNVERIFIED;
     }
   });

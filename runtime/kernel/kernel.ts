@@ -70,6 +70,11 @@ export class Kernel {
     return this.#children.get(name)?.isAlive ?? false;
   }
 
+  /** For an owner that is not a child: a child's processes end with it. */
+  endProcessesOf(owner: string): Promise<void> {
+    return this.#processes.endOwner(owner);
+  }
+
   close(): Promise<void> {
     this.#closing ??= Promise.resolve().then(async () => {
       this.#abortCalls(closed(), () => true);

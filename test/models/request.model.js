@@ -7,12 +7,12 @@ const FAULTS = ['WORKER_DIED', 'DEADLINE', 'RESTART_LIMIT', 'CLOSED'].map((code)
 
 export const model = {
   chart: requestMachine,
-  effects: { askVerifier: ANSWERS },
-  errors: { askVerifier: [...FAULTS, 'an error'] },
+  effects: { ask: ANSWERS },
+  errors: { ask: [...FAULTS, 'an error'] },
   memory: { asked: 0 },
   remember: ({ started, memory }) => ({ asked: memory.asked + started.length }),
   properties: {
-    "an answer is the verifier's own": ({ event, now }) =>
+    "an answer is the actor's own": ({ event, now }) =>
       now.status !== 'done' ||
       (event.resolved ? now.output.answer === event.output : 'fault' in now.output && !('answer' in now.output)),
     'it asks again only after a death': ({ before, event, started }) =>

@@ -4,30 +4,38 @@ import type { Candidate } from '../../contracts/search.ts';
 const LISTED = { FAST: 10, BALANCED: 15, DEEP: 25 };
 /** The search already weighs what the task names; a named file that it ranks lower still comes right after these. */
 const SUREST = 5;
-const [EXECUTED, UNCOMMITTED] = [4, 3];
+const [POINTED_AT, EXECUTED, REMEMBERED, UNCOMMITTED] = [3, 4, 2, 3];
 const [LINES_BEFORE, LINES_AFTER] = [8, 20];
 
 function asCandidate({ path, reason, line }: GroundedFile): Candidate {
   return { path, reason, ranges: line ? [{ start: Math.max(1, line - LINES_BEFORE), end: line + LINES_AFTER }] : [] };
 }
 
-/**
- * The files of a pack. What the run has observed comes before what a search suggests.
- * `executed` holds what the failing tests ran, the most particular first.
- */
-export function orderFiles(request: PackRequest, ranked: Candidate[], executed: Candidate[], has: (path: string) => boolean): Candidate[] {
+export interface Leads {
+  ranked: Candidate[];
+  /** What the failing tests ran, the most particular first. */
+  executed: Candidate[];
+  remembered: Candidate[];
+}
+
+/** The files of a pack. What the run has observed comes before what a search suggests. */
+export function orderFiles(request: PackRequest, { ranked, executed, remembered }: Leads, has: (path: string) => boolean): Candidate[] {
   const { grounded, changed, uncommitted, setbacks, budget } = request;
   const from = (source: GroundedFile['source']): Candidate[] => grounded.filter((file) => file.source === source).map(asCandidate);
+  const pointedAt = (isCode: boolean): Candidate[] =>
+    grounded.filter((file) => setbacks.length > 0 && file.source === 'failure' && file.isCode === isCode).slice(0, POINTED_AT).map(asCandidate);
   const isChanged = ({ path }: Candidate): boolean => changed.includes(path);
   const most = LISTED[budget.executionProfile];
   const inOrder = [
     executed.filter(isChanged).map((file) => ({ ...file, reason: `changed by this run; ${file.reason}` })),
-    setbacks.length > 0 ? from('failure').slice(0, SUREST) : [],
+    pointedAt(true),
     executed.slice(0, EXECUTED),
+    pointedAt(false),
     changed.slice(0, SUREST).map((path) => ({ path, reason: 'changed by this run', ranges: [] })),
     from('plan').slice(0, SUREST),
     ranked.slice(0, SUREST),
     from('task').slice(0, most),
+    remembered.slice(0, REMEMBERED),
     uncommitted.slice(0, UNCOMMITTED).map((path) => ({ path, reason: 'has uncommitted changes', ranges: [] })),
     ranked,
   ].flat();

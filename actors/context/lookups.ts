@@ -1,0 +1,89 @@
+import path from 'node:path';
+import { LRUCache } from 'lru-cache';
+import type { Lookup } from '../../machines/contracts/context.ts';
+import { Fault } from '../../machines/contracts/fault.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { fitRows, linesOf, sizeOf } from '../../machines/policy/pack/rows.ts';
+import { isWithin } from '../../machines/policy/paths.ts';
+import type { Settings } from '../shared/actor.ts';
+import { contain } from '../shared/containment.ts';
+import { digest } from '../shared/digest.ts';
+import { EvidenceStore } from '../shared/evidence-store.ts';
+import { statOf } from '../shared/paths.ts';
+import { readText } from './search/read-text.ts';
+
+/** A file this young may be written again within the tick of its timestamp. */
+const RACY_MS = 2000;
+const MATCH_CHARS = 500;
+
+/** Reads and searches, each reused for as long as what it came from is the same. */
+export class Lookups {
+  readonly #root: string;
+  readonly #evidence: EvidenceStore;
+  readonly #answers = new LRUCache<string, Omit<Lookup, 'isReused'>>({ max: LIMITS.reusedLookups });
+
+  constructor(settings: Settings) {
+    this.#root = settings.root;
+    this.#evidence = new EvidenceStore(settings);
+  }
+
+  read(request: { path: string; start?: number; end?: number; fresh: boolean }): Promise<Lookup> {
+    const { start = 1, end = Infinity, fresh } = request;
+    const file = this.#contain(request.path);
+    const text = readText(this.#root, file);
+    if (text === undefined) {
+      const stats = statOf(path.join(this.#root, file));
+      const why = stats ? (stats.isFile() ? 'is binary, too large or unreadable' : 'is not a file') : 'does not exist';
+      throw new Fault('BAD_OPTION', `${file} ${why}.`);
+    }
+    return this.#reusing(['read', file, start, end, digest(text)], fresh, () => {
+      const lines = linesOf(text);
+      if (start > Math.min(end, lines.length))
+        throw new Fault('BAD_OPTION', `The range is empty: ${file} has lines 1 to ${lines.length}.`);
+      return lines.slice(start - 1, end).map((line, index) => `${start + index}: ${line}`);
+    });
+  }
+
+  grep({ text, folder, fresh }: { text: string; folder: string; fresh: boolean }, paths: string[]): Promise<Lookup> {
+    const within = this.#contain(folder);
+    if (!statOf(path.join(this.#root, within))) throw new Fault('BAD_OPTION', `${within} does not exist.`);
+    const files = within === '.' ? paths : paths.filter((file) => isWithin(file, within));
+    const state = digest(files.map((file) => `${file} ${this.#versionOf(file)}`).join('\0'));
+    return this.#reusing(['grep', text, state], fresh, () => {
+      const matches: string[] = [];
+      for (const file of files) {
+        const content = readText(this.#root, file);
+        for (const [index, line] of content?.includes(text) ? linesOf(content).entries() : []) {
+          if (!line.includes(text)) continue;
+          if (matches.length === LIMITS.grepMatches) return [...matches, '(more matches: narrow the search)'];
+          matches.push(`${file}:${index + 1}: ${line.length > MATCH_CHARS ? `(a line of ${line.length} characters)` : line}`);
+        }
+      }
+      return matches;
+    });
+  }
+
+  #contain(target: string): string {
+    const contained = contain(this.#root, target);
+    if ('refusal' in contained) throw new Fault('BAD_OPTION', contained.refusal);
+    return contained.path;
+  }
+
+  #versionOf(file: string): string {
+    const stats = statOf(path.join(this.#root, file));
+    if (stats && Date.now() - stats.ctimeMs < RACY_MS) return digest(readText(this.#root, file) ?? '');
+    return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+  }
+
+  async #reusing(identity: unknown[], fresh: boolean, look: () => string[]): Promise<Lookup> {
+    const key = digest(JSON.stringify(identity));
+    const earlier = fresh ? undefined : this.#answers.get(key);
+    if (earlier && (earlier.evidence === undefined || this.#evidence.holds(earlier.evidence))) return { ...earlier, isReused: true };
+    const rows = look();
+    const evidence = sizeOf(rows) > LIMITS.spillChars ? await this.#evidence.put(rows.join('\n')) : undefined;
+    const rest = (left: number): string => `(${left} more lines${evidence ? `; all are in ${evidence}` : ''})`;
+    const answer = { text: fitRows(rows, LIMITS.spillChars, rest).join('\n'), evidence };
+    this.#answers.set(key, answer);
+    return { ...answer, isReused: false };
+  }
+}

@@ -1,0 +1,31 @@
+import type { Definition } from '../../machines/contracts/search.ts';
+import { Layout } from '../../machines/policy/layout.ts';
+import { definitionsOf } from '../../machines/policy/search/definitions.ts';
+import type { Survey } from './search/finder.ts';
+import { readText } from './search/read-text.ts';
+
+/** The repository as one request sees it: one listing, and each file read once. */
+export class View {
+  readonly root: string;
+  readonly survey: Survey;
+  readonly layout: Layout;
+  readonly #texts = new Map<string, string | undefined>();
+
+  /** `earlier` lends its layout, where the listing is the same. */
+  constructor(root: string, survey: Survey, earlier: Layout | undefined) {
+    const { paths } = survey;
+    const isSame = earlier?.paths.length === paths.length && earlier.paths.every((file, index) => file === paths[index]);
+    this.root = root;
+    this.survey = survey;
+    this.layout = isSame ? earlier : new Layout(paths);
+  }
+
+  text(file: string): string | undefined {
+    if (!this.#texts.has(file)) this.#texts.set(file, readText(this.root, file));
+    return this.#texts.get(file);
+  }
+
+  definitions(file: string): Definition[] {
+    return definitionsOf(file, this.text(file) ?? '');
+  }
+}

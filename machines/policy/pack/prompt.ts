@@ -1,0 +1,53 @@
+import { Fault } from '../../contracts/fault.ts';
+import type { PlanCheck, Turn } from '../../contracts/run.ts';
+import { LIMITS } from '../limits.ts';
+import { listOf } from '../wording.ts';
+
+const PLACEHOLDER = /\{prompt(?:-file)?\}/;
+/** A whole argument, or the value of an option. Anywhere else it may be inside a shell's command line. */
+const ARGUMENT = /^(--?[\w-]+=)?\{prompt(-file)?\}$/;
+const PLAN_CHARS = 6000;
+
+export interface Briefing {
+  task: string;
+  pack: string;
+  turn: Turn;
+  attempts: number;
+  /** Set where the agent does not start there. */
+  root: string | undefined;
+  plan: (PlanCheck & { text: string }) | undefined;
+}
+
+function instructionFor({ turn: { kind, attempt }, attempts }: Briefing): string {
+  if (kind === 'plan') return 'Do not edit anything in this turn. Print a short plan that names each file to change by its path.';
+  const retry = `This is attempt ${attempt} of ${attempts}. The earlier edits are still in place, and the checks fail as shown. `;
+  return `${attempt > 1 ? retry : ''}Make the change in the files. The project's checks run when you exit; do not skip or delete tests to pass them.`;
+}
+
+/** It starts with a heading, so that no program takes it for an option. */
+export function promptFor(briefing: Briefing): string {
+  const { task, pack, root, plan } = briefing;
+  const absent = plan?.missing.length ? [`These files of the plan do not exist yet: ${listOf(plan.missing)}.`] : [];
+  return [
+    `# Task\n\n${task.trim()}`,
+    pack,
+    ...(plan?.text.trim() ? [`# Your plan\n\n${plan.text.trim().slice(-PLAN_CHARS)}`, ...absent] : []),
+    `# This turn\n\n${instructionFor(briefing)}${root === undefined ? '' : ` Paths are from ${root}.`}\n`,
+  ].join('\n\n');
+}
+
+export function checkPlaceholders(agent: string[]): void {
+  const [program = '', ...args] = agent;
+  const misplaced = PLACEHOLDER.test(program) ? program : args.find((word) => PLACEHOLDER.test(word) && !ARGUMENT.test(word));
+  if (misplaced === undefined) return;
+  const advice = 'It must be an argument of its own. In a shell command, use "$UES_PROMPT_FILE" or standard input.';
+  throw new Fault('BAD_OPTION', `The placeholder in ${JSON.stringify(misplaced)} cannot be filled safely. ${advice}`);
+}
+
+/** The agent's command for one turn. With no placeholder in it, the prompt is its standard input. */
+export function commandFor(agent: string[], prompt: string, file: string): { argv: string[]; input: string | undefined } {
+  const fits = new TextEncoder().encode(prompt).length <= LIMITS.argumentBytes && !prompt.includes('\0');
+  const text = fits ? prompt : `Your task and its context are in the file ${file}. Read all of it, and do as it says.`;
+  const argv = agent.map((word) => word.replace(ARGUMENT, (_, option = '', isFile) => `${option}${isFile ? file : text}`));
+  return { argv, input: agent.some((word) => ARGUMENT.test(word)) ? undefined : file };
+}

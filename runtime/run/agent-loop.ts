@@ -1,0 +1,60 @@
+import { createActor, fromPromise, toPromise } from 'xstate';
+import { agentLoopMachine } from '../../machines/agent-loop.ts';
+import type { AgentResult, FinishedTurn, Turn } from '../../machines/contracts/run.ts';
+import type { VerifyResult } from '../../machines/contracts/verdict.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { checkPlaceholders, promptFor, type Briefing } from '../../machines/policy/pack/prompt.ts';
+import { takeTurn, type TurnOutcome } from './agent-turn.ts';
+import type { RunHost } from './host.ts';
+import type { AgentOptions } from './options.ts';
+import { Run } from './run.ts';
+
+/** The whole loop around a command-line agent. */
+export async function runAgent(host: RunHost, options: AgentOptions): Promise<AgentResult> {
+  const { task, signal, timeoutMs, onProgress, attempts = LIMITS.attempts, cwd = host.settings.root } = options;
+  checkPlaceholders(options.agent);
+  const run = await Run.start(host, options, true);
+  const turns: FinishedTurn[] = [];
+  let plan: Briefing['plan'];
+  let result: VerifyResult | undefined;
+
+  async function turnOf(kind: Turn['kind'], attempt: number): Promise<TurnOutcome> {
+    // The run has just surveyed the work tree, unless a planning turn came between.
+    const pack = await (turns.at(-1)?.kind === 'plan' ? run.context({ signal }) : run.pack(signal));
+    const turn = { kind, attempt, profile: run.budget.executionProfile, stage: pack.stage };
+    options.onTurn?.({ ...turn });
+    const root = cwd === host.settings.root ? undefined : host.settings.root;
+    const startMs = performance.now();
+    const outcome = await takeTurn(host, options, turn, promptFor({ task, pack: pack.text, turn, attempts, root, plan }));
+    turns.push({ ...turn, failure: outcome.failure, durationMs: Math.round(performance.now() - startMs) });
+    if (outcome.failure) run.report({ runtimeFailure: outcome.failure });
+    return outcome;
+  }
+
+  const machine = agentLoopMachine.provide({
+    actors: {
+      brief: fromPromise(async () => run.phase === 'planning'),
+      plan: fromPromise(async ({ input }) => {
+        const { failure, output } = await turnOf('plan', input.attempt);
+        const text = failure ? '' : output;
+        plan = { ...(await run.submitPlan({ plan: text, signal })), text };
+      }),
+      edit: fromPromise(async ({ input }) => !(await turnOf('edit', input.attempt)).failure),
+      verify: fromPromise(async () => {
+        result = await run.verify({ signal, timeoutMs, onProgress });
+        options.onVerdict?.(structuredClone(result));
+        return result.verdict;
+      }),
+    },
+  });
+  const { ending, error } = await toPromise(createActor(machine, { input: { attempts } }).start());
+  await run.close();
+  if (ending === 'abandoned' || !result) throw error;
+
+  const { record } = run;
+  const idle = record.changed.length === 0 ? ['The agent changed no file.'] : [];
+  const final = { ...result, notes: [...new Set([...result.notes, ...record.notes, ...idle])], run: { ...record, turns } };
+  if (ending !== 'unfinished') return final;
+  const message = `${turns.at(-1)?.failure} The checks pass, but the task may be unfinished. Read the agent's output, and run it again.`;
+  return { ...final, verdict: 'UNVERIFIED', reasons: [{ code: 'AGENT_FAILED', message }] };
+}

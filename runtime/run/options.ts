@@ -1,0 +1,106 @@
+import * as z from 'zod/mini';
+import { Fault } from '../../machines/contracts/fault.ts';
+import type { Turn } from '../../machines/contracts/run.ts';
+import type { VerifyResult } from '../../machines/contracts/verdict.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { callback, checkAgainst, flag, milliseconds, signal, CALL, type CallOptions, type VerifyOptions } from '../options.ts';
+
+export type Abortable = Pick<CallOptions, 'signal'>;
+
+export interface RunOptions extends CallOptions {
+  /** What the agent is asked to do, in any language. */
+  task: string;
+  /** `high` makes the run DEEP. Nothing lowers a risk that the code itself shows. */
+  risk?: 'normal' | 'high';
+  /** `long-horizon` makes the run DEEP. */
+  mode?: 'normal' | 'long-horizon';
+}
+
+export interface AgentOptions extends RunOptions, Pick<VerifyOptions, 'timeoutMs' | 'onProgress'> {
+  /** A program and its arguments. The prompt takes the place of `{prompt}` or `{prompt-file}`, or else is its input. */
+  agent: string[];
+  /** Where the agent starts. The root by default. */
+  cwd?: string;
+  /** Editing turns at most. 3 by default. */
+  attempts?: number;
+  /** For each turn. One hour by default. */
+  turnTimeoutMs?: number;
+  /** Called as each turn starts. What it throws ends the run. */
+  onTurn?: (turn: Turn) => void;
+  /** Called with each verdict, the last one too. What it throws ends the run. */
+  onVerdict?: (result: VerifyResult) => void;
+}
+
+export interface ReportOptions {
+  /** Something that went wrong as the agent worked, such as a crashed tool. */
+  runtimeFailure?: string;
+  /** How full the agent's context window is, from 0 to 1. */
+  contextPressure?: number;
+}
+
+export interface ReadOptions extends Abortable {
+  path: string;
+  /** Lines count from 1, and both ends are included. */
+  start?: number;
+  end?: number;
+  /** Do not reuse an earlier answer. */
+  fresh?: boolean;
+}
+
+export interface GrepOptions extends Abortable {
+  /** Matched literally, within a line. */
+  text: string;
+  folder?: string;
+  fresh?: boolean;
+}
+
+const whole = (most: number): z.ZodMiniType => {
+  const expected = `a whole number from 1 to ${most}`;
+  return z.optional(z.int(expected).check(z.gte(1, expected), z.lte(most, expected)));
+};
+const fraction = 'a number from 0 to 1';
+const text = z.string('text');
+const run = {
+  ...CALL,
+  task: text,
+  risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
+  mode: z.optional(z.enum(['normal', 'long-horizon'], '"normal" or "long-horizon"')),
+};
+const command = 'a list of a program and its arguments';
+
+const SHAPES = {
+  startRun: run,
+  plan: run,
+  context: run,
+  runAgent: {
+    ...run,
+    agent: z.array(z.string(command), command).check(z.refine(([program]) => Boolean(program), command)),
+    cwd: z.optional(z.string('the path of a folder')),
+    attempts: whole(LIMITS.mostAttempts),
+    turnTimeoutMs: milliseconds,
+    timeoutMs: milliseconds,
+    onProgress: callback,
+    onTurn: callback,
+    onVerdict: callback,
+  },
+  search: { signal, query: text },
+  read: { signal, path: z.string('a path'), start: whole(2 ** 31), end: whole(2 ** 31), fresh: flag },
+  grep: { signal, text, folder: z.optional(z.string('the path of a folder')), fresh: flag },
+  'run.context': { signal },
+  'run.submitPlan': { signal, plan: text },
+  'run.report': {
+    runtimeFailure: z.optional(text),
+    contextPressure: z.optional(z.number(fraction).check(z.gte(0, fraction), z.lte(1, fraction))),
+  },
+};
+
+export function checkRunOptions(method: keyof typeof SHAPES, options: unknown): void {
+  checkAgainst(z.strictObject(SHAPES[method]), method, options);
+  for (const name of ['task', 'query', 'text'] as const) {
+    const given = (options as Record<string, string | undefined>)[name];
+    if (given === undefined) continue;
+    if (given.length > LIMITS.taskChars)
+      throw new Fault('BAD_OPTION', `The ${name} has ${given.length} characters, and ${LIMITS.taskChars} is the most. Put the bulk in a file, and name that.`);
+    if ((name === 'text' ? given : given.trim()) === '') throw new Fault('BAD_OPTION', `The ${name} is empty. Say what to ${name === 'task' ? 'do' : 'look for'}.`);
+  }
+}

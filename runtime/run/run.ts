@@ -1,0 +1,208 @@
+import { randomUUID } from 'node:crypto';
+import { createActor, fromPromise, waitFor, type Actor, type SnapshotFrom } from 'xstate';
+import { firstAbortOf, unlessAborted } from '../../actors/shared/abort.ts';
+import type { Budget } from '../../machines/contracts/budget.ts';
+import type { Pack, Stage } from '../../machines/contracts/context.ts';
+import { Fault } from '../../machines/contracts/fault.ts';
+import type { Phase, PlanCheck, RunRecord } from '../../machines/contracts/run.ts';
+import type { VerifyResult } from '../../machines/contracts/verdict.ts';
+import { BOUNDS } from '../../machines/policy/budget/evidence.ts';
+import { signalsOf } from '../../machines/policy/budget/task-signals.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
+import { runMachine } from '../../machines/run.ts';
+import { checkOptions, definedVariables, type VerifyOptions } from '../options.ts';
+import { RunHistory } from './history.ts';
+import type { RunHost } from './host.ts';
+import { checkRunOptions, type Abortable, type ReportOptions, type RunOptions } from './options.ts';
+import { RunWork } from './work.ts';
+
+type Snapshot = SnapshotFrom<typeof runMachine>;
+
+/** One call of `verify`, while the chart works on it. */
+interface Request {
+  options: VerifyOptions;
+  result?: VerifyResult;
+}
+
+const PHASES = ['discovering', 'planning', 'executing', 'verifying', 'settled'] as const;
+
+function phaseOf(state: Snapshot): Phase {
+  return PHASES.find((phase) => state.matches({ open: { phase } })) ?? 'closed';
+}
+
+/** One task under one budget. Get one from `supervisor.startRun`. */
+export class Run implements AsyncDisposable {
+  readonly id = `${Date.now().toString(36)}-${randomUUID().slice(0, 8)}`;
+  readonly #options: RunOptions;
+  readonly #work: RunWork;
+  readonly #history = new RunHistory();
+  readonly #chart: Actor<typeof runMachine>;
+  readonly #closed = new AbortController();
+  #request: Request = { options: {} };
+  #turn: Promise<unknown> = Promise.resolve();
+  #error: unknown;
+
+  private constructor(host: RunHost, options: RunOptions, isCopied: boolean) {
+    this.#options = options;
+    const work = (this.#work = new RunWork(host, options));
+    const task = signalsOf(options.task);
+    const keepError = (error: unknown): never => {
+      this.#error = error;
+      throw error;
+    };
+    const machine = runMachine.provide({
+      actors: {
+        discover: fromPromise(() => work.discover(this.id, { isCopied, isShaped: task.shape !== undefined }).catch(keepError)),
+        survey: fromPromise(() => work.survey(this.#request.options.signal)),
+        prove: fromPromise(async ({ input: { isDeep } }) => {
+          const request = this.#request;
+          const result = await work.prove({ ...request.options, ...(isDeep && { risk: 'high' }) }).catch(keepError);
+          this.#history.judged((request.result = result));
+          return { verdict: result.verdict, isRepeated: work.facts.judged(result) };
+        }),
+        examine: fromPromise(() => work.examine(this.#request.options.signal)),
+        remember: fromPromise(() => work.remember(this.#request.options.signal)),
+        release: fromPromise(() => work.release()),
+      },
+    });
+    const { advisorMode: mode, reasoningMode } = host.settings.user;
+    this.#chart = createActor(machine, {
+      input: {
+        task,
+        isDeclaredHighRisk: options.risk === 'high',
+        isLongHorizon: options.mode === 'long-horizon',
+        advisor: { mode, reasoningMode, turnAdjustment: 0 },
+        scope: undefined,
+        runtimeFailures: 0,
+        verifierFailures: 0,
+        lastFailure: 'none',
+        isUnderPressure: false,
+      },
+    });
+    this.#chart.subscribe(({ context }) => context.evidence.scope && this.#history.decided(context.budget));
+    for (const note of host.settings.notes) work.facts.notes.add(note);
+  }
+
+  /** @internal Settles once discovery has. Without `isCopied` the run writes nothing, and is good for one look only. */
+  static async start(host: RunHost, options: RunOptions, isCopied: boolean): Promise<Run> {
+    const run = new Run(host, options, isCopied);
+    await waitFor(run.#chart.start(), (state) => phaseOf(state) !== 'discovering');
+    if (run.phase !== 'closed') return run;
+    await run.close();
+    throw run.#error;
+  }
+
+  /** What was decided, and why. It is decided again whenever the evidence changes. */
+  get budget(): Budget {
+    return structuredClone(this.#chart.getSnapshot().context.budget);
+  }
+
+  /** `planning`: ask the agent for a plan, and hand it to `submitPlan`. */
+  get phase(): Phase {
+    return phaseOf(this.#chart.getSnapshot());
+  }
+
+  get record(): RunRecord {
+    const { grounded, discovery, changed, notes } = this.#work.facts;
+    return structuredClone({
+      id: this.id,
+      budget: this.budget,
+      ...this.#history.lists,
+      stage: this.#stage,
+      movedUpBecause: this.#chart.getSnapshot().context.movedUpBecause,
+      grounded: grounded.map(({ path, reason }) => ({ path, reason })),
+      discoveryOperations: discovery.operations,
+      changed,
+      notes: [...notes],
+    });
+  }
+
+  /** The pack for the agent's next turn, under the budget as the work tree now calls for it. */
+  async context(options: Abortable = {}): Promise<Pack> {
+    checkRunOptions('run.context', options);
+    return await this.#whileOpen(options.signal, async (signal) => {
+      this.#chart.send({ type: 'SCOPE', scope: await this.#work.survey(signal) });
+      return await this.pack(signal);
+    });
+  }
+
+  /** The files that a plan names become evidence. Those that the repository lacks are returned as `missing`. */
+  async submitPlan(options: Abortable & { plan: string }): Promise<PlanCheck> {
+    checkRunOptions('run.submitPlan', options);
+    return await this.#whileOpen(options.signal, async (signal) => {
+      const text = options.plan.slice(0, LIMITS.taskChars);
+      const { files, missing } = await this.#work.ground({ source: 'plan', text, symbols: 'never', files: [] }, signal);
+      this.#chart.send({ type: 'SCOPE', scope: this.#work.facts.scope });
+      this.#chart.send({ type: 'PLANNED' });
+      return structuredClone((this.#history.lists.plan = { files: files.map(({ path }) => path), missing }));
+    });
+  }
+
+  /** Evidence that only the host has. The budget has followed it when this returns. */
+  report(options: ReportOptions): Budget {
+    checkRunOptions('run.report', options);
+    this.#closed.signal.throwIfAborted();
+    const { runtimeFailure, contextPressure } = options;
+    if (contextPressure !== undefined) this.#chart.send({ type: 'PRESSURE', isHigh: contextPressure > BOUNDS.contextPressure });
+    if (runtimeFailure !== undefined) {
+      this.#work.facts.runtimeFailure = runtimeFailure.slice(0, LIMITS.messageChars);
+      this.#chart.send({ type: 'RUNTIME_FAILURE' });
+    }
+    return this.budget;
+  }
+
+  /** As `supervisor.verify`, against the work tree as the run found it. After a FAIL the budget and the pack have moved on. */
+  async verify(options: VerifyOptions = {}): Promise<VerifyResult> {
+    checkOptions('verify', options);
+    return await this.#whileOpen(options.signal, (signal) => {
+      const result = this.#turn.then(() => this.#verify({ options: { ...options, signal } }));
+      this.#turn = result.catch(() => undefined);
+      return unlessAborted(result, signal);
+    });
+  }
+
+  /** Ends its calls in progress, and drops the copies of uncommitted files that are still as they were. */
+  async close(): Promise<void> {
+    this.#closed.abort(new Fault('CLOSED', 'The run is closed.'));
+    if (this.phase !== 'closed') this.#chart.send({ type: 'CLOSE' });
+    await waitFor(this.#chart, (state) => state.status === 'done');
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** @internal The pack, for a caller who knows that nothing was edited since the last survey. */
+  async pack(signal: AbortSignal | undefined): Promise<Pack> {
+    const { task, env } = this.#options;
+    const [budget, stage] = [this.budget, this.#stage];
+    const isPlanning = this.phase === 'planning';
+    const request = { ...this.#work.facts.forPack, task, stage, budget, isPlanning, env: definedVariables(env) };
+    const answer = await this.#work.engine.pack({ ...request, mayMoveUp: !budget.isDeterministic }, signal);
+    this.#closed.signal.throwIfAborted();
+    if ('shortfall' in answer) this.#chart.send({ type: 'SHORTFALL', reason: answer.shortfall });
+    // A pack is never handed out under a budget other than the one that is reported.
+    if ('shortfall' in answer || budget.fingerprint !== this.budget.fingerprint) return await this.pack(signal);
+    this.#history.packed(answer, budget);
+    return answer;
+  }
+
+  get #stage(): Stage {
+    return this.#chart.getSnapshot().context.movedUpBecause === undefined ? 'LIGHT' : 'FULL';
+  }
+
+  async #verify(request: Request): Promise<VerifyResult> {
+    request.options.signal?.throwIfAborted();
+    this.#request = request;
+    this.#chart.send({ type: 'VERIFY' });
+    await waitFor(this.#chart, (state) => phaseOf(state) !== 'verifying');
+    if (!request.result) throw this.#error;
+    return { ...request.result, notes: [...new Set([...request.result.notes, ...this.#work.facts.notes])] };
+  }
+
+  async #whileOpen<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    using call = firstAbortOf(signal, this.#closed.signal);
+    call.signal.throwIfAborted();
+    return await work(call.signal);
+  }
+}

@@ -1,0 +1,109 @@
+import path from 'node:path';
+import { connect } from '../../actors/shared/messaging.ts';
+import { contextService, type Grounding, type GroundRequest } from '../../machines/contracts/context.ts';
+import { messageOf } from '../../machines/contracts/fault.ts';
+import type { Pin } from '../../machines/contracts/pin.ts';
+import type { Client } from '../../machines/contracts/service.ts';
+import type { VerifyResult } from '../../machines/contracts/verdict.ts';
+import { workspaceService } from '../../machines/contracts/workspace.ts';
+import type { Scope } from '../../machines/policy/budget/evidence.ts';
+import { failureHeading, listOf } from '../../machines/policy/wording.ts';
+import { definedVariables, type VerifyOptions } from '../options.ts';
+import { persistent } from '../request.ts';
+import { RunFacts } from './facts.ts';
+import type { RunHost } from './host.ts';
+import type { RunOptions } from './options.ts';
+
+/** The effects of one run's chart: its questions to the actors. */
+export class RunWork {
+  readonly facts = new RunFacts();
+  readonly engine: Client<typeof contextService>;
+  readonly #host: RunHost;
+  readonly #options: RunOptions;
+  readonly #workspace: Client<typeof workspaceService>;
+  #pin: Pin | undefined;
+  #baseline: string | null | undefined;
+
+  constructor(host: RunHost, options: RunOptions) {
+    this.#host = host;
+    this.#options = options;
+    this.engine = connect(contextService, persistent(host.send));
+    this.#workspace = connect(workspaceService, persistent(host.send));
+  }
+
+  /** The work tree is pinned beside discovery, so the first turn waits for neither after the other. */
+  async discover(name: string, how: { isCopied: boolean; isShaped: boolean }): Promise<Scope> {
+    const { task: text, signal } = this.#options;
+    const symbols = how.isShaped ? 'unless-paths' : undefined;
+    const pinning = this.#workspace.pin({ name, isCopied: how.isCopied }, signal).then(({ pin, uncommitted }) => {
+      this.#pin = pin;
+      if (how.isCopied && pin.files.length > 0) this.#host.pins.add(pin);
+      this.facts.uncommitted = uncommitted;
+    });
+    const grounding = this.ground({ source: 'task', text, symbols, files: [] }, signal);
+    await Promise.allSettled([pinning, grounding]);
+    const [{ files: _, ...discovery }] = await Promise.all([grounding, pinning]);
+    this.facts.discovery = discovery;
+    return this.facts.scope;
+  }
+
+  async ground(request: GroundRequest, signal: AbortSignal | undefined): Promise<Grounding> {
+    const grounding = await this.engine.ground(request, signal);
+    this.facts.ground(request.source, grounding.files);
+    return grounding;
+  }
+
+  async survey(signal: AbortSignal | undefined): Promise<Scope> {
+    const changed = this.#pin ? await this.#workspace.changesSince(this.#pin, signal) : [];
+    const files = changed.map((file) => ({ path: file, reason: 'changed by this run' }));
+    if (files.length > 0) await this.ground({ source: 'change', text: '', files }, signal);
+    else this.facts.ground('change', []);
+    this.facts.changed = changed;
+    return this.facts.scope;
+  }
+
+  async prove(options: VerifyOptions): Promise<VerifyResult> {
+    return await this.#host.verify({ env: this.#options.env, ...options }, await this.baseline(options.signal));
+  }
+
+  /** What already failed when the run began says little of this task, unless nothing else fails. */
+  async examine(signal: AbortSignal | undefined): Promise<Scope> {
+    const all = this.facts.setbacks.at(-1)?.failures ?? [];
+    const fresh = all.filter(({ status }) => status !== 'already-failing');
+    const failures = fresh.length > 0 ? fresh : all;
+    const files = failures.flatMap((failure) => {
+      const { file, location } = failure;
+      const reason = `fails: ${failureHeading(failure)}`;
+      return [...(location ? [{ path: location.file, line: location.line, reason }] : []), ...(file ? [{ path: file, reason }] : [])];
+    });
+    const text = failures.map(({ message }) => message).join('\n');
+    await this.ground({ source: 'failure', text, symbols: 'never', files }, signal);
+    return this.facts.scope;
+  }
+
+  async remember(signal: AbortSignal | undefined): Promise<void> {
+    const { task, env } = this.#options;
+    const { changed: files } = this.facts;
+    if (files.length > 0) await this.engine.remember({ task, files, env: definedVariables(env) }, signal);
+  }
+
+  async release(): Promise<void> {
+    const pin = this.#pin;
+    if (!pin || !this.#host.pins.has(pin)) return;
+    const kept = await this.#workspace.unpin(pin);
+    this.#host.pins.delete(pin);
+    if (kept.length === 0) return;
+    this.facts.notes.add(`Uncommitted work in ${listOf(kept)} has changed during the run. Copies from before it are in ${pin.folder}${path.sep}`);
+  }
+
+  /** The git tree of the work tree as the run found it. It is made when it is first needed, not before the first turn. */
+  async baseline(signal: AbortSignal | undefined): Promise<string | null> {
+    const pin = this.#pin;
+    if (!pin) return null;
+    return (this.#baseline ??= await this.#workspace.pinnedTree(pin, signal).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      this.facts.notes.add(`Tests are compared with the last commit, without the uncommitted work: ${messageOf(error)}`);
+      return pin.head;
+    }));
+  }
+}
