@@ -172,18 +172,18 @@ testUnless(
   }),
 );
 
-test('the example proves, catches a break, and proves the fix with most tests reused', () => {
-  const output = execSync('node examples/first-proof.mjs', {
+test('the example catches its scripted agent's break, and proves the fix with most tests reused', () => {
+  const output = execSync('node examples/supervised-run.mjs', {
     cwd: path.join(import.meta.dirname, '..'),
     encoding: 'utf8',
     stdio: 'pipe',
   });
   assert.equal(output.match(/^(?:PASS|FAIL|UNVERIFIED) \d+ ran, \d+ reused/gm), [
     'PASS 5 ran, 0 reused',
-    'FAIL 2 ran, 3 reused',
     'PASS 2 ran, 3 reused',
     'PASS 0 ran, 5 reused',
   ]);
+  assert.match(output, '2 attempts; FAST > BALANCED; changed src/prices.js');
 });
 
 test.run();

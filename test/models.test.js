@@ -2,11 +2,14 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assign, createMachine } from 'xstate';
+import { model as agentLoop } from './models/agent-loop.model.js';
+import { model as contextEngine } from './models/context-engine.model.js';
 import { model as dag } from './models/dag.model.js';
 import { explore } from './models/explore.js';
 import { model as gate } from './models/gate.model.js';
 import { model as governor } from './models/governor.model.js';
 import { model as request } from './models/request.model.js';
+import { model as run } from './models/run.model.js';
 import { model as supervision } from './models/supervision.model.js';
 import { model as verifier } from './models/verifier.model.js';
 import { model as warmService } from './models/warm-service.model.js';
@@ -27,6 +30,8 @@ function traceOf(model, property) {
 }
 
 const onlyUnchanged = { ...verifier, inputs: verifier.inputs.filter((input) => input.onlyIfUnchanged) };
+const typoRun = { ...run, inputs: run.inputs.slice(0, 1) };
+const REGIONS = 'states.open.states';
 const grantAll = assign(({ context, event: { claim } }) => ({ held: [...context.held, claim] }));
 const startAll = {
   guard: ({ context }) => context.nodes.some(({ status }) => status === 'PENDING'),
@@ -77,6 +82,13 @@ const PLANTED = {
     'answering',
   ),
   'the static rung decides nothing': providing(verifier, { actions: { putFirst: assign({ hasDoubt: true }) } }),
+  "passed only on the verifier's latest word": rewiring(typoRun, `${REGIONS}.phase.states.verifying.states.proving.invoke.onError`, 'remembering'),
+  'provisional FAST is resolved before any turn': rewiring(typoRun, `${REGIONS}.profile.states.provisional`, {}),
+  'a profile never falls': rewiring(typoRun, `${REGIONS}.profile.states`, { provisional: { always: 'FAST' }, FAST: { always: { guard: { type: 'hasReached', params: 'BALANCED' }, target: 'BALANCED' } }, BALANCED: { always: { guard: { type: 'hasReached', params: 'DEEP' }, target: 'FAST' } } }),
+  'context moves up once, and for a reason': providing(typoRun, { guards: { needsFullContext: () => false } }),
+  'a plan is asked for once at most': providing(typoRun, { guards: { needsPlan: () => true } }),
+  'proven means a finished turn, and then a PASS': rewiring(agentLoop, 'states.verifying.invoke.onDone', 'proven'),
+  'each request gets an update that begins after it': providing(contextEngine, { guards: { isOvertaken: () => false } }),
   'no dead end': rewiring(supervision, 'states.stopping.invoke', []),
   'no unreachable state': rewiring(request, 'states.forgotten', {}),
   'no error goes unhandled': rewiring(gate, 'states.running.invoke.onError', undefined),

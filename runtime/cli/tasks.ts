@@ -20,6 +20,10 @@ function attemptsOf(text: string): number {
   throw new InvalidArgumentError(`Give a whole number from 1 to ${LIMITS.mostAttempts}.`);
 }
 
+function printNote(note: string): void {
+  console.error(`note ${printable(note)}`);
+}
+
 /** `ues plan`, `ues context` and `ues run`. */
 export function addTaskCommands(ues: Command, signal: AbortSignal): void {
   const command = (name: string, description: string): Command =>
@@ -33,7 +37,7 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
 
   async function look<T>(ask: Parameters<typeof lookOnce<T>>[1]): Promise<T> {
     return await lookOnce({ root: findRoot(process.cwd()) }, (supervisor) => {
-      for (const note of supervisor.notes) console.error(`note ${printable(note)}`);
+      supervisor.notes.forEach(printNote);
       return ask(supervisor);
     });
   }
@@ -58,6 +62,9 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
       const { json, timeout: timeoutMs, turnTimeout: turnTimeoutMs, ...rest } = flags;
       const task = await textOf(argument, signal);
       await using supervisor = await createSupervisor({ root: findRoot(process.cwd()), progress: true });
+      // A result holds the notes. Without one, they must still say where the user's work was kept.
+      const notes: string[] = [];
+      using _notes = { [Symbol.dispose]: () => notes.forEach(printNote) };
       const result = await supervisor.runAgent({
         ...rest,
         task,
@@ -67,7 +74,9 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
         turnTimeoutMs,
         signal,
         onTurn: (turn) => console.error(renderTurn(turn)),
+        onNote: (note) => notes.push(note),
       });
+      notes.length = 0;
       print(result, json, renderAgentResult);
       process.exitCode = EXIT_CODES[result.verdict];
     });

@@ -42,13 +42,13 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
       edit: fromPromise(async ({ input }) => !(await turnOf('edit', input.attempt)).failure),
       verify: fromPromise(async () => {
         result = await run.verify({ signal, timeoutMs, onProgress });
-        options.onVerdict?.(structuredClone(result));
         return result.verdict;
       }),
     },
   });
   const { ending, error } = await toPromise(createActor(machine, { input: { attempts } }).start());
   await run.close();
+  for (const note of run.record.notes) options.onNote?.(note);
   if (ending === 'abandoned' || !result) throw error;
 
   const { record } = run;

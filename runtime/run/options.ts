@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
 import { Fault } from '../../machines/contracts/fault.ts';
 import type { Turn } from '../../machines/contracts/run.ts';
-import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { callback, checkAgainst, flag, milliseconds, signal, CALL, type CallOptions, type VerifyOptions } from '../options.ts';
 
@@ -27,8 +26,8 @@ export interface AgentOptions extends RunOptions, Pick<VerifyOptions, 'timeoutMs
   turnTimeoutMs?: number;
   /** Called as each turn starts. What it throws ends the run. */
   onTurn?: (turn: Turn) => void;
-  /** Called with each verdict, the last one too. What it throws ends the run. */
-  onVerdict?: (result: VerifyResult) => void;
+  /** Called with each of the record's notes as the run ends, also where the call then rejects. */
+  onNote?: (note: string) => void;
 }
 
 export interface ReportOptions {
@@ -81,7 +80,7 @@ const SHAPES = {
     timeoutMs: milliseconds,
     onProgress: callback,
     onTurn: callback,
-    onVerdict: callback,
+    onNote: callback,
   },
   search: { signal, query: text },
   read: { signal, path: z.string('a path'), start: whole(2 ** 31), end: whole(2 ** 31), fresh: flag },

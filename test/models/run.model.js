@@ -64,8 +64,8 @@ export const model = {
     release: NOTHING,
   },
   memory: { isProven: false, plans: 0, hasCause: false },
-  remember: ({ input, event, before, now, memory }) => ({
-    isProven: event.resolved === 'prove' ? event.output.verdict === 'PASS' : memory.isProven && event.type !== 'VERIFY' || (memory.isProven && isIn(before, 'verifying')),
+  remember: ({ input, event, before, now, started, memory }) => ({
+    isProven: event.resolved === 'prove' ? event.output.verdict === 'PASS' : memory.isProven && !started.includes('survey'),
     plans: memory.plans + Number(isIn(now, 'planning') && !isIn(before, 'planning')),
     hasCause:
       memory.hasCause ||
