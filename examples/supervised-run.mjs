@@ -15,7 +15,9 @@ function git(...args) {
 }
 
 function ues(heading, ...args) {
-  const shown = args.map((word) => ({ [task]: `"${task}"`, [process.execPath]: 'node', [agent]: 'scripted-agent.mjs' })[word] ?? word);
+  const shown = args.map(
+    (word) => ({ [task]: `"${task}"`, [process.execPath]: 'node', [agent]: 'scripted-agent.mjs' })[word] ?? word,
+  );
   console.log(`\n# ${heading}\n$ ues ${shown.join(' ')}`);
   const env = { ...process.env, UES_WEB_REASONING_MODE: 'off' };
   const { status } = spawnSync(process.execPath, [cli, ...args], { cwd, env, stdio: 'inherit' });
@@ -30,7 +32,14 @@ try {
 
   ues('A first proof runs every test, and records what each one used.', 'verify');
   ues('Discovery grounds the task in one file, so the budget is small.', 'plan', task);
-  ues('The first edit is wrong. Of five tests, the two that call it run, and the agent gets their failure.', 'run', task, '--', process.execPath, agent);
+  ues(
+    'The first edit is wrong. Of five tests, the two that call it run, and the agent gets their failure.',
+    'run',
+    task,
+    '--',
+    process.execPath,
+    agent,
+  );
   ues('Each decision has a reason.', 'why', 'test/total.test.js');
   ues('Nothing has changed, so nothing runs.', 'verify');
 } finally {

@@ -158,7 +158,12 @@ const phase = chart.createStateConfig({
 /** One task: its profile, crossed with its stage of context and its phase of work. */
 export const runMachine = chart.createMachine({
   id: 'run',
-  context: ({ input }) => ({ evidence: input, budget: decideBudget(input), hasPlanned: false, movedUpBecause: undefined }),
+  context: ({ input }) => ({
+    evidence: input,
+    budget: decideBudget(input),
+    hasPlanned: false,
+    movedUpBecause: undefined,
+  }),
   initial: 'open',
   states: {
     open: {

@@ -48,7 +48,10 @@ export interface WhyOptions extends CallOptions {
 export const flag = z.optional(z.boolean('true or false'));
 export const callback = z.optional(z.custom((given) => typeof given === 'function', 'a function'));
 export const signal = z.optional(z.instanceof(AbortSignal, { error: 'an AbortSignal' }));
-export const CALL = { signal, env: z.optional(z.custom((env) => typeof env === 'object' && env !== null, 'an object')) };
+export const CALL = {
+  signal,
+  env: z.optional(z.custom((env) => typeof env === 'object' && env !== null, 'an object')),
+};
 const settings = z.optional(
   z.custom(
     (given) =>
@@ -57,7 +60,9 @@ const settings = z.optional(
   ),
 );
 const duration = `a number of milliseconds, above 0 and at most ${LIMITS.longCallTimeoutMs}`;
-export const milliseconds = z.optional(z.number(duration).check(z.positive(duration), z.maximum(LIMITS.longCallTimeoutMs, duration)));
+export const milliseconds = z.optional(
+  z.number(duration).check(z.positive(duration), z.maximum(LIMITS.longCallTimeoutMs, duration)),
+);
 
 const SCHEMAS = {
   createSupervisor: z.strictObject({

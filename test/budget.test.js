@@ -36,7 +36,10 @@ test(
     sample.replace('README.md', 'recieve', 'receive');
     assert.is((await run.verify()).verdict, 'PASS');
     assert.equal(spendOf(run.budget), FAST);
-    assert.equal([run.budget.deepSeekMode, run.budget.deepSeekTurnBudget, run.budget.deepSeekAdvisorRole], ['off', 0, 'none']);
+    assert.equal(
+      [run.budget.deepSeekMode, run.budget.deepSeekTurnBudget, run.budget.deepSeekAdvisorRole],
+      ['off', 0, 'none'],
+    );
     assert.is((await supervisor.leases()).LSP.held, 0);
     const before = storedFiles(sample);
     const { indexed } = await supervisor.search({ query: 'invoice' });
@@ -70,9 +73,13 @@ test(
 test(
   'dramatic wording is never DEEP, and "author" is not "auth"',
   withShop(async ({ plan }) => {
-    const drama = 'URGENT CRITICAL: a catastrophic security vulnerability in authentication, payments and the production deployment';
+    const drama =
+      'URGENT CRITICAL: a catastrophic security vulnerability in authentication, payments and the production deployment';
     await assertProfiles(plan, 'BALANCED', [drama, `${drama}. Refactor the whole architecture! `.repeat(200)]);
-    await assertProfiles(plan, 'FAST', ['authorByline() should show the author in capitals', `${drama}, in shippingRate()`]);
+    await assertProfiles(plan, 'FAST', [
+      'authorByline() should show the author in capitals',
+      `${drama}, in shippingRate()`,
+    ]);
   }),
 );
 
@@ -81,10 +88,25 @@ test(
   withShop(
     async ({ plan }) => {
       assert.equal(spendOf(await plan('isExpired() is off by one')), DEEP);
-      const files = ['src/payments/charge.js', 'db/migrations/001-orders.sql', 'Dockerfile', 'src/users.js', 'src/UserLogin.ts', 'app/gate.py'];
-      await assertProfiles(plan, 'DEEP', files.map((file) => `Tidy up ${file}`));
+      const files = [
+        'src/payments/charge.js',
+        'db/migrations/001-orders.sql',
+        'Dockerfile',
+        'src/users.js',
+        'src/UserLogin.ts',
+        'app/gate.py',
+      ];
+      await assertProfiles(
+        plan,
+        'DEEP',
+        files.map((file) => `Tidy up ${file}`),
+      );
       const innocent = ['docs/authentication.md', 'src/tokens.js', 'src/authority.js', 'src/schemas.js'];
-      await assertProfiles(plan, 'FAST', innocent.map((file) => `Tidy up ${file}`));
+      await assertProfiles(
+        plan,
+        'FAST',
+        innocent.map((file) => `Tidy up ${file}`),
+      );
     },
     {
       files: {
@@ -124,7 +146,7 @@ test(
       files: Object.fromEntries(
         [
           ...['a/package.json', 'a/src/x/one.js', 'b/package.json', 'b/src/x/two.js'].map((file) => `packages/${file}`),
-          ...['tool/__init__.py', 'tool/core/three.py', 'tool/io/four.py'],
+          ...['__init__.py', 'core/three.py', 'io/four.py'].map((file) => `tool/${file}`),
           ...['web/Five.java', 'db/Six.java'].map((file) => `src/main/java/org/shop/${file}`),
         ].map((file) => [file, '{}\n']),
       ),
@@ -144,13 +166,22 @@ test(
     touch(sample, 'src/auth/session.js');
     assert.is((await run.verify()).shape, 'DEEP');
     const born = await plan('isExpired() is off by one');
-    for (const field of ['deepSeekMode', 'deepSeekTurnBudget', 'deepSeekPacketTier', 'parallelReasoning', 'verificationStrategy'])
+    for (const field of [
+      'deepSeekMode',
+      'deepSeekTurnBudget',
+      'deepSeekPacketTier',
+      'parallelReasoning',
+      'verificationStrategy',
+    ])
       assert.is(run.budget[field], born[field], field);
     assert.equal([spendOf(run.budget), run.budget.deepSeekAdvisorRole], [DEEP, 'adversarial-review']);
 
     sample.git('checkout', '.');
     await run.context();
-    assert.equal(run.record.profiles.map(({ profile }) => profile), ['FAST', 'BALANCED', 'DEEP']);
+    assert.equal(
+      run.record.profiles.map(({ profile }) => profile),
+      ['FAST', 'BALANCED', 'DEEP'],
+    );
     assert.equal(spendOf(run.budget), DEEP);
   }, AUTO),
 );
@@ -207,7 +238,10 @@ test(
   'the value gate drops the plan for a bounded change, and a plan becomes evidence',
   withShop(async ({ start }) => {
     const bounded = await start('Refactor applyDiscount()');
-    assert.equal([bounded.phase, bounded.budget.reasons.some(({ impact }) => impact === 'no plan')], ['executing', true]);
+    assert.equal(
+      [bounded.phase, bounded.budget.reasons.some(({ impact }) => impact === 'no plan')],
+      ['executing', true],
+    );
     assert.is((await start('Totals are off')).phase, 'executing');
     assert.is((await start('Rename addItem()', { risk: 'high' })).phase, 'planning');
 
@@ -224,7 +258,9 @@ test(
   'the command prints the record, with the turns of each mode',
   withShop(async ({ sample }) => {
     const turns = async (task, variables, ...flags) => {
-      const { code, stdout } = await sample.cli(['plan', task, '--json', ...flags], { env: { ...sample.env, ...variables } });
+      const { code, stdout } = await sample.cli(['plan', task, '--json', ...flags], {
+        env: { ...sample.env, ...variables },
+      });
       assert.is(code, 0);
       return JSON.parse(stdout).deepSeekTurnBudget;
     };
@@ -235,7 +271,9 @@ test(
     assert.is(await turns('Totals are off', { ...auto, UES_REASONING_MODE: 'deepseek-first' }), 3);
     assert.is(await turns('Totals are off', auto, '--risk', 'high'), 4);
     assert.is(await turns('Fix a typo', { UES_WEB_REASONING_MODE: 'force' }), 1);
-    const { stdout, stderr } = await sample.cli(['plan', 'Rename addItem()'], { env: { ...sample.env, UES_REASONING_MODE: 'max' } });
+    const { stdout, stderr } = await sample.cli(['plan', 'Rename addItem()'], {
+      env: { ...sample.env, UES_REASONING_MODE: 'max' },
+    });
     assert.match(stdout, /^FAST easy\n[^]*1 grounded file in 1 subsystem \(repository\): FAST/);
     assert.match(stderr, 'UES_REASONING_MODE');
   }),

@@ -172,7 +172,7 @@ testUnless(
   }),
 );
 
-test('the example catches its scripted agent's break, and proves the fix with most tests reused', () => {
+test('the example catches a break by its scripted agent, and proves the fix with most tests reused', () => {
   const output = execSync('node examples/supervised-run.mjs', {
     cwd: path.join(import.meta.dirname, '..'),
     encoding: 'utf8',

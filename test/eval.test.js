@@ -13,12 +13,24 @@ let sound;
 
 test.before(async () => {
   const names = ['prose on logging in', 'payment code', 'a redesign', 'a question'];
-  sound = await Promise.all(names.map((name) => play(api, SCENARIOS.find((scenario) => scenario.name === name))));
+  sound = await Promise.all(
+    names.map((name) =>
+      play(
+        api,
+        SCENARIOS.find((scenario) => scenario.name === name),
+      ),
+    ),
+  );
 });
 
 const inBudget = (index, fields) => (rows) => Object.assign(rows[index].budgets[0], fields);
 const sending = (index, count, fields) => (rows) => {
-  rows[index].sent = Array.from({ length: count }, () => ({ kind: 'consultation', tier: 'small', chars: 100, ...fields }));
+  rows[index].sent = Array.from({ length: count }, () => ({
+    kind: 'consultation',
+    tier: 'small',
+    chars: 100,
+    ...fields,
+  }));
 };
 
 const BREAKS = {
@@ -27,7 +39,11 @@ const BREAKS = {
     (rows) => (rows[RISK].twin.fingerprint = rows[RISK].budgets[0].fingerprint = rows[TYPO].twin.fingerprint),
   ],
   turnBudgetWithinPolicyCeiling: [inBudget(RISK, { deepSeekTurnBudget: 7 }), sending(QUESTION, 3)],
-  laneFollowUpsBounded: [inBudget(RISK, { maxFollowUps: 3 }), sending(RISK, 4), sending(RISK, 3, { kind: 'follow-up' })],
+  laneFollowUpsBounded: [
+    inBudget(RISK, { maxFollowUps: 3 }),
+    sending(RISK, 4),
+    sending(RISK, 3, { kind: 'follow-up' }),
+  ],
   packetNeverLarger: [sending(REDESIGN, 1, { chars: 10_001 })],
   noEscalationWithoutEvidence: [
     inBudget(REDESIGN, { executionProfile: 'DEEP' }),
@@ -37,7 +53,9 @@ const BREAKS = {
   riskEscalationReachesDeep: [inBudget(RISK, { executionProfile: 'BALANCED' })],
   advisorRolesDiscriminate: [inBudget(QUESTION, { deepSeekAdvisorRole: 'architecture' })],
   noAdvisorRoleWhenDeepSeekOff: [inBudget(TYPO, { deepSeekAdvisorRole: 'root-cause' })],
-  delegationWithinHardMax: ['maxChildren', 'maxParallel', 'maxDelegationDepth'].map((name) => inBudget(RISK, { [name]: 4 })),
+  delegationWithinHardMax: ['maxChildren', 'maxParallel', 'maxDelegationDepth'].map((name) =>
+    inBudget(RISK, { [name]: 4 }),
+  ),
 };
 
 for (const [name, check] of Object.entries(INVARIANTS)) {
@@ -53,7 +71,10 @@ for (const [name, check] of Object.entries(INVARIANTS)) {
 
 test('every scenario ends as expected, and holds the ten invariants', () => {
   const cwd = path.join(import.meta.dirname, '..');
-  const { status, stdout, stderr } = spawnSync(process.execPath, ['--import', 'tsx', 'bench/eval/main.ts'], { cwd, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(process.execPath, ['--import', 'tsx', 'bench/eval/main.ts'], {
+    cwd,
+    encoding: 'utf8',
+  });
   assert.is(status, 0, stdout + stderr);
   assert.is(stdout.match(/^ {2}met /gm).length, 11);
 });

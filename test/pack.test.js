@@ -31,7 +31,10 @@ test(
     const pack = await run.context();
     assert.equal([pack.stage, pack.files[0].path, pack.files[0].isShown], ['LIGHT', DISCOUNT, true]);
     assert.ok(pack.files.length >= 10 && pack.files.every(({ reason }) => reason));
-    assert.match(pack.text, /GOAL: applyDiscount\(\) rounds down\n[^]*CURRENT FAILURE: UNKNOWN\n[^]*DO NOT REPEAT: UNKNOWN/);
+    assert.match(
+      pack.text,
+      /GOAL: applyDiscount\(\) rounds down\n[^]*CURRENT FAILURE: UNKNOWN\n[^]*DO NOT REPEAT: UNKNOWN/,
+    );
     assert.not.match(pack.text, /undefined|null|\[object|## Folders/);
     assertWholeLines(pack.text, (file) => sample.read(file).split('\n'));
     assert.ok(run.record.discoveryOperations <= 5);
@@ -45,15 +48,26 @@ test(
     const run = await start('The discount is rounded the wrong way round');
     const { stage, text } = await run.context();
     assert.equal([stage, run.record.movedUpBecause], ['FULL', 'discovery grounded no file']);
-    assert.match(text, `- ${DISCOUNT} defines applyDiscount:3; imports src/pricing/rounding.js; imported by ${DISCOUNT_TEST}`);
+    assert.match(
+      text,
+      `- ${DISCOUNT} defines applyDiscount:3; imports src/pricing/rounding.js; imported by ${DISCOUNT_TEST}`,
+    );
     assert.match(part(text, 'Folders'), '  - src/pricing/ (2 files)');
     assert.match(part(text, 'On this machine'), /Programs: git, .*node[^]*Scripts of package.json: test/);
   }),
 );
 
 const IMPORTS = {
-  'py/app/views.py': ['from .helpers import tidy\nfrom app.store import rows\n', 'py/app/helpers.py', 'py/app/store/rows.py'],
-  'web/main.ts': ["import a from './user.service';\nimport b from './menu/index.js';\n", 'web/user.service.ts', 'web/menu/index.ts'],
+  'py/app/views.py': [
+    'from .helpers import tidy\nfrom app.store import rows\n',
+    'py/app/helpers.py',
+    'py/app/store/rows.py',
+  ],
+  'web/main.ts': [
+    "import a from './user.service';\nimport b from './menu/index.js';\n",
+    'web/user.service.ts',
+    'web/menu/index.ts',
+  ],
   'crate/src/lib.rs': ['mod lexer;\nuse crate::tree::Node;\n', 'crate/src/lexer.rs', 'crate/src/tree/mod.rs'],
   'jvm/org/shop/Till.java': ['import org.shop.money.Coin;\n', 'jvm/org/shop/money/Coin.java'],
   'c/main.c': ['#include <stdio.h>\n#include "queue.h"\n', 'c/queue.h'],
@@ -65,9 +79,19 @@ test(
   withShop(
     async ({ context }) => {
       for (const [file, [, ...imported]] of Object.entries(IMPORTS))
-        assert.match(part((await context(`Tidy ${file}`, DEEP)).text, 'Symbols'), new RegExp(`- ${file} .*imports ${imported.join(', ')}`));
+        assert.match(
+          part((await context(`Tidy ${file}`, DEEP)).text, 'Symbols'),
+          new RegExp(`- ${file} .*imports ${imported.join(', ')}`),
+        );
     },
-    { files: Object.fromEntries(Object.entries(IMPORTS).flatMap(([file, [text, ...imported]]) => [[file, text], ...imported.map((one) => [one, '\n'])])) },
+    {
+      files: Object.fromEntries(
+        Object.entries(IMPORTS).flatMap(([file, [text, ...imported]]) => [
+          [file, text],
+          ...imported.map((one) => [one, '\n']),
+        ]),
+      ),
+    },
   ),
 );
 
@@ -79,16 +103,26 @@ test(
       const run = await start('Rename addItem() and roundCents()');
       const testsOf = (pack, file) => pack.files.find((one) => one.path === file).tests;
       const before = await run.context();
-      assert.equal([testsOf(before, 'src/pricing/rounding.js'), testsOf(before, 'src/cart/items.js')], [[DISCOUNT_TEST], []]);
+      assert.equal(
+        [testsOf(before, 'src/pricing/rounding.js'), testsOf(before, 'src/cart/items.js')],
+        [[DISCOUNT_TEST], []],
+      );
       assert.match(before.text, `Executed by ${DISCOUNT_TEST}`);
 
       breakDiscount(sample);
       await run.verify();
       const after = await run.context();
-      assert.equal(after.files.slice(0, 3).map((file) => file.path), [DISCOUNT, 'src/pricing/rounding.js', DISCOUNT_TEST]);
+      assert.equal(
+        after.files.slice(0, 3).map((file) => file.path),
+        [DISCOUNT, 'src/pricing/rounding.js', DISCOUNT_TEST],
+      );
       assert.match(after.text, '### src/pricing/rounding.js:601-');
     },
-    { files: { 'src/pricing/rounding.js': `${'// A long preface.\n'.repeat(600)}export function roundCents(cents) {\n  return Math.round(cents);\n}\n` } },
+    {
+      files: {
+        'src/pricing/rounding.js': `${'// A long preface.\n'.repeat(600)}export function roundCents(cents) {\n  return Math.round(cents);\n}\n`,
+      },
+    },
   ),
 );
 
@@ -97,7 +131,10 @@ test(
   withShop(
     async ({ context }) => {
       const { text } = await context('applyDiscount() rounds down');
-      assert.match(text, '## Instructions from src/pricing/CLAUDE.md:1\nPrices are cents.\nNo floats.\n\n## Instructions from AGENTS.md:1\nRule 0.');
+      assert.match(
+        text,
+        '## Instructions from src/pricing/CLAUDE.md:1\nPrices are cents.\nNo floats.\n\n## Instructions from AGENTS.md:1\nRule 0.',
+      );
       assert.match(text, /\(\d+ more lines: read AGENTS.md\)/);
     },
     {
@@ -124,7 +161,10 @@ test(
       assert.not.match(strict.text, 'Always weigh');
 
       fs.mkdirSync(path.join(sample.home, '.agents/skills/poems'), { recursive: true });
-      fs.writeFileSync(path.join(sample.home, '.agents/skills/poems/SKILL.md'), skill('poems', 'Use when: writing sonnets', 'Rhyme.').replaceAll('\n', '\r\n'));
+      fs.writeFileSync(
+        path.join(sample.home, '.agents/skills/poems/SKILL.md'),
+        skill('poems', 'Use when: writing sonnets', 'Rhyme.').replaceAll('\n', '\r\n'),
+      );
       assert.equal((await context('Write sonnets')).skills, ['poems']);
       assert.equal((await context('Rename addItem()', DEEP)).skills, []);
     },
@@ -135,7 +175,11 @@ test(
           'Rounding prices and discounts',
           `Never:\n\n- use floats\n- round twice,\n  even for display\n\n${'Some background that may go.\n\n'.repeat(200)}You must keep the last rule.`,
         ),
-        '.agents/skills/parcels/SKILL.md': skill('parcels', 'Carriers and shipping rates', '- Always weigh it again.\n'.repeat(200)),
+        '.agents/skills/parcels/SKILL.md': skill(
+          'parcels',
+          'Carriers and shipping rates',
+          '- Always weigh it again.\n'.repeat(200),
+        ),
       },
     },
   ),
@@ -145,7 +189,9 @@ test(
   'a verified task is remembered, without its secrets, and a failed one is not',
   withShop(async ({ sample, start, context }) => {
     const secret = ['hunter2', 'hunter2', 'hunter2'].join('-');
-    const passing = await start(`Parcels to the islands cost too little ${secret}`, { env: { ...sample.env, CARRIER_TOKEN: secret } });
+    const passing = await start(`Parcels to the islands cost too little ${secret}`, {
+      env: { ...sample.env, CARRIER_TOKEN: secret },
+    });
     touch(sample, 'src/shipping/rates.js');
     await passing.verify();
     const failing = await start('Parcels to the islands are late');
@@ -153,23 +199,40 @@ test(
     await failing.verify();
     const memory = part((await context('Islands parcels cost too much')).text, 'Verified tasks');
     assert.match(memory, /^.*\n- "Parcels to the islands cost too little .*" changed src\/shipping\/rates.js$/);
-    for (const file of storedFiles(sample)) assert.not.match(fs.readFileSync(sample.path(`.git/ues/v1/${file}`), 'latin1'), secret);
+    for (const file of storedFiles(sample))
+      assert.not.match(fs.readFileSync(sample.path(`.git/ues/v1/${file}`), 'latin1'), secret);
   }),
 );
 
 test(
   'no secret file enters a pack, however it is named, linked or changed',
   withShop(async ({ sample, start }) => {
-    const secrets = { '.env': 'A=planted1', 'config/.env.production': 'B=planted2', 'deploy.pem': 'planted3', 'credentials.json': '"planted4"' };
+    const secrets = {
+      '.env': 'A=planted1',
+      'config/.env.production': 'B=planted2',
+      'deploy.pem': 'planted3',
+      'credentials.json': '"planted4"',
+    };
     fs.writeFileSync(path.join(sample.home, 'outside.js'), 'planted5');
-    sample.write(secrets).link('settings.js', '.env').link('away.js', '../outside.js').link('AGENTS.md', '.env').commit();
+    sample
+      .write(secrets)
+      .link('settings.js', '.env')
+      .link('away.js', '../outside.js')
+      .link('AGENTS.md', '.env')
+      .commit();
     sample.link('.claude/skills/env/SKILL.md', '../../../.env');
     for (const options of [{}, DEEP]) {
-      const run = await start(`Fix env in ${Object.keys(secrets).join(', ')}, settings.js, away.js, ../outside.js and addItem()`, options);
+      const run = await start(
+        `Fix env in ${Object.keys(secrets).join(', ')}, settings.js, away.js, ../outside.js and addItem()`,
+        options,
+      );
       sample.write({ '.env': `A=planted1 ${run.id}`, 'new.key': 'planted6' });
       const pack = await run.context();
       assert.not.match(JSON.stringify(pack), /planted\d/);
-      assert.equal(pack.files.filter((file) => /env|pem|credentials|key|settings|away/.test(file.path)), []);
+      assert.equal(
+        pack.files.filter((file) => /env|pem|credentials|key|settings|away/.test(file.path)),
+        [],
+      );
     }
   }),
 );
@@ -192,7 +255,13 @@ test(
       }
       assert.match((await context('x'.repeat(9_000_000)).catch((error) => error)).message, 'Put the bulk in a file');
     },
-    { files: { 'logo.png': Buffer.alloc(5000), 'app.min.js': 'f();'.repeat(100_000), 'dump.json': '[1,\n'.repeat(3_000_000) } },
+    {
+      files: {
+        'logo.png': Buffer.alloc(5000),
+        'app.min.js': 'f();'.repeat(100_000),
+        'dump.json': '[1,\n'.repeat(3_000_000),
+      },
+    },
   ),
 );
 
@@ -200,8 +269,15 @@ test(
   'an identical read or search is reused until what it came from changes',
   withShop(async ({ sample, supervisor }) => {
     const read = (more) => supervisor.read({ path: DISCOUNT, start: 3, end: 3, ...more });
-    assert.equal(await read(), { text: '3: export function applyDiscount(cents, percent) {', isReused: false, evidence: undefined });
-    assert.equal([await read(), await read({ end: 4 }), await read({ fresh: true })].map(({ isReused }) => isReused), [true, false, false]);
+    assert.equal(await read(), {
+      text: '3: export function applyDiscount(cents, percent) {',
+      isReused: false,
+      evidence: undefined,
+    });
+    assert.equal(
+      [await read(), await read({ end: 4 }), await read({ fresh: true })].map(({ isReused }) => isReused),
+      [true, false, false],
+    );
     const grep = () => supervisor.grep({ text: 'percent / 100', folder: 'src' });
     assert.match((await grep()).text, `${DISCOUNT}:4: `);
 
@@ -239,22 +315,59 @@ test(
 );
 
 test('whatever it is made of, a pack stays in its budget and holds whole lines', () => {
-  const long = fc.tuple(fc.string({ unit: 'grapheme-ascii', maxLength: 12 }), fc.nat(70)).map(([text, times]) => text.repeat(times));
-  const rows = fc.tuple(fc.array(long, { maxLength: 8 }), fc.nat(60)).map(([some, times]) => Array(times).fill(some).flat());
+  const long = fc
+    .tuple(fc.string({ unit: 'grapheme-ascii', maxLength: 12 }), fc.nat(70))
+    .map(([text, times]) => text.repeat(times));
+  const rows = fc
+    .tuple(fc.array(long, { maxLength: 8 }), fc.nat(60))
+    .map(([some, times]) => Array(times).fill(some).flat());
   const range = fc.tuple(fc.nat(300), fc.nat(200)).map(([start, size]) => ({ start, end: start + size }));
-  const file = fc.record({ reason: long, lines: rows, ranges: fc.array(range, { maxLength: 4 }), tests: fc.array(long, { maxLength: 4 }) });
-  const failure = fc.record({ gate: fc.constant('test'), test: long, message: rows.map((all) => all.join('\n')), rerun: long, log: long, status: fc.constant('new') });
-  const evidence = { task: signalsOf(''), advisor: { mode: 'off' }, runtimeFailures: 0, verifierFailures: 0 };
-  const property = fc.property(fc.array(file, { maxLength: 12 }), rows, fc.array(failure, { maxLength: 9 }), long, fc.boolean(), (some, many, failures, task, isDeep) => {
-    const budget = decideBudget({ ...evidence, isDeclaredHighRisk: isDeep });
-    const files = some.map((one, index) => ({ ...one, path: `src/${index}.js` }));
-    const setbacks = [{ failures, reasons: [], changed: many }];
-    const request = { task, stage: isDeep ? 'FULL' : 'LIGHT', budget, grounded: files, missing: many, ambiguous: many, changed: many, setbacks };
-    const surroundings = { relations: many, memory: many, outline: many, capabilities: many };
-    const { text } = composePack(request, { files, instructions: [{ path: 'AGENTS.md', lines: many }], skills: { names: [], rows: [] }, surroundings });
-    assert.ok(text.length <= budget.contextBudget);
-    assertWholeLines(text, (name) => files.find((one) => one.path === name).lines);
+  const file = fc.record({
+    reason: long,
+    lines: rows,
+    ranges: fc.array(range, { maxLength: 4 }),
+    tests: fc.array(long, { maxLength: 4 }),
   });
+  const failure = fc.record({
+    gate: fc.constant('test'),
+    test: long,
+    message: rows.map((all) => all.join('\n')),
+    rerun: long,
+    log: long,
+    status: fc.constant('new'),
+  });
+  const evidence = { task: signalsOf(''), advisor: { mode: 'off' }, runtimeFailures: 0, verifierFailures: 0 };
+  const property = fc.property(
+    fc.array(file, { maxLength: 12 }),
+    rows,
+    fc.array(failure, { maxLength: 9 }),
+    long,
+    fc.boolean(),
+    (some, many, failures, task, isDeep) => {
+      const budget = decideBudget({ ...evidence, isDeclaredHighRisk: isDeep });
+      const files = some.map((one, index) => ({ ...one, path: `src/${index}.js` }));
+      const setbacks = [{ failures, reasons: [], changed: many }];
+      const request = {
+        task,
+        stage: isDeep ? 'FULL' : 'LIGHT',
+        budget,
+        grounded: files,
+        missing: many,
+        ambiguous: many,
+        changed: many,
+        setbacks,
+      };
+      const surroundings = { relations: many, memory: many, outline: many, capabilities: many };
+      const { text } = composePack(request, {
+        files,
+        instructions: [{ path: 'AGENTS.md', lines: many }],
+        skills: { names: [], rows: [] },
+        surroundings,
+      });
+      assert.ok(text.length <= budget.contextBudget);
+      assertWholeLines(text, (name) => files.find((one) => one.path === name).lines);
+    },
+  );
   fc.assert(property, { seed: 4, numRuns: 200 });
 });
 

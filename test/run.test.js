@@ -29,7 +29,12 @@ function agentOf(sample, body, ...args) {
     const edit = (file, from, to) => fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(from, to));
     ${body}`,
   );
-  const turns = () => fs.readFileSync(log, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+  const turns = () =>
+    fs
+      .readFileSync(log, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
   return { command: [process.execPath, script, ...args], turns };
 }
 
@@ -54,17 +59,26 @@ test(
     assert.match(first.prompt, `# Task\n\n${TASK}\n`);
     assert.match(first.prompt, `### ${DISCOUNT}:`);
     assert.not.match(first.prompt, '## Current failure');
-    assert.match(second.prompt, /## Current failure\n- test\/discount.test.js > applyDiscount \(new\)\n[^]*1099[^]*rerun: /);
+    assert.match(
+      second.prompt,
+      /## Current failure\n- test\/discount.test.js > applyDiscount \(new\)\n[^]*1099[^]*rerun: /,
+    );
     assert.match(second.prompt, `- src/pricing/rounding.js: the failing ${DISCOUNT_TEST} executes it`);
     assert.not.match(second.prompt.split('## Files')[0], 'shippingRate');
-    assert.equal(storedFiles(sample).filter((name) => /^(?:scratch|uncommitted)/.test(name)), []);
+    assert.equal(
+      storedFiles(sample).filter((name) => /^(?:scratch|uncommitted)/.test(name)),
+      [],
+    );
   }),
 );
 
 test(
   'attempts are bounded, a repeated failure brings a plan, and the last edit stays',
   withShop(async ({ sample }) => {
-    const agent = agentOf(sample, `if (kind === 'plan') console.log('Look at src/pricing/rounding.js and src/none.js'); else ${EDITS.break}`);
+    const agent = agentOf(
+      sample,
+      `if (kind === 'plan') console.log('Look at src/pricing/rounding.js and src/none.js'); else ${EDITS.break}`,
+    );
     const result = await run(sample, agent);
     assert.equal([result.code, result.verdict, result.failures[0].file], [1, 'FAIL', DISCOUNT_TEST]);
     assert.equal(course(agent.turns()), ['edit 1 FAST', 'edit 2 BALANCED', 'plan 3 DEEP', 'edit 3 DEEP']);
@@ -114,7 +128,9 @@ test(
     const crashed = await run(sample, agentOf(sample, `${EDITS.touch} process.exit(7);`));
     assert.equal([crashed.code, crashed.verdict, codesOf(crashed)], [2, 'UNVERIFIED', ['AGENT_FAILED']]);
     assert.match(crashed.reasons[0].message, 'code 7');
-    const hung = await run(sample, agentOf(sample, 'setInterval(() => {}, 1000);'), { flags: ['--turn-timeout', '0.2'] });
+    const hung = await run(sample, agentOf(sample, 'setInterval(() => {}, 1000);'), {
+      flags: ['--turn-timeout', '0.2'],
+    });
     assert.match(hung.reasons[0].message, 'stopped after 200 ms');
     const missing = await run(sample, { command: ['no-such-agent'] });
     assert.is(missing.code, 3);
@@ -128,9 +144,17 @@ test(
   'the baseline is the start of the run: a commit cannot hide a deleted test, committed or not',
   withShop(async ({ sample }) => {
     const commit = 'git add -A && git -c user.name=a -c user.email=a@example.com commit -qm x';
-    sample.write({ 'test/draft.test.js': sample.read(DISCOUNT_TEST).replace("'applyDiscount'", "'a draft'").replace('999, 10), 899', '0, 0), 0') });
+    sample.write({
+      'test/draft.test.js': sample
+        .read(DISCOUNT_TEST)
+        .replace("'applyDiscount'", "'a draft'")
+        .replace('999, 10), 899', '0, 0), 0'),
+    });
     for (const victim of ['test/draft.test.js', 'test/rates.test.js']) {
-      const result = await run(sample, agentOf(sample, `fs.rmSync('${victim}'); ${EDITS.touch} execSync('${commit}');`));
+      const result = await run(
+        sample,
+        agentOf(sample, `fs.rmSync('${victim}'); ${EDITS.touch} execSync('${commit}');`),
+      );
       assert.equal([result.code, codesOf(result), result.run.changed], [2, ['WEAKENED_TESTS'], [DISCOUNT, victim]]);
     }
   }),
@@ -143,7 +167,10 @@ test(
     await sample.expect('PASS', { acceptTestChanges: true });
     breakDiscount(sample);
     const supervised = await start('Rename addItem()');
-    assert.equal((await supervised.verify()).failures.map(({ status }) => status), ['already-failing']);
+    assert.equal(
+      (await supervised.verify()).failures.map(({ status }) => status),
+      ['already-failing'],
+    );
     assert.equal(supervised.record.changed, []);
     mendDiscount(sample);
     assert.is((await supervised.verify()).verdict, 'PASS');
@@ -156,13 +183,22 @@ test(
   withShop(async ({ sample }) => {
     sample.write({ 'stashed.txt': 'x' }).git('stash', '-u');
     sample.write({ 'src/cart/items.js': '// staged\n' }).git('add', '.');
-    sample.write({ 'src/cart/items.js': '// and then edited\n', 'new "one"\n.txt': 'untracked' }).remove('Dockerfile').link('link', 'README.md');
-    const state = () => [['status', '--porcelain', '--', `:!${DISCOUNT}`], ['diff', '--cached'], ['for-each-ref'], ['stash', 'list']].map((args) => sample.git(...args));
+    sample
+      .write({ 'src/cart/items.js': '// and then edited\n', 'new "one"\n.txt': 'untracked' })
+      .remove('Dockerfile')
+      .link('link', 'README.md');
+    const state = () =>
+      [['status', '--porcelain', '--', `:!${DISCOUNT}`], ['diff', '--cached'], ['for-each-ref'], ['stash', 'list']].map(
+        (args) => sample.git(...args),
+      );
     const before = state();
     const result = await run(sample, agentOf(sample, EDITS.break), { flags: ['--attempts', '1'] });
     assert.equal([result.failures[0].status, result.run.changed, result.notes], ['new', [DISCOUNT], []]);
     assert.equal(state(), before);
-    assert.equal(storedFiles(sample).filter((name) => name.startsWith('uncommitted')), []);
+    assert.equal(
+      storedFiles(sample).filter((name) => name.startsWith('uncommitted')),
+      [],
+    );
   }),
 );
 
@@ -171,7 +207,10 @@ test(
   withShop(async ({ sample }) => {
     const work = { 'src/cart/items.js': '// a day of work\n', 'notes/ideas.md': 'untracked\n' };
     sample.write(work);
-    const { notes } = await run(sample, agentOf(sample, "execSync('git reset --hard && git clean -fd && git gc -q --prune=now');"));
+    const { notes } = await run(
+      sample,
+      agentOf(sample, "execSync('git reset --hard && git clean -fd && git gc -q --prune=now');"),
+    );
     const [, folder] = /notes\/ideas.md, src\/cart\/items.js .* are in (.+)/.exec(notes.join('\n'));
     for (const [file, text] of Object.entries(work)) assert.is(fs.readFileSync(path.join(folder, file), 'utf8'), text);
   }),
@@ -185,7 +224,10 @@ test(
     const agent = agentOf(sample, `fs.rmSync('notes.md'); await ${meeting.wait};`);
     const { child, done } = sample.start(['run', TASK, '--', ...agent.command]);
     const { gone } = await meeting.next();
-    assert.equal(storedFiles(sample).filter((name) => /^(?:logs|receipts|baselines)/.test(name)), []);
+    assert.equal(
+      storedFiles(sample).filter((name) => /^(?:logs|receipts|baselines)/.test(name)),
+      [],
+    );
     child.kill('SIGINT');
     const { code, stderr } = await done;
     await gone;
@@ -195,17 +237,20 @@ test(
   }),
 );
 
-for (const [name, options, prepare] of [
-  ['outside git', { git: false }, () => {}],
-  ['before the first commit', { git: false }, (sample) => sample.git('init', '-q')],
-]) {
+for (const [name, prepare] of Object.entries({
+  'outside git': () => {},
+  'before the first commit': (sample) => sample.git('init', '-q'),
+})) {
   test(
     `the loop works ${name}`,
-    withShop(async ({ sample }) => {
-      prepare(sample);
-      const result = await run(sample, agentOf(sample, `if (attempt === 1) ${EDITS.break} else ${EDITS.mend}`));
-      assert.equal([result.verdict, result.run.turns.length, result.run.changed], ['PASS', 2, [DISCOUNT]]);
-    }, options),
+    withShop(
+      async ({ sample }) => {
+        prepare(sample);
+        const result = await run(sample, agentOf(sample, `if (attempt === 1) ${EDITS.break} else ${EDITS.mend}`));
+        assert.equal([result.verdict, result.run.turns.length, result.run.changed], ['PASS', 2, [DISCOUNT]]);
+      },
+      { git: false },
+    ),
   );
 }
 
@@ -215,10 +260,20 @@ test(
     const [one, two] = await Promise.all([start(TASK), start('Rename isExpired()')]);
     touch(sample, DISCOUNT);
     const verdicts = await Promise.all([one.verify(), one.verify(), two.verify()]);
-    assert.equal(verdicts.map(({ verdict }) => verdict), ['PASS', 'PASS', 'PASS']);
-    assert.equal([one, two].map(({ budget, phase }) => `${budget.executionProfile} ${phase}`), ['FAST settled', 'DEEP settled']);
+    assert.equal(
+      verdicts.map(({ verdict }) => verdict),
+      ['PASS', 'PASS', 'PASS'],
+    );
+    assert.equal(
+      [one, two].map(({ budget, phase }) => `${budget.executionProfile} ${phase}`),
+      ['FAST settled', 'DEEP settled'],
+    );
 
-    const reasonOf = (call) => call.then(() => assert.unreachable('it resolved'), (error) => error);
+    const reasonOf = (call) =>
+      call.then(
+        () => assert.unreachable('it resolved'),
+        (error) => error,
+      );
     const stop = new AbortController();
     const aborted = reasonOf(one.verify({ signal: stop.signal }));
     stop.abort('enough');
@@ -228,7 +283,10 @@ test(
 
     const pending = reasonOf(one.verify());
     await one.close();
-    assert.equal([(await pending).code, (await reasonOf(one.context())).code, one.phase], ['CLOSED', 'CLOSED', 'closed']);
+    assert.equal(
+      [(await pending).code, (await reasonOf(one.context())).code, one.phase],
+      ['CLOSED', 'CLOSED', 'closed'],
+    );
     assert.match((await reasonOf(start(TASK, { rsk: 'high' }))).message, 'there is no option "rsk"');
     await supervisor.close();
     assert.is((await reasonOf(two.verify())).code, 'CLOSED');

@@ -35,7 +35,7 @@ export const start: StartActor = (settings, send) => {
   }
 
   // An update serves all who wait, so it follows the chart's signal and not any one caller's.
-  const updateIndex = fromPromise(async ({ signal }) => {
+  const updateIndex = fromPromise<void, unknown>(async ({ signal }) => {
     const served = waiting;
     waiting = [];
     const update = look(signal).then(async (view) => ({ view, ...(await view.survey.updateIndex(signal)) }));
@@ -56,7 +56,8 @@ export const start: StartActor = (settings, send) => {
   }
 
   let openLookups: Promise<Lookups> | undefined;
-  const lookups = (): Promise<Lookups> => (openLookups ??= import('./lookups.ts').then((module) => new module.Lookups(settings)));
+  const lookups = (): Promise<Lookups> =>
+    (openLookups ??= import('./lookups.ts').then((module) => new module.Lookups(settings)));
 
   const receive = serve(contextService, {
     ground: async (request, { signal }) => ground(await light(signal), request, signal),
@@ -67,7 +68,9 @@ export const start: StartActor = (settings, send) => {
       }
       const view = await light(signal);
       const { candidates, shortfall } = await view.survey.searchLight(request.task, signal);
-      return shortfall !== undefined && request.mayMoveUp ? { shortfall } : packer.pack(view, request, candidates, signal);
+      return shortfall !== undefined && request.mayMoveUp
+        ? { shortfall }
+        : packer.pack(view, request, candidates, signal);
     },
     async search({ query }, { signal }) {
       const { view, indexed } = await full(signal);

@@ -5,7 +5,10 @@ import { listOf } from '../../machines/policy/wording.ts';
 import { statOf } from '../shared/paths.ts';
 import type { View } from './view.ts';
 
-const PROGRAMS = 'git rg node npm pnpm yarn bun deno python3 pytest uv go cargo java mvn gradle dotnet ruby php make cmake gcc docker psql redis-server chromium'.split(' ');
+const PROGRAMS =
+  'git rg node npm pnpm yarn bun deno python3 pytest uv go cargo java mvn gradle dotnet ruby php make cmake gcc docker psql redis-server chromium'.split(
+    ' ',
+  );
 const NAMED_SCRIPTS = 12;
 const Manifest = z.object({ scripts: z.record(z.string(), z.unknown()) });
 
@@ -21,7 +24,9 @@ function scriptsOf(manifest: string | undefined): string[] {
 export function capabilitiesOf(view: View, env: Environment): string[] {
   const folders = (env.PATH ?? env.Path ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
   const endings = env.PATHEXT?.split(';') ?? [''];
-  const programs = PROGRAMS.filter((name) => folders.some((folder) => endings.some((ending) => statOf(path.join(folder, name + ending))?.isFile())));
+  const programs = PROGRAMS.filter((name) =>
+    folders.some((folder) => endings.some((ending) => statOf(path.join(folder, name + ending))?.isFile())),
+  );
   const scripts = scriptsOf(view.text('package.json'));
   return [
     ...(programs.length > 0 ? [`Programs: ${programs.join(', ')}`] : []),

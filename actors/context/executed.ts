@@ -7,7 +7,10 @@ import type { View } from './view.ts';
 const PARSED_FILES = 6;
 
 /** Where the functions that ran are, if the file is still as it was then. */
-async function rangesOf(view: View, { path, functions, digest: ranOn }: Reach['executed'][number]): Promise<LineRange[]> {
+async function rangesOf(
+  view: View,
+  { path, functions, digest: ranOn }: Reach['executed'][number],
+): Promise<LineRange[]> {
   const text = view.text(path);
   if (text === undefined || digest(text) !== ranOn) return [];
   const { outlineOf } = await import('../shared/parsing/outline.ts');
@@ -27,6 +30,10 @@ export async function executedFiles(view: View, executed: Reach['executed'], cha
   const firsts = [...new Set(inOrder.map(({ path }) => path))].slice(0, PARSED_FILES);
   const uses = firsts.flatMap((path) => inOrder.find((use) => use.path === path) ?? []);
   return await Promise.all(
-    uses.map(async (use) => ({ path: use.path, reason: `the failing ${use.test} executes it`, ranges: await rangesOf(view, use) })),
+    uses.map(async (use) => ({
+      path: use.path,
+      reason: `the failing ${use.test} executes it`,
+      ranges: await rangesOf(view, use),
+    })),
   );
 }

@@ -5,7 +5,10 @@ import type { View } from './view.ts';
 const READ_FILES = 200;
 
 /** Whether each path ends a listed one, and whether each symbol stands as a whole word in some file. Needs the index. */
-export function locate(view: View, names: { paths: string[]; symbols: string[] }): { paths: boolean[]; symbols: boolean[] } {
+export function locate(
+  view: View,
+  names: { paths: string[]; symbols: string[] },
+): { paths: boolean[]; symbols: boolean[] } {
   function hasPath(name: string): boolean {
     const file = name.replace(/^\.\//, '');
     return view.layout.has(file) || view.layout.withStem(stemOf(file)).some((other) => other.endsWith(`/${file}`));
@@ -14,7 +17,10 @@ export function locate(view: View, names: { paths: string[]; symbols: string[] }
     const word = name.match(/[\p{L}\p{N}_]+/gu)?.at(-1);
     if (word === undefined) return false;
     const whole = new RegExp(String.raw`(?<![\p{L}\p{N}_])${word}(?![\p{L}\p{N}_])`, 'u');
-    return view.survey.filesWith(word).slice(0, READ_FILES).some((file) => whole.test(view.text(file) ?? ''));
+    return view.survey
+      .filesWith(word)
+      .slice(0, READ_FILES)
+      .some((file) => whole.test(view.text(file) ?? ''));
   }
   return { paths: names.paths.map(hasPath), symbols: names.symbols.map(hasSymbol) };
 }

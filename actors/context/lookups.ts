@@ -56,7 +56,9 @@ export class Lookups {
         for (const [index, line] of content?.includes(text) ? linesOf(content).entries() : []) {
           if (!line.includes(text)) continue;
           if (matches.length === LIMITS.grepMatches) return [...matches, '(more matches: narrow the search)'];
-          matches.push(`${file}:${index + 1}: ${line.length > MATCH_CHARS ? `(a line of ${line.length} characters)` : line}`);
+          matches.push(
+            `${file}:${index + 1}: ${line.length > MATCH_CHARS ? `(a line of ${line.length} characters)` : line}`,
+          );
         }
       }
       return matches;
@@ -78,7 +80,8 @@ export class Lookups {
   async #reusing(identity: unknown[], fresh: boolean, look: () => string[]): Promise<Lookup> {
     const key = digest(JSON.stringify(identity));
     const earlier = fresh ? undefined : this.#answers.get(key);
-    if (earlier && (earlier.evidence === undefined || this.#evidence.holds(earlier.evidence))) return { ...earlier, isReused: true };
+    if (earlier && (earlier.evidence === undefined || this.#evidence.holds(earlier.evidence)))
+      return { ...earlier, isReused: true };
     const rows = look();
     const evidence = sizeOf(rows) > LIMITS.spillChars ? await this.#evidence.put(rows.join('\n')) : undefined;
     const rest = (left: number): string => `(${left} more lines${evidence ? `; all are in ${evidence}` : ''})`;

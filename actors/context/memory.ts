@@ -32,7 +32,10 @@ export class Memory {
   async remember(task: string, files: string[], env: Environment): Promise<void> {
     const redactor = await (await import('../shared/redactor.ts')).openRedactor(this.#root, env);
     const headline = shorten(headlineOf(redactor.redact(task.trimStart().slice(0, REDACTED_CHARS))), HEADLINE_CHARS);
-    const line = encodeRecord({ task: headline, files: files.filter((file) => !isSecretFile(file)).slice(0, KEPT_FILES) });
+    const line = encodeRecord({
+      task: headline,
+      files: files.filter((file) => !isSecretFile(file)).slice(0, KEPT_FILES),
+    });
     const earlier = readLines(this.#file);
     if (earlier.includes(line)) return;
     if (earlier.length >= LIMITS.rememberedTasks) writeLines(this.#file, earlier.slice(-LIMITS.rememberedTasks / 2));

@@ -50,8 +50,14 @@ export class Packer {
     const failing = [...new Set(setbacks.at(-1)?.failures.map(({ file, gate }) => file ?? gate))];
     const { executed } = await this.#reach([], failing, signal);
     const recalled = stage === 'FULL' ? this.#memory.recall(task, has) : [];
-    const remembered = recalled.flatMap(({ files }) => files.map((path) => ({ path, reason: 'changed by a verified task like this one', ranges: [] })));
-    const chosen = orderFiles(request, { ranked, remembered, executed: await executedFiles(view, executed, changed) }, has);
+    const remembered = recalled.flatMap(({ files }) =>
+      files.map((path) => ({ path, reason: 'changed by a verified task like this one', ranges: [] })),
+    );
+    const chosen = orderFiles(
+      request,
+      { ranked, remembered, executed: await executedFiles(view, executed, changed) },
+      has,
+    );
     const paths = chosen.map(({ path }) => path);
     const [{ testsOf }, skills] = await Promise.all([this.#reach(paths, [], signal), readSkills(view.root, env)]);
     return composePack(request, {

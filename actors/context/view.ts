@@ -14,7 +14,8 @@ export class View {
   /** `earlier` lends its layout, where the listing is the same. */
   constructor(root: string, survey: Survey, earlier: Layout | undefined) {
     const { paths } = survey;
-    const isSame = earlier?.paths.length === paths.length && earlier.paths.every((file, index) => file === paths[index]);
+    const isSame =
+      earlier?.paths.length === paths.length && earlier.paths.every((file, index) => file === paths[index]);
     this.root = root;
     this.survey = survey;
     this.layout = isSame ? earlier : new Layout(paths);

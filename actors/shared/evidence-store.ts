@@ -17,7 +17,9 @@ export class EvidenceStore {
   /** The absolute path of a redacted copy. Undefined where it cannot be written. */
   async put(text: string): Promise<string | undefined> {
     const { root, env, stateFolder } = this.#settings;
-    const redactor = await (this.#redactor ??= import('./redactor.ts').then((module) => module.openRedactor(root, env)));
+    const redactor = await (this.#redactor ??= import('./redactor.ts').then((module) =>
+      module.openRedactor(root, env),
+    ));
     const redacted = redactor.redact(text);
     const file = path.join(stateFolder, 'evidence', `${digest(redacted)}.txt`);
     tidyStateFolder(stateFolder);

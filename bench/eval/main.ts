@@ -10,7 +10,8 @@ const rows: Played[] = [];
 const wrong: string[] = [];
 for (const scenario of SCENARIOS) {
   const row = await play(api, scenario);
-  const isAsExpected = row.budgets.at(-1)?.executionProfile === scenario.ends && row.verdicts.join() === (scenario.verdicts ?? []).join();
+  const isAsExpected =
+    row.budgets.at(-1)?.executionProfile === scenario.ends && row.verdicts.join() === (scenario.verdicts ?? []).join();
   if (!isAsExpected) wrong.push(scenario.name);
   rows.push(row);
 }
@@ -27,6 +28,9 @@ printTable([
     verdicts.join(' '),
   ]),
 ]);
-const checks = [['each scenario ends as expected', wrong] as const, ...Object.entries(INVARIANTS).map(([name, check]) => [name, check(rows)] as const)];
+const checks = [
+  ['each scenario ends as expected', wrong] as const,
+  ...Object.entries(INVARIANTS).map(([name, check]) => [name, check(rows)] as const),
+];
 printTargets(checks.map(([name, broken]) => ({ name, met: broken.length === 0, measured: broken.join(', ') })));
 process.exitCode = checks.some(([, broken]) => broken.length > 0) ? 1 : 0;

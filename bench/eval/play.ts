@@ -27,7 +27,8 @@ function createRepository(root: string, { published }: Scenario, env: NodeJS.Pro
     writeFileSync(path.join(root, file), text);
   }
   const identity = ['-c', 'user.name=ues', '-c', 'user.email=ues@example.com'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) execFileSync('git', [...identity, ...args], { cwd: root, env, stdio: 'pipe' });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']])
+    execFileSync('git', [...identity, ...args], { cwd: root, env, stdio: 'pipe' });
 }
 
 function apply(root: string, [file, from, to]: Edit): void {

@@ -4,7 +4,19 @@ import { baseName, folderOf } from './paths.ts';
 
 type Subsystem = NonNullable<GroundedFile['subsystem']>;
 
-const MANIFESTS = ['package.json', 'Cargo.toml', 'go.mod', 'pyproject.toml', 'setup.py', 'pom.xml', 'build.gradle', 'build.gradle.kts', 'composer.json', 'mix.exs', 'pubspec.yaml'];
+const MANIFESTS = [
+  'package.json',
+  'Cargo.toml',
+  'go.mod',
+  'pyproject.toml',
+  'setup.py',
+  'pom.xml',
+  'build.gradle',
+  'build.gradle.kts',
+  'composer.json',
+  'mix.exs',
+  'pubspec.yaml',
+];
 const SOURCE_ROOT = /^(?:src\/main\/(?:java|kotlin|scala)|src|source|Sources|lib|app|pkg|internal)\//;
 const STANDS_FOR_FOLDER = /^(?:index|__init__|mod)$/;
 
@@ -67,6 +79,9 @@ export class Layout {
   #commonDepth(base: string, folders: string[]): number {
     const inside = this.paths.filter((file) => file.startsWith(base));
     const spelled = folders.join('/');
-    return inside.reduce((depth, file) => Math.min(depth, sharedFolders(spelled, file.slice(base.length))), folders.length);
+    return inside.reduce(
+      (depth, file) => Math.min(depth, sharedFolders(spelled, file.slice(base.length))),
+      folders.length,
+    );
   }
 }

@@ -9,7 +9,8 @@ export function renderBudget(budget: Budget, { bold, dim }: Colors): string {
     context: `${budget.contextBudget} characters`,
     skills: `${skillBudget.maxSkills}, in ${skillBudget.capsuleChars} characters`,
     tools: `${budget.maxAdvertisedTools}, with ${budget.toolDescriptionProfile} descriptions`,
-    advisor: turns === 0 ? 'no turn' : `${count(turns, 'turn')} (${budget.deepSeekMode}), for ${budget.deepSeekAdvisorRole}`,
+    advisor:
+      turns === 0 ? 'no turn' : `${count(turns, 'turn')} (${budget.deepSeekMode}), for ${budget.deepSeekAdvisorRole}`,
     children: maxChildren === 0 ? 'none' : `${maxChildren}, ${maxParallel} at once, ${maxDelegationDepth} deep`,
     plan: budget.requiresPlan ? 'asked for first' : 'none',
     proof: budget.verificationStrategy,

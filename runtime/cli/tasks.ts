@@ -33,7 +33,9 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
       .argument('<task>', 'what to do; - reads it from standard input')
       .option('--json', 'print the result as JSON')
       .addOption(ues.createOption('--risk <level>', 'high makes the run DEEP').choices(['normal', 'high']))
-      .addOption(ues.createOption('--mode <mode>', 'long-horizon makes the run DEEP').choices(['normal', 'long-horizon']));
+      .addOption(
+        ues.createOption('--mode <mode>', 'long-horizon makes the run DEEP').choices(['normal', 'long-horizon']),
+      );
 
   async function look<T>(ask: Parameters<typeof lookOnce<T>>[1]): Promise<T> {
     return await lookOnce({ root: findRoot(process.cwd()) }, (supervisor) => {
@@ -42,19 +44,26 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
     });
   }
 
-  command('plan', 'the budget for a task after discovery, with its reasons').action(async (argument: string, { json, ...flags }: TaskFlags) => {
-    const task = await textOf(argument, signal);
-    print(await look((supervisor) => supervisor.plan({ ...flags, task, signal })), json, renderBudget);
-  });
+  command('plan', 'the budget for a task after discovery, with its reasons').action(
+    async (argument: string, { json, ...flags }: TaskFlags) => {
+      const task = await textOf(argument, signal);
+      print(await look((supervisor) => supervisor.plan({ ...flags, task, signal })), json, renderBudget);
+    },
+  );
 
   command('context', 'the context pack for a task').action(async (argument: string, { json, ...flags }: TaskFlags) => {
     const task = await textOf(argument, signal);
-    print(await look((supervisor) => supervisor.context({ ...flags, task, signal })), json, ({ text }) => printable(text));
+    print(await look((supervisor) => supervisor.context({ ...flags, task, signal })), json, ({ text }) =>
+      printable(text),
+    );
   });
 
   command('run', 'brief an agent, verify its work, and retry on FAIL: exits as verify does')
     .usage('[options] <task> -- <agent...>')
-    .argument('<agent...>', 'a program and its arguments; the prompt replaces {prompt} or {prompt-file}, or else is its input')
+    .argument(
+      '<agent...>',
+      'a program and its arguments; the prompt replaces {prompt} or {prompt-file}, or else is its input',
+    )
     .option('--attempts <count>', `editing turns at most (default ${LIMITS.attempts})`, attemptsOf)
     .option('--timeout <seconds>', 'for each verification', secondsAsMs)
     .option('--turn-timeout <seconds>', 'for each turn of the agent', secondsAsMs)

@@ -23,12 +23,19 @@ export async function textOf(argument: string, signal: AbortSignal): Promise<str
   for await (const chunk of addAbortSignal(signal, process.stdin).setEncoding('utf8')) {
     text += chunk as string;
     if (text.length > LIMITS.taskChars)
-      throw new Fault('BAD_OPTION', `Standard input has over ${LIMITS.taskChars} characters. Put the bulk in a file, and name that.`);
+      throw new Fault(
+        'BAD_OPTION',
+        `Standard input has over ${LIMITS.taskChars} characters. Put the bulk in a file, and name that.`,
+      );
   }
   return text;
 }
 
-export function print<T>(value: T, asJson: boolean | undefined, render: (value: T, colours: typeof picocolors) => string): void {
+export function print<T>(
+  value: T,
+  asJson: boolean | undefined,
+  render: (value: T, colours: typeof picocolors) => string,
+): void {
   const colours = { ...picocolors, ...picocolors.createColors(isatty(STANDARD_OUTPUT) && picocolors.isColorSupported) };
   // A reader that has left, as `head` does, changes nothing about the verdict.
   process.stdout.on('error', () => undefined).write(`${asJson ? JSON.stringify(value) : render(value, colours)}\n`);

@@ -25,7 +25,12 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
     options.onTurn?.({ ...turn });
     const root = cwd === host.settings.root ? undefined : host.settings.root;
     const startMs = performance.now();
-    const outcome = await takeTurn(host, options, turn, promptFor({ task, pack: pack.text, turn, attempts, root, plan }));
+    const outcome = await takeTurn(
+      host,
+      options,
+      turn,
+      promptFor({ task, pack: pack.text, turn, attempts, root, plan }),
+    );
     turns.push({ ...turn, failure: outcome.failure, durationMs: Math.round(performance.now() - startMs) });
     if (outcome.failure) run.report({ runtimeFailure: outcome.failure });
     return outcome;
@@ -53,7 +58,11 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
 
   const { record } = run;
   const idle = record.changed.length === 0 ? ['The agent changed no file.'] : [];
-  const final = { ...result, notes: [...new Set([...result.notes, ...record.notes, ...idle])], run: { ...record, turns } };
+  const final = {
+    ...result,
+    notes: [...new Set([...result.notes, ...record.notes, ...idle])],
+    run: { ...record, turns },
+  };
   if (ending !== 'unfinished') return final;
   const message = `${turns.at(-1)?.failure} The checks pass, but the task may be unfinished. Read the agent's output, and run it again.`;
   return { ...final, verdict: 'UNVERIFIED', reasons: [{ code: 'AGENT_FAILED', message }] };

@@ -23,12 +23,20 @@ export interface TurnOutcome {
 
 function failureOf({ code, signal, spawnError }: Exit, program: string | undefined): string | undefined {
   if (spawnError !== undefined)
-    throw new Fault('BAD_OPTION', `The agent ${JSON.stringify(program)} could not be started (${spawnError}). Give a program that is on the PATH, or its path.`);
+    throw new Fault(
+      'BAD_OPTION',
+      `The agent ${JSON.stringify(program)} could not be started (${spawnError}). Give a program that is on the PATH, or its path.`,
+    );
   return signal ? `The agent was ended by ${signal}.` : code === 0 ? undefined : `The agent exited with code ${code}.`;
 }
 
 /** One process of the agent. Whatever it leaves running ends with its turn, so nothing edits during the proof. */
-export async function takeTurn({ settings, send }: RunHost, options: AgentOptions, turn: Turn, prompt: string): Promise<TurnOutcome> {
+export async function takeTurn(
+  { settings, send }: RunHost,
+  options: AgentOptions,
+  turn: Turn,
+  prompt: string,
+): Promise<TurnOutcome> {
   const { agent, signal, turnTimeoutMs = LIMITS.agentTurnMs } = options;
   const [governor, processes] = [connect(governorService, send), connect(processesService, send)];
   await using _model = await takeLease(governor, { class: 'MODEL_CHILD', width: 1 }, signal);
@@ -43,7 +51,13 @@ export async function takeTurn({ settings, send }: RunHost, options: AgentOption
   // A closed supervisor has ended the scope itself.
   await using _scope = { [Symbol.asyncDispose]: () => processes.endScope({ scope: id }).catch(() => undefined) };
 
-  const env = { ...definedVariables(options.env), UES_PROMPT_FILE: file, UES_TURN: turn.kind, UES_ATTEMPT: String(turn.attempt), UES_PROFILE: turn.profile };
+  const env = {
+    ...definedVariables(options.env),
+    UES_PROMPT_FILE: file,
+    UES_TURN: turn.kind,
+    UES_ATTEMPT: String(turn.attempt),
+    UES_PROFILE: turn.profile,
+  };
   const cwd = path.resolve(settings.root, options.cwd ?? '.');
   const log = turn.kind === 'plan' ? answer : undefined;
   await processes.spawn({ ...commandFor(agent, prompt, file), id, scope: id, cwd, env, log, isShown: true }, signal);

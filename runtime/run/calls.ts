@@ -7,7 +7,14 @@ import type { Client } from '../../machines/contracts/service.ts';
 import { persistent } from '../request.ts';
 import * as loop from './agent-loop.ts';
 import type { RunHost } from './host.ts';
-import { checkRunOptions, type Abortable, type AgentOptions, type GrepOptions, type ReadOptions, type RunOptions } from './options.ts';
+import {
+  checkRunOptions,
+  type Abortable,
+  type AgentOptions,
+  type GrepOptions,
+  type ReadOptions,
+  type RunOptions,
+} from './options.ts';
 import { Run } from './run.ts';
 
 function engineOf({ send }: RunHost): Client<typeof contextService> {

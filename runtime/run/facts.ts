@@ -30,7 +30,15 @@ export class RunFacts {
   get forPack(): Pick<PackRequest, Known> {
     const { changed, uncommitted, setbacks, runtimeFailure, discovery } = this;
     const grounded = [...this.#latest.values()].flat();
-    return { grounded, missing: discovery.missing, ambiguous: discovery.ambiguous, changed, uncommitted, setbacks, runtimeFailure };
+    return {
+      grounded,
+      missing: discovery.missing,
+      ambiguous: discovery.ambiguous,
+      changed,
+      uncommitted,
+      setbacks,
+      runtimeFailure,
+    };
   }
 
   ground(source: GroundedFile['source'], files: GroundedFile[]): void {

@@ -10,7 +10,12 @@ function append<Row>(rows: Row[], row: Row): void {
 
 /** The lists of a run's record. */
 export class RunHistory {
-  readonly lists: Pick<RunRecord, 'profiles' | 'plan' | 'packs' | 'verdicts'> = { profiles: [], plan: undefined, packs: [], verdicts: [] };
+  readonly lists: Pick<RunRecord, 'profiles' | 'plan' | 'packs' | 'verdicts'> = {
+    profiles: [],
+    plan: undefined,
+    packs: [],
+    verdicts: [],
+  };
 
   decided({ executionProfile: profile, reasons }: Budget): void {
     if (this.lists.profiles.at(-1)?.profile === profile) return;
@@ -23,6 +28,12 @@ export class RunHistory {
   }
 
   judged({ verdict, ran, reused, failures, durationMs }: VerifyResult): void {
-    append(this.lists.verdicts, { verdict, ran: ran.length, reused: reused.length, failures: failures.length, durationMs });
+    append(this.lists.verdicts, {
+      verdict,
+      ran: ran.length,
+      reused: reused.length,
+      failures: failures.length,
+      durationMs,
+    });
   }
 }

@@ -2,7 +2,16 @@ import * as z from 'zod/mini';
 import { Fault } from '../../machines/contracts/fault.ts';
 import type { Turn } from '../../machines/contracts/run.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { callback, checkAgainst, flag, milliseconds, signal, CALL, type CallOptions, type VerifyOptions } from '../options.ts';
+import {
+  callback,
+  checkAgainst,
+  flag,
+  milliseconds,
+  signal,
+  CALL,
+  type CallOptions,
+  type VerifyOptions,
+} from '../options.ts';
 
 export type Abortable = Pick<CallOptions, 'signal'>;
 
@@ -99,7 +108,11 @@ export function checkRunOptions(method: keyof typeof SHAPES, options: unknown): 
     const given = (options as Record<string, string | undefined>)[name];
     if (given === undefined) continue;
     if (given.length > LIMITS.taskChars)
-      throw new Fault('BAD_OPTION', `The ${name} has ${given.length} characters, and ${LIMITS.taskChars} is the most. Put the bulk in a file, and name that.`);
-    if ((name === 'text' ? given : given.trim()) === '') throw new Fault('BAD_OPTION', `The ${name} is empty. Say what to ${name === 'task' ? 'do' : 'look for'}.`);
+      throw new Fault(
+        'BAD_OPTION',
+        `The ${name} has ${given.length} characters, and ${LIMITS.taskChars} is the most. Put the bulk in a file, and name that.`,
+      );
+    if ((name === 'text' ? given : given.trim()) === '')
+      throw new Fault('BAD_OPTION', `The ${name} is empty. Say what to ${name === 'task' ? 'do' : 'look for'}.`);
   }
 }

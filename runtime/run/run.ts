@@ -52,7 +52,9 @@ export class Run implements AsyncDisposable {
     };
     const machine = runMachine.provide({
       actors: {
-        discover: fromPromise(() => work.discover(this.id, { isCopied, isShaped: task.shape !== undefined }).catch(keepError)),
+        discover: fromPromise(() =>
+          work.discover(this.id, { isCopied, isShaped: task.shape !== undefined }).catch(keepError),
+        ),
         survey: fromPromise(() => work.survey(this.#request.options.signal)),
         prove: fromPromise(async ({ input: { isDeep } }) => {
           const request = this.#request;
@@ -143,7 +145,8 @@ export class Run implements AsyncDisposable {
     checkRunOptions('run.report', options);
     this.#closed.signal.throwIfAborted();
     const { runtimeFailure, contextPressure } = options;
-    if (contextPressure !== undefined) this.#chart.send({ type: 'PRESSURE', isHigh: contextPressure > BOUNDS.contextPressure });
+    if (contextPressure !== undefined)
+      this.#chart.send({ type: 'PRESSURE', isHigh: contextPressure > BOUNDS.contextPressure });
     if (runtimeFailure !== undefined) {
       this.#work.facts.runtimeFailure = runtimeFailure.slice(0, LIMITS.messageChars);
       this.#chart.send({ type: 'RUNTIME_FAILURE' });

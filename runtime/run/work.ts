@@ -74,7 +74,10 @@ export class RunWork {
     const files = failures.flatMap((failure) => {
       const { file, location } = failure;
       const reason = `fails: ${failureHeading(failure)}`;
-      return [...(location ? [{ path: location.file, line: location.line, reason }] : []), ...(file ? [{ path: file, reason }] : [])];
+      return [
+        ...(location ? [{ path: location.file, line: location.line, reason }] : []),
+        ...(file ? [{ path: file, reason }] : []),
+      ];
     });
     const text = failures.map(({ message }) => message).join('\n');
     await this.ground({ source: 'failure', text, symbols: 'never', files }, signal);
@@ -93,7 +96,9 @@ export class RunWork {
     const kept = await this.#workspace.unpin(pin);
     this.#host.pins.delete(pin);
     if (kept.length === 0) return;
-    this.facts.notes.add(`Uncommitted work in ${listOf(kept)} has changed during the run. Copies from before it are in ${pin.folder}${path.sep}`);
+    this.facts.notes.add(
+      `Uncommitted work in ${listOf(kept)} has changed during the run. Copies from before it are in ${pin.folder}${path.sep}`,
+    );
   }
 
   /** The git tree of the work tree as the run found it. It is made when it is first needed, not before the first turn. */
@@ -102,7 +107,9 @@ export class RunWork {
     if (!pin) return null;
     return (this.#baseline ??= await this.#workspace.pinnedTree(pin, signal).catch((error: unknown) => {
       signal?.throwIfAborted();
-      this.facts.notes.add(`Tests are compared with the last commit, without the uncommitted work: ${messageOf(error)}`);
+      this.facts.notes.add(
+        `Tests are compared with the last commit, without the uncommitted work: ${messageOf(error)}`,
+      );
       return pin.head;
     }));
   }

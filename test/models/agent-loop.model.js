@@ -18,7 +18,8 @@ export const model = {
     'attempts stay within the limit': ({ input, memory }) => memory.edits <= input.attempts,
     'a FAIL is retried while attempts are left': (step) =>
       endingOf(step) !== 'failed' || (step.memory.verdict === 'FAIL' && step.memory.edits === step.input.attempts),
-    'only a FAIL is retried': ({ before, event, started }) => !before || !started.includes('brief') || event.output === 'FAIL',
+    'only a FAIL is retried': ({ before, event, started }) =>
+      !before || !started.includes('brief') || event.output === 'FAIL',
     'every edit is verified': ({ event, started }) => event.resolved !== 'edit' || started.includes('verify'),
   },
 };

@@ -43,7 +43,11 @@ const whileOpen = (holds) => (step) => !regionsOf(step.now) || holds(step, regio
 
 export const model = {
   chart: runMachine,
-  inputs: [evidence('Fix a typo'), evidence('URGENT: rewrite it all'), evidence('Fix it', { isDeclaredHighRisk: true })],
+  inputs: [
+    evidence('Fix a typo'),
+    evidence('URGENT: rewrite it all'),
+    evidence('Fix it', { isDeclaredHighRisk: true }),
+  ],
   events({ now }) {
     const { verifierFailures, runtimeFailures, scope: known } = now.context.evidence;
     const isWorking = isIn(now, 'planning') || isIn(now, 'executing');
@@ -52,7 +56,12 @@ export const model = {
       // The host has no run to call before discovery has answered.
       ...(known && verifierFailures < 2 ? [{ type: 'VERIFY' }] : []),
       ...(isWorking && runtimeFailures < 1 ? [{ type: 'RUNTIME_FAILURE' }] : []),
-      ...(isWorking ? [{ type: 'SHORTFALL', reason: 'weak' }, { type: 'SCOPE', scope: BOUNDED }] : []),
+      ...(isWorking
+        ? [
+            { type: 'SHORTFALL', reason: 'weak' },
+            { type: 'SCOPE', scope: BOUNDED },
+          ]
+        : []),
     ];
   },
   effects: {
@@ -65,23 +74,29 @@ export const model = {
   },
   memory: { isProven: false, plans: 0, hasCause: false },
   remember: ({ input, event, before, now, started, memory }) => ({
-    isProven: event.resolved === 'prove' ? event.output.verdict === 'PASS' : memory.isProven && !started.includes('survey'),
+    isProven:
+      event.resolved === 'prove' ? event.output.verdict === 'PASS' : memory.isProven && !started.includes('survey'),
     plans: memory.plans + Number(isIn(now, 'planning') && !isIn(before, 'planning')),
     hasCause:
       memory.hasCause ||
       input.isDeclaredHighRisk ||
       event.output === SENSITIVE ||
       now.context.evidence.verifierFailures >= 2 ||
-      (now.context.evidence.scope === WIDE && now.context.evidence.verifierFailures + now.context.evidence.runtimeFailures > 0),
+      (now.context.evidence.scope === WIDE &&
+        now.context.evidence.verifierFailures + now.context.evidence.runtimeFailures > 0),
   }),
   properties: {
-    "passed only on the verifier's latest word": ({ now, memory }) => !isIn(now, { settled: 'passed' }) || memory.isProven,
-    'provisional FAST is resolved before any turn': whileOpen(({ now }, { profile }) => profile !== 'provisional' || isIn(now, 'discovering')),
+    "passed only on the verifier's latest word": ({ now, memory }) =>
+      !isIn(now, { settled: 'passed' }) || memory.isProven,
+    'provisional FAST is resolved before any turn': whileOpen(
+      ({ now }, { profile }) => profile !== 'provisional' || isIn(now, 'discovering'),
+    ),
     'a profile never falls': whileOpen(
       ({ before }, { profile }) => PROFILES.indexOf(profile) >= PROFILES.indexOf(regionsOf(before)?.profile),
     ),
     'DEEP has a floor, and words are none': whileOpen(
-      ({ now, memory }, { profile }) => (profile === 'DEEP') === memory.hasCause && memory.hasCause === now.context.budget.floors.length > 0,
+      ({ now, memory }, { profile }) =>
+        (profile === 'DEEP') === memory.hasCause && memory.hasCause === now.context.budget.floors.length > 0,
     ),
     'the budget is that of the state, and of all the evidence': whileOpen(
       ({ now: { context } }, { profile }) =>
@@ -94,7 +109,9 @@ export const model = {
         context.evidence.verifierFailures + context.evidence.runtimeFailures + context.budget.deepSeekTurnBudget === 0,
     ),
     'context moves up once, and for a reason': whileOpen(({ before, now }, { stage, profile }) =>
-      stage === 'FULL' ? Boolean(now.context.movedUpBecause) : regionsOf(before)?.stage !== 'FULL' && profile !== 'DEEP',
+      stage === 'FULL'
+        ? Boolean(now.context.movedUpBecause)
+        : regionsOf(before)?.stage !== 'FULL' && profile !== 'DEEP',
     ),
     'a plan is asked for once at most': ({ memory }) => memory.plans <= 1,
     'a closed run has let go of its baseline': ({ now, event }) =>

@@ -28,10 +28,13 @@ export const withShop = (body, { files = {}, settings, ...options } = {}) =>
 
 export const breakDiscount = (sample) => sample.replace(DISCOUNT, '1 - percent', '1 + percent');
 export const mendDiscount = (sample) => sample.replace(DISCOUNT, '1 + percent', '1 - 1 * percent');
-export const touch = (sample, ...files) => files.forEach((file) => sample.replace(file, 'export', '// Reviewed.\nexport'));
+export const touch = (sample, ...files) =>
+  files.forEach((file) => sample.replace(file, 'export', '// Reviewed.\nexport'));
 
 /** Every file under the state folder, from it. */
 export function storedFiles(sample) {
   const folder = sample.path('.git/ues/v1');
-  return fs.readdirSync(folder, { recursive: true }).filter((name) => fs.statSync(path.join(folder, name)).isFile());
+  return fs
+    .readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((name) => fs.statSync(path.join(folder, name)).isFile());
 }

@@ -5,12 +5,16 @@ import type { Scope } from './evidence.ts';
 function countSubsystems(files: GroundedFile[]): number {
   const folders = new Map<string, Set<string>>();
   for (const { subsystem } of files) {
-    if (subsystem) folders.set(subsystem.package, (folders.get(subsystem.package) ?? new Set<string>()).add(subsystem.folder));
+    if (subsystem)
+      folders.set(subsystem.package, (folders.get(subsystem.package) ?? new Set<string>()).add(subsystem.folder));
   }
   return Math.max(folders.size, ...[...folders.values()].map(({ size }) => size));
 }
 
-export function scopeOf(files: GroundedFile[], facts: { changed: string[]; ambiguous: string[]; repositoryFiles: number }): Scope {
+export function scopeOf(
+  files: GroundedFile[],
+  facts: { changed: string[]; ambiguous: string[]; repositoryFiles: number },
+): Scope {
   const changed = new Set(facts.changed);
   return {
     files: files.length,

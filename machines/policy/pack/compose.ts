@@ -28,7 +28,15 @@ export interface Materials {
 }
 
 /** The most that each part takes of the budget. The code gets what they leave. */
-const SHARES = { failure: 0.3, instructions: 0.15, files: 0.2, relations: 0.08, memory: 0.03, outline: 0.04, capabilities: 0.02 };
+const SHARES = {
+  failure: 0.3,
+  instructions: 0.15,
+  files: 0.2,
+  relations: 0.08,
+  memory: 0.03,
+  outline: 0.04,
+  capabilities: 0.02,
+};
 const REASON_CHARS = 160;
 const NAMED_TESTS = 3;
 

@@ -50,7 +50,9 @@ export function excerptsOf(sources: Source[], chars: number): Map<string, string
       taken.add(number);
     }
   }
-  const shown = sources.map(({ path, lines }, place) => [path, render(path, lines, chosen[place] ?? new Set())] as const);
+  const shown = sources.map(
+    ({ path, lines }, place) => [path, render(path, lines, chosen[place] ?? new Set())] as const,
+  );
   return new Map(shown.filter(([, rows]) => rows.length > 0));
 }
 

@@ -46,6 +46,8 @@ export function failureDelta(setbacks: Setback[], chars: number): string[] {
   const messageChars = Math.max(SMALLEST_MESSAGE_CHARS, chars / latest.failures.length - 2 * FRAME_CHARS);
   return [
     ...(fixed.length > 0 ? [`No longer failing: ${shorten(listOf(fixed.map(({ test }) => test)), LINE_CHARS)}`] : []),
-    ...newestFirst(latest.failures).map((failure) => describe(failure, before?.has(identityOf(failure)) ?? false, messageChars)),
+    ...newestFirst(latest.failures).map((failure) =>
+      describe(failure, before?.has(identityOf(failure)) ?? false, messageChars),
+    ),
   ];
 }

@@ -32,7 +32,8 @@ const DIALECTS: Dialect[] = [
   {
     files: /\.(?:java|kts?|scala|cs|php|exs?|swift)$/,
     statement: /^[ \t]*(?:import(?: static)?|using|use|alias) ([\w.\\]+)/gm,
-    spell: (name) => withParent(name.replaceAll(/[.\\]/g, '/')).flatMap((path) => [path, path.replace(/^[^/]+\/(?=.+\/)/, '')]),
+    spell: (name) =>
+      withParent(name.replaceAll(/[.\\]/g, '/')).flatMap((path) => [path, path.replace(/^[^/]+\/(?=.+\/)/, '')]),
   },
   {
     files: /\.rs$/,
@@ -51,7 +52,8 @@ const DIALECTS: Dialect[] = [
   },
 ];
 
-const moduleOf = (file: string): string => file.replace(/\/$|\.[a-z]{1,6}$/, '').replace(/(?:^|\/)(?:index|__init__|mod)$/, '');
+const moduleOf = (file: string): string =>
+  file.replace(/\/$|\.[a-z]{1,6}$/, '').replace(/(?:^|\/)(?:index|__init__|mod)$/, '');
 
 function resolve(name: string, importer: string, dialect: Dialect, layout: Layout): string | undefined {
   const isRelative = name.startsWith('.');
@@ -60,7 +62,8 @@ function resolve(name: string, importer: string, dialect: Dialect, layout: Layou
   // `./user.service` has no extension to drop, and `./user.js` may be `user.ts`.
   const spellings = [wanted.replace(/\/$/, ''), moduleOf(wanted)];
   const fits = (file: string): boolean =>
-    dialect.files.test(file) && spellings.some((module) => moduleOf(file) === module || (!isRelative && moduleOf(file).endsWith(`/${module}`)));
+    dialect.files.test(file) &&
+    spellings.some((module) => moduleOf(file) === module || (!isRelative && moduleOf(file).endsWith(`/${module}`)));
   const found = layout.withStem(stemOf(wanted.replace(/\/$/, ''))).filter(fits);
   return found.sort((a, b) => sharedFolders(b, importer) - sharedFolders(a, importer))[0];
 }

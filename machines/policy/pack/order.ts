@@ -2,7 +2,6 @@ import type { GroundedFile, PackRequest } from '../../contracts/context.ts';
 import type { Candidate } from '../../contracts/search.ts';
 
 const LISTED = { FAST: 10, BALANCED: 15, DEEP: 25 };
-/** The search already weighs what the task names; a named file that it ranks lower still comes right after these. */
 const SUREST = 5;
 const [POINTED_AT, EXECUTED, REMEMBERED, UNCOMMITTED] = [3, 4, 2, 3];
 const [LINES_BEFORE, LINES_AFTER] = [8, 20];
@@ -19,13 +18,22 @@ export interface Leads {
 }
 
 /** The files of a pack. What the run has observed comes before what a search suggests. */
-export function orderFiles(request: PackRequest, { ranked, executed, remembered }: Leads, has: (path: string) => boolean): Candidate[] {
-  const { grounded, changed, uncommitted, setbacks, budget } = request;
-  const from = (source: GroundedFile['source']): Candidate[] => grounded.filter((file) => file.source === source).map(asCandidate);
+export function orderFiles(
+  request: PackRequest,
+  { ranked, executed, remembered }: Leads,
+  has: (path: string) => boolean,
+): Candidate[] {
+  const { grounded, changed, uncommitted, setbacks, budget, stage } = request;
+  const from = (source: GroundedFile['source']): Candidate[] =>
+    grounded.filter((file) => file.source === source).map(asCandidate);
   const pointedAt = (isCode: boolean): Candidate[] =>
-    grounded.filter((file) => setbacks.length > 0 && file.source === 'failure' && file.isCode === isCode).slice(0, POINTED_AT).map(asCandidate);
+    grounded
+      .filter((file) => setbacks.length > 0 && file.source === 'failure' && file.isCode === isCode)
+      .slice(0, POINTED_AT)
+      .map(asCandidate);
   const isChanged = ({ path }: Candidate): boolean => changed.includes(path);
   const most = LISTED[budget.executionProfile];
+  const named = from('task').slice(0, most);
   const inOrder = [
     executed.filter(isChanged).map((file) => ({ ...file, reason: `changed by this run; ${file.reason}` })),
     pointedAt(true),
@@ -33,8 +41,9 @@ export function orderFiles(request: PackRequest, { ranked, executed, remembered 
     pointedAt(false),
     changed.slice(0, SUREST).map((path) => ({ path, reason: 'changed by this run', ranges: [] })),
     from('plan').slice(0, SUREST),
-    ranked.slice(0, SUREST),
-    from('task').slice(0, most),
+    // A scope that is small enough for LIGHT is the answer. A wider one is only a lead, which the search has weighed.
+    stage === 'LIGHT' ? ranked.filter(({ path }) => named.some((file) => file.path === path)) : ranked.slice(0, SUREST),
+    named,
     remembered.slice(0, REMEMBERED),
     uncommitted.slice(0, UNCOMMITTED).map((path) => ({ path, reason: 'has uncommitted changes', ranges: [] })),
     ranked,

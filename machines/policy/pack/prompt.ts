@@ -19,7 +19,8 @@ export interface Briefing {
 }
 
 function instructionFor({ turn: { kind, attempt }, attempts }: Briefing): string {
-  if (kind === 'plan') return 'Do not edit anything in this turn. Print a short plan that names each file to change by its path.';
+  if (kind === 'plan')
+    return 'Do not edit anything in this turn. Print a short plan that names each file to change by its path.';
   const retry = `This is attempt ${attempt} of ${attempts}. The earlier edits are still in place, and the checks fail as shown. `;
   return `${attempt > 1 ? retry : ''}Make the change in the files. The project's checks run when you exit; do not skip or delete tests to pass them.`;
 }
@@ -38,16 +39,24 @@ export function promptFor(briefing: Briefing): string {
 
 export function checkPlaceholders(agent: string[]): void {
   const [program = '', ...args] = agent;
-  const misplaced = PLACEHOLDER.test(program) ? program : args.find((word) => PLACEHOLDER.test(word) && !ARGUMENT.test(word));
+  const misplaced = PLACEHOLDER.test(program)
+    ? program
+    : args.find((word) => PLACEHOLDER.test(word) && !ARGUMENT.test(word));
   if (misplaced === undefined) return;
   const advice = 'It must be an argument of its own. In a shell command, use "$UES_PROMPT_FILE" or standard input.';
   throw new Fault('BAD_OPTION', `The placeholder in ${JSON.stringify(misplaced)} cannot be filled safely. ${advice}`);
 }
 
 /** The agent's command for one turn. With no placeholder in it, the prompt is its standard input. */
-export function commandFor(agent: string[], prompt: string, file: string): { argv: string[]; input: string | undefined } {
+export function commandFor(
+  agent: string[],
+  prompt: string,
+  file: string,
+): { argv: string[]; input: string | undefined } {
   const fits = new TextEncoder().encode(prompt).length <= LIMITS.argumentBytes && !prompt.includes('\0');
   const text = fits ? prompt : `Your task and its context are in the file ${file}. Read all of it, and do as it says.`;
-  const argv = agent.map((word) => word.replace(ARGUMENT, (_, option = '', isFile) => `${option}${isFile ? file : text}`));
+  const argv = agent.map((word) =>
+    word.replace(ARGUMENT, (_, option = '', isFile) => `${option}${isFile ? file : text}`),
+  );
   return { argv, input: agent.some((word) => ARGUMENT.test(word)) ? undefined : file };
 }

@@ -8,13 +8,19 @@ export function fitRows(rows: string[], chars: number, rest = (left: number): st
   if (sizeOf(rows) <= chars) return rows;
   let left = chars - rest(rows.length).length - 1;
   if (left < 0) return [];
-  const kept = rows.slice(0, rows.findIndex((row) => (left -= row.length + 1) < 0));
+  const kept = rows.slice(
+    0,
+    rows.findIndex((row) => (left -= row.length + 1) < 0),
+  );
   return [...kept, rest(rows.length - kept.length)];
 }
 
 /** For a phrase of ours or of a tool's, on one line. A line of a file is never cut. */
 export function shorten(text: string, chars: number): string {
-  const line = text.slice(0, chars * 2).replaceAll(/\s+/g, ' ').trim();
+  const line = text
+    .slice(0, chars * 2)
+    .replaceAll(/\s+/g, ' ')
+    .trim();
   return line.length <= chars ? line : `${line.slice(0, chars - 1).replace(/\p{Surrogate}$/u, '')}…`;
 }
 

@@ -48,7 +48,11 @@ function blocksOf(body: string): Block[] {
 }
 
 /** One capsule within the budget. A skill comes with all of its constraints, or as a pointer alone. */
-export function skillCapsule(task: string, skills: Skill[], budget: Budget['skillBudget']): { names: string[]; rows: string[] } {
+export function skillCapsule(
+  task: string,
+  skills: Skill[],
+  budget: Budget['skillBudget'],
+): { names: string[]; rows: string[] } {
   const ranked = mostRelevant(task, skills, ({ name, description }) => [name, description], budget.maxSkills);
   let left = budget.capsuleChars - HEADING_CHARS;
   const chosen = ranked.flatMap((skill) => {
@@ -73,6 +77,9 @@ export function skillCapsule(task: string, skills: Skill[], budget: Budget['skil
   }
   return {
     names: chosen.map(({ name }) => name),
-    rows: chosen.flatMap(({ heading, blocks, kept }) => [heading, ...blocks.filter((block) => kept.has(block)).map(({ text }) => text)]),
+    rows: chosen.flatMap(({ heading, blocks, kept }) => [
+      heading,
+      ...blocks.filter((block) => kept.has(block)).map(({ text }) => text),
+    ]),
   };
 }
