@@ -35,19 +35,18 @@ export function readSettings(
   const outcomes = new Map<SettingName, 'given' | 'invalid'>();
 
   const decide = (name: SettingName): unknown => {
-    const { variable, byDefault, expected, schema }: Setting = SETTINGS[name];
-    const isAddress = name === 'advisorBaseUrl';
+    const { variable, byDefault, expected, schema, isDestination }: Setting = SETTINGS[name];
     const given = [
       { source: `The option settings.${name}`, value: options[name] },
-      // A blank variable is unset, but a blank address is more likely a script's slip than a wish for the default.
-      { source: variable, value: env[variable]?.trim() === '' && !isAddress ? undefined : env[variable] },
+      // A blank variable is unset, but a blank destination is more likely a script's slip than a wish for the default.
+      { source: variable, value: env[variable]?.trim() === '' && !isDestination ? undefined : env[variable] },
       { source: `${file.path}: ${name}`, value: file.values[name] },
     ].find(({ value }) => value !== undefined);
     if (!given || (given.value === null && byDefault === null)) return byDefault;
     const parsed = schema().safeParse(given.value);
     outcomes.set(name, parsed.success ? 'given' : 'invalid');
     if (parsed.success) return parsed.data;
-    const instead = isAddress ? null : byDefault;
+    const instead = isDestination ? null : byDefault;
     notes.push(
       `${given.source} must be ${expected}. Using ${instead === null ? 'none' : JSON.stringify(instead)} instead.`,
     );
@@ -57,5 +56,6 @@ export function readSettings(
 
   // What could not be understood may have named another place for the user's code to go.
   const isInDoubt = file.problems.length > 0 || outcomes.get('advisorProvider') === 'invalid';
-  return { user: isInDoubt && !outcomes.has('advisorBaseUrl') ? { ...user, advisorBaseUrl: null } : user, notes };
+  const withheld = NAMES.filter((name) => isInDoubt && SETTINGS[name].isDestination && !outcomes.has(name));
+  return { user: { ...user, ...Object.fromEntries(withheld.map((name) => [name, null])) }, notes };
 }

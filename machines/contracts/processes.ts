@@ -35,6 +35,8 @@ export const SpawnRequest = z.object({
   channel: z.optional(z.boolean()),
   /** A server is spoken to over standard input and output, and does not keep this process alive. */
   isServer: z.optional(z.boolean()),
+  /** The server reads descriptor 3 and writes descriptor 4 instead, as Chromium does. */
+  usesSidePipes: z.optional(z.boolean()),
 });
 export type SpawnRequest = z.infer<typeof SpawnRequest>;
 

@@ -10,9 +10,9 @@ export const ProviderState = z.enum([
   /** Nothing was observed that settles it. */
   'unknown',
   'ready',
-  /** A key is missing or refused, or a page wants a person: a challenge, or a first sign-in. */
+  /** A key is missing or refused, or a page shows a challenge. */
   'needs-auth',
-  /** A page that was signed in is so no longer. */
+  /** A page shows its sign-in wall. */
   'logged-out',
   /** It answers, but not usefully: busy, or with a reply that is empty, cut or junk. */
   'degraded',

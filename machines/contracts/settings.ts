@@ -6,10 +6,14 @@ import { AdvisorMode, ReasoningMode } from './budget.ts';
 /** The advisor's key is no setting: it is read from this variable when a request is made, and from nowhere else. */
 export const KEY_VARIABLE = 'DEEPSEEK_API_KEY';
 export const DEEPSEEK_BASE_URL = 'https://api.deepseek.com';
+/** The name of the built-in site profile. */
+export const DEEPSEEK_SITE = 'deepseek';
 
 interface Kind<Value> {
   /** Completes "must be". */
   expected: string;
+  /** It says where the user's code goes. Where they may have meant another place than the default, it is null. */
+  isDestination?: boolean;
   /** Built on demand, because every command loads this table and most settings are never given. */
   schema: () => z.ZodMiniType<Value>;
 }
@@ -39,10 +43,12 @@ const count = (unit: string, most: number): Kind<number> => ({
     z.pipe(z.union([z.number(), z.pipe(trimmed(), z.transform(Number))]), z.int().check(z.gte(1), z.lte(most))),
 });
 
-const orAuto = <Value>({ expected, schema }: Kind<Value>): Kind<Value | 'auto'> => ({
-  expected: `auto or ${expected}`,
-  schema: () => z.union([oneOf(['auto']).schema(), schema()]),
+const or = <const Word extends string, Value>(other: Word, { expected, schema }: Kind<Value>): Kind<Value | Word> => ({
+  expected: `${other} or ${expected}`,
+  schema: () => z.union([oneOf([other]).schema(), schema()]),
 });
+
+const destination = (kind: Kind<string>): Kind<string | null> => ({ ...kind, isDestination: true });
 
 const FLAG: Kind<boolean> = {
   expected: 'true or false',
@@ -63,7 +69,7 @@ export function isWebAddress(text: string): boolean {
   return username === '' && password === '';
 }
 
-const ADDRESS: Kind<string | null> = {
+const ADDRESS: Kind<string> = {
   expected: 'an http:// or https:// address with no user name or password',
   schema: () => trimmed().check(z.refine(isWebAddress)),
 };
@@ -73,14 +79,17 @@ export const SETTINGS = {
   advisorMode: setting('UES_WEB_REASONING_MODE', oneOf(AdvisorMode.options), 'off'),
   reasoningMode: setting('UES_REASONING_MODE', oneOf(ReasoningMode.options), 'balanced'),
   advisorProvider: setting('UES_ADVISOR_PROVIDER', oneOf(['api', 'browser']), 'api'),
-  /** Null where the user may have meant another address than the default. Nothing is sent then. */
-  advisorBaseUrl: setting('UES_ADVISOR_BASE_URL', ADDRESS, DEEPSEEK_BASE_URL),
+  advisorBaseUrl: setting('UES_ADVISOR_BASE_URL', destination(ADDRESS), DEEPSEEK_BASE_URL),
   advisorModel: setting('UES_ADVISOR_MODEL', NAME, 'deepseek-flash'),
-  advisorContextTokens: setting('UES_DEEPSEEK_CONTEXT_TOKENS', orAuto(count('tokens', LIMITS.settableTokens)), 'auto'),
+  advisorContextTokens: setting(
+    'UES_DEEPSEEK_CONTEXT_TOKENS',
+    or('auto', count('tokens', LIMITS.settableTokens)),
+    'auto',
+  ),
   /** For one answer, with its retries. */
   advisorTimeoutMs: setting('UES_ADVISOR_TIMEOUT_MS', count('milliseconds', LIMITS.longestAdviceMs), LIMITS.adviceMs),
   browserPath: setting('UES_BROWSER_PATH', ABSOLUTE_PATH, null),
-  browserSiteProfile: setting('UES_BROWSER_SITE_PROFILE', ABSOLUTE_PATH, null),
+  browserSiteProfile: setting('UES_BROWSER_SITE_PROFILE', destination(or(DEEPSEEK_SITE, ABSOLUTE_PATH)), DEEPSEEK_SITE),
   browserHeadless: setting('UES_BROWSER_HEADLESS', FLAG, true),
 };
 

@@ -96,4 +96,16 @@ export const LIMITS = {
   errorBodyBytes: 64 * 1024,
   /** Of a provider's own words, in a cause. */
   quotedChars: 300,
+  /** How long a chat page may take to show its composer, or to react to a question. */
+  pagePatienceMs: 15 * SECOND,
+  pagePollMs: 100,
+  /** How long an answer must stand still after the site's own sign of its end. */
+  pageSettleMs: 500,
+  loginMs: 10 * MINUTE,
+  /** How long the composer must stay on show for a sign-in to count. */
+  signedInMs: 1500,
+  /** How long a browser with no conversation is kept, and how long it gets to save its profile. */
+  browserIdleMs: 5 * SECOND,
+  browserExitMs: 3 * SECOND,
+  profileLockStaleMs: 4 * SECOND,
 } as const;

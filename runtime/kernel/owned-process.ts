@@ -22,6 +22,8 @@ export class OwnedProcess {
   readonly pid: number | undefined;
   readonly exited: Promise<Exit>;
   readonly #child: ChildProcess;
+  readonly #toServer: Socket | null | undefined;
+  readonly #fromServer: Socket | null | undefined;
   readonly #output: AsyncIterator<Uint8Array, undefined> | undefined;
   readonly #news = new EventEmitter();
   readonly #channel: Duplex | undefined;
@@ -38,6 +40,7 @@ export class OwnedProcess {
     isShown,
     channel,
     isServer,
+    usesSidePipes,
   }: SpawnRequest) {
     using source = open(input, 'r');
     using sink = open(log, 'a');
@@ -49,21 +52,24 @@ export class OwnedProcess {
       // Node would otherwise pass on the host's own coverage setting.
       env: { NODE_V8_COVERAGE: undefined, ...env },
       detached: process.platform !== 'win32',
-      stdio: [
-        isServer ? 'pipe' : (source?.descriptor ?? 'ignore'),
-        isServer ? 'pipe' : output,
-        shown ?? output,
-        channel ? 'pipe' : 'ignore',
-      ],
+      stdio: usesSidePipes
+        ? ['ignore', output, output, 'pipe', 'pipe']
+        : [
+            isServer ? 'pipe' : (source?.descriptor ?? 'ignore'),
+            isServer ? 'pipe' : output,
+            shown ?? output,
+            channel ? 'pipe' : 'ignore',
+          ],
     });
     this.pid = child.pid;
     this.#child = child;
+    const pipes = child.stdio as unknown as (Socket | null)[];
+    [this.#toServer, this.#fromServer] = pipes.slice(usesSidePipes ? 3 : 0);
     // Output is taken only as it is asked for, so a server that floods is held back by its pipe.
-    this.#output = child.stdout?.[Symbol.asyncIterator]();
-    child.stdin?.on('error', () => undefined);
-    if (isServer)
-      for (const handle of [child, child.stdin as Socket | null, child.stdout as Socket | null]) handle?.unref();
-    this.#channel = (child.stdio[3] ?? undefined) as Duplex | undefined;
+    this.#output = this.#fromServer?.[Symbol.asyncIterator]();
+    for (const pipe of [this.#toServer, this.#fromServer]) pipe?.on('error', () => undefined);
+    if (isServer) for (const handle of [child, this.#toServer, this.#fromServer]) handle?.unref();
+    this.#channel = (channel && pipes[3]) || undefined;
     if (this.#channel) {
       const lines = createInterface({ input: this.#channel });
       lines.on('error', () => undefined);
@@ -97,14 +103,14 @@ export class OwnedProcess {
   }
 
   feed(bytes: Uint8Array): void {
-    this.#child.stdin?.write(bytes);
+    this.#toServer?.write(bytes);
   }
 
   /** For a process that has been killed. Even a server keeps this one alive until it has gone. */
   async ended(): Promise<void> {
     this.#child.ref();
     await this.exited;
-    this.#child.stdout?.destroy();
+    for (const pipe of [this.#toServer, this.#fromServer]) pipe?.destroy();
   }
 
   write(line: string): void {

@@ -5,6 +5,7 @@ import { LIMITS } from '../../../machines/policy/limits.ts';
 export type ReportedUsage = { [Count in keyof TokenUsage]?: unknown };
 
 export const EMPTY: Setback = { state: 'degraded', cause: 'The reply was empty. Ask again.' };
+export const CUT_OFF: Setback = { state: 'degraded', cause: 'The reply was cut off before its end. Ask again.' };
 export const TOO_LONG: Setback = {
   state: 'degraded',
   cause: `The reply was too long: the limit is ${LIMITS.adviceChars} characters. Ask a narrower question.`,

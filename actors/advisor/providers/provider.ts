@@ -21,7 +21,7 @@ export interface Provider {
   contextWindow(): Figure;
   /** A new, empty conversation. `instructions` go ahead of its first question, as a system message where there is one. */
   open(signal: AbortSignal, instructions?: string): Promise<{ state: 'ready'; conversation: Conversation } | Setback>;
-  /** Lets the user sign in by hand, and waits for that. `tell` gets what the user must read first. */
+  /** Lets the user sign in by hand, and waits for that, up to `LIMITS.loginMs`. `tell` gets what the user must read first. */
   login(signal: AbortSignal, tell: (notice: string) => void): Promise<Observation>;
   /** Ends every conversation, process and lease. Calls in progress, and later ones, give `closed`. */
   close(): Promise<void>;

@@ -2,7 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { createMessageConnection, ResponseError } from 'vscode-jsonrpc/node';
 import * as z from 'zod/mini';
 import type { Dialect } from './dialect.ts';
-import type { ServerStreams } from './server-process.ts';
+import type { ServerStreams } from '../../shared/server-process.ts';
 
 const ERROR = 1;
 const CHANGE_TYPES = { created: 1, changed: 2, deleted: 3 };

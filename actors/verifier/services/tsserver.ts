@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { isTypeScriptSource } from '../../../machines/policy/hints.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import type { Dialect, SourceText } from './dialect.ts';
-import type { ServerStreams } from './server-process.ts';
+import type { ServerStreams } from '../../shared/server-process.ts';
 
 const Response = z.object({ request_seq: z.number(), success: z.boolean(), body: z.optional(z.unknown()) });
 const Diagnostics = z.array(

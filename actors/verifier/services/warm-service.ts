@@ -4,7 +4,7 @@ import type { LeaseClass } from '../../../machines/contracts/governor.ts';
 import { warmServiceMachine } from '../../../machines/warm-service.ts';
 import { takeLease, type HeldLease } from '../../shared/lease.ts';
 import type { Peers } from '../peers.ts';
-import { startServerProcess, type ServerStreams } from './server-process.ts';
+import { startServerProcess, type ServerStreams } from '../../shared/server-process.ts';
 
 export interface Session {
   /** Rejects, or never settles, if the server should be replaced. */
@@ -33,9 +33,9 @@ export class WarmService<S extends Session> {
       const scope = randomUUID();
       const died = (): void => sendBack({ type: 'DIED' });
       const lease = takeLease(governor, { class: leaseClass, width: 1 }, life.signal);
-      const streams = lease.then(() =>
-        startServerProcess(processes, { scope, argv: spec.argv, cwd: spec.cwd }, life.signal),
-      );
+      // With no PATH, a language server cannot run a package manager to fetch types.
+      const launch = { id: randomUUID(), scope, argv: spec.argv, cwd: spec.cwd, env: { PATH: '' } };
+      const streams = lease.then(() => startServerProcess(processes, launch, life.signal));
       this.#session = streams.then((opened) => {
         opened.output.on('close', died);
         return spec.connect(opened);

@@ -1,6 +1,7 @@
 import { messageOf } from '../../../../machines/contracts/fault.ts';
 import type { Setback } from '../../../../machines/contracts/provider.ts';
 import { SETTINGS } from '../../../../machines/contracts/settings.ts';
+import { CUT_OFF } from '../answer.ts';
 import type { Endpoint } from './endpoint.ts';
 
 export interface Failure extends Setback {
@@ -18,11 +19,7 @@ const MODEL = SETTINGS.advisorModel.variable;
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504, 529];
 const BROKEN_CONNECTION = /^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH)$/;
 
-export const CUT: Failure = {
-  state: 'degraded',
-  cause: 'The reply was cut off before its end. Ask again.',
-  mayPass: true,
-};
+export const CUT: Failure = { ...CUT_OFF, mayPass: true };
 export const JUNK: Failure = {
   state: 'degraded',
   cause: `The reply was not a chat completion. Check that ${ADDRESS} names an OpenAI-compatible server.`,

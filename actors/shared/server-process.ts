@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { Readable, Writable } from 'node:stream';
-import type { Peers } from '../peers.ts';
+import type { processesService, SpawnRequest } from '../../machines/contracts/processes.ts';
+import type { Client } from '../../machines/contracts/service.ts';
 
 export interface ServerStreams {
   input: Writable;
@@ -8,15 +8,14 @@ export interface ServerStreams {
   output: Readable;
 }
 
-/** Has the kernel start a server in `scope`, and gives its standard input and output as streams. */
+/** Has the kernel start a server, and gives its input and output as streams. */
 export async function startServerProcess(
-  processes: Peers['processes'],
-  launch: { scope: string; argv: string[]; cwd: string },
-  signal: AbortSignal,
+  processes: Client<typeof processesService>,
+  launch: SpawnRequest,
+  signal?: AbortSignal,
 ): Promise<ServerStreams> {
-  const id = randomUUID();
-  // With no PATH, a language server cannot run a package manager to fetch types.
-  await processes.spawn({ ...launch, id, env: { PATH: '' }, isServer: true }, signal);
+  const { id } = launch;
+  await processes.spawn({ ...launch, isServer: true }, signal);
 
   async function* chunks(): AsyncGenerator<Uint8Array> {
     for (;;) {
