@@ -1,9 +1,9 @@
 import { setup } from 'xstate';
-import type { Progress } from './contracts/observer.ts';
+import type { Report } from './contracts/observer.ts';
 
 export type ProgressMode = 'live' | 'plain' | 'off';
 
-type ObserverEvent = { type: 'PROGRESS'; progress: Progress } | { type: 'SETTLED'; progress: Progress };
+type ObserverEvent = ({ type: 'PROGRESS' } | { type: 'SETTLED' }) & Report;
 
 const FRAME_MS = 100;
 

@@ -9,7 +9,7 @@ import type { Budget } from '../machines/contracts/budget.ts';
 import type { Lookup, Pack, SearchResult } from '../machines/contracts/context.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import { governorService, type LeaseUsage } from '../machines/contracts/governor.ts';
-import { observerService, type Progress } from '../machines/contracts/observer.ts';
+import { observerService, type Report } from '../machines/contracts/observer.ts';
 import type { AgentResult } from '../machines/contracts/run.ts';
 import type { Client, Message, Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
@@ -207,7 +207,7 @@ export class Supervisor implements AsyncDisposable {
 
   #overhear({ to, input }: Message): void {
     if (to !== observerService.name) return;
-    const progress = input as Progress;
+    const { progress } = input as Report;
     try {
       this.#listeners.get(progress.verification)?.(progress);
     } catch {

@@ -5,7 +5,7 @@ import { observerService } from '../../machines/contracts/observer.ts';
 import { observerMachine } from '../../machines/observer.ts';
 import type { StartActor } from '../shared/actor.ts';
 import { serve } from '../shared/messaging.ts';
-import { appendToJournal } from './journal.ts';
+import { Journal } from './journal.ts';
 import { Lines } from './lines.ts';
 import type { LiveView } from './live-view.ts';
 
@@ -20,7 +20,9 @@ function write(text: string): void {
   }
 }
 
-export const start: StartActor = ({ stateFolder, progress: { mode, columns, colour } }) => {
+export const start: StartActor = (settings) => {
+  const { mode, columns, colour } = settings.progress;
+  const journal = new Journal(settings);
   const palette = picocolors.createColors(colour);
   const lines = new Lines(palette);
   let view: LiveView | undefined;
@@ -31,7 +33,7 @@ export const start: StartActor = ({ stateFolder, progress: { mode, columns, colo
 
   const machine = observerMachine.provide({
     actions: {
-      journal: ({ event }) => appendToJournal(stateFolder, event.progress),
+      journal: ({ event }) => journal.append(event.progress, event.env),
       printLine({ event }) {
         const line = lines.describe(event.progress);
         if (line !== undefined) write(`${line}\n`);
@@ -45,11 +47,12 @@ export const start: StartActor = ({ stateFolder, progress: { mode, columns, colo
 
   let viewLoaded: Promise<void> | undefined;
   const receive = serve(observerService, {
-    async report(progress) {
+    async report({ progress, env }) {
       const type = progress.type === 'settled' ? 'SETTLED' : 'PROGRESS';
       if (mode === 'live' && type === 'PROGRESS') viewLoaded ??= loadView();
       await viewLoaded;
-      chart.send({ type, progress });
+      chart.send({ type, progress, env });
+      await journal.written;
     },
   });
   return { receive, stop: () => void chart.stop() };

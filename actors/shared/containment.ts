@@ -68,7 +68,9 @@ export async function sendable(
   let failure: string | undefined;
   try {
     if (gitTop !== undefined && input !== '') {
-      ignored = new Set(splitNul(await git(root, ['check-ignore', '-z', '--stdin'], { input, alsoAccept: 1, signal })));
+      // With the index, git would refuse the whole question over one path in a submodule.
+      const args = ['check-ignore', '--no-index', '-z', '--stdin'];
+      ignored = new Set(splitNul(await git(root, args, { input, alsoAccept: 1, signal })));
     }
   } catch (error) {
     signal.throwIfAborted();

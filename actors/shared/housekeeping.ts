@@ -40,6 +40,8 @@ export function tidyStateFolder(stateFolder: string): void {
     // Left by a process that was killed. A younger one may belong to another worktree's run.
     namesIn(path.join(stateFolder, 'scratch'))
       .filter((folder) => ageMs(folder) > LIMITS.longCallTimeoutMs)
+      // Its logs were never redacted.
+      .flatMap((folder) => [path.join(stateFolder, 'logs', path.basename(folder)), folder])
       .forEach(remove);
     namesIn(path.join(stateFolder, 'uncommitted'))
       .filter((folder) => ageMs(folder) > LIMITS.uncommittedKeptMs)

@@ -1,5 +1,6 @@
-import type { Progress } from '../../machines/contracts/observer.ts';
+import { holdsText, type Progress } from '../../machines/contracts/observer.ts';
 import type { Failure, Reason } from '../../machines/contracts/verdict.ts';
+import type { VerifyRequest } from '../../machines/contracts/verifier.ts';
 import type { Peers } from './peers.ts';
 
 type WithoutId<Event> = Event extends unknown ? Omit<Event, 'verification'> : never;
@@ -13,12 +14,19 @@ export class Findings {
   readonly ran = new Map<string, string[]>();
   /** Paths that moved under the runs of the latest round. */
   readonly moved = new Set<string>();
+  /** The caller's environment, whose secrets must not be stored with what was found. */
+  readonly env: VerifyRequest['env'];
   readonly #id: string;
   readonly #observer: Peers['observer'];
   readonly #tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void;
 
-  constructor(id: string, observer: Peers['observer'], tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void) {
+  constructor(
+    { id, env }: VerifyRequest,
+    observer: Peers['observer'],
+    tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void,
+  ) {
     this.#id = id;
+    this.env = env;
     this.#observer = observer;
     this.#tellChart = tellChart;
   }
@@ -43,8 +51,14 @@ export class Findings {
     if (this.doubts.every(({ message }) => message !== reason.message)) this.doubts.push(reason);
   }
 
+  pointsTo(log: string): boolean {
+    const texts = [...this.doubts.map(({ message }) => message), ...this.notes];
+    return this.failures.some((failure) => failure.log === log) || texts.some((text) => text.includes(log));
+  }
+
   /** Progress never holds up or spoils a verdict. */
   report(event: WithoutId<Progress>): Promise<void> {
-    return this.#observer.report({ ...event, verification: this.#id }).catch(() => undefined);
+    const env = holdsText(event.type) ? this.env : undefined;
+    return this.#observer.report({ progress: { ...event, verification: this.#id }, env }).catch(() => undefined);
   }
 }

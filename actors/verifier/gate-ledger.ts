@@ -4,7 +4,9 @@ import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Inputs, Receipt, TestTally, Unit, UnitHistory } from '../../machines/contracts/receipt.ts';
 import { sumTallies } from '../../machines/policy/audit.ts';
 import { cleansUp } from '../../machines/policy/build-steps.ts';
+import { withCommandWords, withoutCommandWords } from '../../machines/policy/stored-commands.ts';
 import { describeDifference, withoutPresence, type Difference } from '../../machines/policy/validity.ts';
+import { digest } from '../shared/digest.ts';
 import { Evidence, type Match } from './evidence.ts';
 import { identityOf } from './gate-identity.ts';
 import type { NodeRuntime } from './node-runtime.ts';
@@ -74,7 +76,9 @@ export class GateLedger {
     this.sources = sources;
     this.cwd = path.resolve(root, gate.cwd);
     this.#identity = identityOf(gate, node, root);
-    const selection = JSON.stringify([gate.name, gate.command, 'patterns' in gate.runner && gate.runner.patterns]);
+    const selection = digest(
+      JSON.stringify([gate.name, gate.command, 'patterns' in gate.runner && gate.runner.patterns]),
+    );
     this.#names = { listing: `\0listing ${selection}`, summary: `\0summary ${checksCoverage} ${selection}` };
   }
 
@@ -123,7 +127,7 @@ export class GateLedger {
     ) {
       const inputs = evidence.union([listing.receipt, ...receipts]);
       const receipt = { inputs, sets: [], code: {}, tests, widenedBy: [], units };
-      this.sources.store.save(this.#identity, this.#names.summary, receipt, KEPT_SUMMARIES);
+      this.sources.store.save(this.#identity, this.#names.summary, this.#toStore(receipt), KEPT_SUMMARIES);
     }
     return { ...status, units, tests };
   }
@@ -136,7 +140,7 @@ export class GateLedger {
   /** The newest stored receipt of a unit or, without one, of the listing. It may no longer be valid. */
   newest(unit?: Unit): Receipt | undefined {
     const [receipt] = this.sources.store.receipts(this.#identity, unit?.id ?? this.#names.listing);
-    return receipt;
+    return receipt && withCommandWords(receipt, this.sources.gate.command);
   }
 
   provenAtMs(unit: Unit): number {
@@ -148,7 +152,7 @@ export class GateLedger {
     const { store } = this.sources;
     const id = unit?.id ?? this.#names.listing;
     const inputs = { ...outputs, ...receipt.inputs };
-    const isStored = lasts && store.save(this.#identity, id, store.compact({ ...receipt, inputs }));
+    const isStored = lasts && store.save(this.#identity, id, store.compact(this.#toStore({ ...receipt, inputs })));
     // Within this verification a later step may rewrite an output, or refill what was cleaned. That undoes no pass.
     const held = cleansUp(this.sources.gate) ? { ...receipt, inputs: withoutPresence(receipt.inputs) } : receipt;
     const isAsStored = Object.keys(held.inputs).length === Object.keys(inputs).length;
@@ -181,6 +185,12 @@ export class GateLedger {
   *#candidates(id: string): Generator<Receipt> {
     const earned = this.#earned.get(id);
     if (earned) yield earned.receipt;
-    if (!this.mustBeFresh) yield* this.sources.store.receipts(this.#identity, id);
+    if (this.mustBeFresh) return;
+    const { store, gate } = this.sources;
+    for (const receipt of store.receipts(this.#identity, id)) yield withCommandWords(receipt, gate.command);
+  }
+
+  #toStore(receipt: Receipt): Receipt {
+    return withoutCommandWords(receipt, this.sources.gate.command);
   }
 }

@@ -1,7 +1,10 @@
+import { messageOf } from '../../machines/contracts/fault.ts';
 import type { Unit } from '../../machines/contracts/receipt.ts';
 import type { RunTally } from '../../machines/gate.ts';
+import { sumTallies } from '../../machines/policy/audit.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { looksLikeAClash, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
+import type { Finder } from '../../machines/policy/redaction/redact.ts';
 import { listOf } from '../../machines/policy/wording.ts';
 import { Evidence } from './evidence.ts';
 import type { Findings } from './findings.ts';
@@ -32,6 +35,7 @@ export class Judge {
   readonly #lost = new Set<string>();
   readonly #moved = new Set<string>();
   readonly #passed = new Set<string>();
+  #secrets: Promise<Finder> | undefined;
 
   constructor(ledger: GateLedger, findings: Findings, queue: SealQueue, options: JudgeOptions) {
     this.#ledger = ledger;
@@ -118,7 +122,11 @@ export class Judge {
     // What a service answered or a neighbour did is not among the inputs, so a later pass would prove no flakiness.
     const isComparable = footprint.services().length === 0 && !this.suspects.has(unit.id);
     history.failure = isComparable
-      ? { receipt: this.#ledger.sources.store.compact(receipt), atMs: startedAtMs, isFlaky: false }
+      ? {
+          receipt: this.#ledger.sources.store.compact({ ...receipt, tests: sumTallies([]) }),
+          atMs: startedAtMs,
+          isFlaky: false,
+        }
       : undefined;
     if (!this.#options.alreadyProven.has(unit.id)) return;
     this.#ledger.revoke(unit);
@@ -141,9 +149,10 @@ export class Judge {
       const message = `${listOf(namesOf(unit))} is flaky: it failed, and has now passed, on the same inputs. Make it deterministic, or have a person run ues verify --accept-test-changes.`;
       return this.#findings.doubt({ code: 'FLAKY', message });
     }
+    const fleetingBecause = sealed.fleetingBecause ?? (await this.#whyNotStorable(sealed));
     if (!this.#passed.has(unit.id)) return;
     Object.assign(history, { failedLast: undefined, failure: undefined });
-    const { receipt, outputs, fleetingBecause } = sealed;
+    const { receipt, outputs } = sealed;
     history.fleetingBecause = fleetingBecause;
     // An unrecorded pass says less than the receipt that it would push aside.
     const lasts = fleetingBecause === undefined && !this.#options.isRelease;
@@ -152,6 +161,18 @@ export class Judge {
         'Receipts could not be stored, so the next run cannot reuse this one. Check the space and the rights of the state folder.',
       );
     }
+  }
+
+  /** The audit needs the names of skipped tests as they are, so they cannot be redacted. */
+  async #whyNotStorable({ receipt: { tests } }: Sealed): Promise<string | undefined> {
+    if (tests.skipped.length === 0) return undefined;
+    const { root, env } = this.#ledger.sources;
+    this.#secrets ??= import('../shared/known-secrets.ts').then(({ knownSecrets }) => knownSecrets(root, env)());
+    const names = tests.skipped.map(({ test }) => `${test}\n`).join('');
+    return this.#secrets.then(
+      (find) => (find(names).length > 0 ? 'the name of a test that it skips holds a secret' : undefined),
+      messageOf,
+    );
   }
 
   async #failedOnTheSameInputs(unit: Unit, { newestChangeMs }: Sealed): Promise<boolean> {

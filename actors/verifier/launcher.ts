@@ -6,7 +6,10 @@ import type { Environment, Exit, SpawnRequest } from '../../machines/contracts/p
 import { recorderEnvironment, type RecorderSettings } from '../../machines/contracts/recording.ts';
 import type { Settings } from '../shared/actor.ts';
 import type { HeldLease } from '../shared/lease.ts';
+import type { Redactor } from '../shared/redactor.ts';
+import type { Findings } from './findings.ts';
 import { LeaseQueue } from './lease-queue.ts';
+import { keepLogs } from './logs.ts';
 import type { Peers } from './peers.ts';
 
 export type Launch = Omit<SpawnRequest, 'id' | 'scope'>;
@@ -105,8 +108,14 @@ export class Launcher {
     if (this.hasBeenUsed) await this.#peers.processes.endScope({ scope: this.#scope });
   }
 
-  removeScratch(): void {
-    if (this.hasBeenUsed) rmSync(this.#folders.scratch, { recursive: true, force: true });
+  /** Leaves only the logs that `findings` point to, redacted. */
+  async removeFiles(findings?: Findings): Promise<void> {
+    if (!this.hasBeenUsed) return;
+    const open = async (): Promise<Redactor> =>
+      (await import('../shared/redactor.ts')).openRedactor(this.settings.root, findings?.env);
+    await keepLogs(this.#folders.logs, (log) => findings?.pointsTo(log) ?? false, open);
+    // Last, because a scratch folder that is left behind marks its logs as unredacted.
+    rmSync(this.#folders.scratch, { recursive: true, force: true });
   }
 
   #newFile(folder: string, name: string): string {

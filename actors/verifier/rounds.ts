@@ -143,9 +143,12 @@ export class Rounds {
     using _lock = { [Symbol.dispose]: () => this.#lock?.[Symbol.dispose]() };
     this.#stop.abort();
     await Promise.allSettled(this.#running);
-    await launcher.endProcesses();
-    await this.#context.queue.drain('all');
-    launcher.removeScratch();
+    try {
+      await launcher.endProcesses();
+      await this.#context.queue.drain('all');
+    } finally {
+      await launcher.removeFiles(this.#context.findings);
+    }
     if (launcher.hasBeenUsed) tidyStateFolder(launcher.settings.stateFolder);
   }
 }

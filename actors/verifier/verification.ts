@@ -42,7 +42,7 @@ export class Verification {
     this.#request = request;
     this.#peers = { ...peers, workspace: { ...peers.workspace, capture: () => this.#capture(peers) } };
     this.#project = new Project(settings, this.#peers.workspace, request);
-    this.#findings = new Findings(request.id, peers.observer, (event) => this.#chart.send(event));
+    this.#findings = new Findings(request, peers.observer, (event) => this.#chart.send(event));
     const effect = <T>(work: () => Promise<T>): ReturnType<typeof fromPromise<T, unknown>> =>
       fromPromise(() =>
         work().catch((error: unknown) => {

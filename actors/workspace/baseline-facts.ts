@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { FileFacts } from '../../machines/contracts/baseline.ts';
 import { isScriptFile } from '../../machines/policy/paths.ts';
 import { isTestCode, moduleOf } from '../../machines/policy/weakening-files.ts';
+import { digest } from '../shared/digest.ts';
 import { testsByPattern } from '../shared/parsing/test-declarations-patterns.ts';
 
 export interface FactsTask {
@@ -19,7 +20,13 @@ const DEFINITION =
 const METHOD = /^[ \t]+(?:(?:public|static|async|override) )*(?!(?:if|for|while|switch|catch)\b)(\w+)(?:<.*>)?\(.*\{/gm;
 const RELATIVE_PATH = /(?<=['"`])\.\.?\/[^'"`\n]*/g;
 
-export async function factsOf({ path, text: raw }: FactsTask): Promise<FileFacts> {
+/** Facts are stored, and a test's words include its string literals. They are only ever compared. */
+export async function factsOf(task: FactsTask): Promise<FileFacts> {
+  const facts = await readFacts(task);
+  return { ...facts, tests: facts.tests?.map((test) => ({ ...test, words: test.words.map(digest) })) ?? null };
+}
+
+async function readFacts({ path, text: raw }: FactsTask): Promise<FileFacts> {
   const text = raw.replaceAll('\r\n', '\n');
   const facts: FileFacts = {
     tests: testsByPattern(posix.extname(path).slice(1), text),

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { LIMITS } from '../policy/limits.ts';
+import { Environment } from './processes.ts';
 import type { Service } from './service.ts';
 import { Failure, Location, Verdict } from './verdict.ts';
 
@@ -30,7 +31,16 @@ export const Progress = z.discriminatedUnion('type', [
 ]);
 export type Progress = z.infer<typeof Progress>;
 
+/** The others hold only names and numbers, so a run that passes never loads the redactor. */
+export function holdsText(type: Progress['type']): boolean {
+  return !['planned', 'started', 'finished', 'settled'].includes(type);
+}
+
+/** `env` is the environment of the call that the event is about. Its secrets are kept out of the journal. */
+export const Report = z.object({ progress: Progress, env: z.optional(Environment) });
+export type Report = z.infer<typeof Report>;
+
 export const observerService = {
   name: 'observer',
-  methods: { report: { input: Progress, output: z.void(), timeoutMs: LIMITS.callTimeoutMs } },
+  methods: { report: { input: Report, output: z.void(), timeoutMs: LIMITS.callTimeoutMs } },
 } satisfies Service;

@@ -37,6 +37,8 @@ export const LIMITS = {
   stateBytes: 256 * 1024 * 1024,
   journalBytes: 2 * 1024 * 1024,
   keptLogFolders: 20,
+  /** The end of a longer log is kept. */
+  keptLogBytes: 8 * 1024 * 1024,
   treeEntries: 1_000_000,
   parsedFileBytes: 4 * 1024 * 1024,
   findingsPerUnit: 20,

@@ -20,6 +20,7 @@ const SECRET_FILES = [
   String.raw`(?:\.?composer|\.codex|\.pi/agent)/auth\.json|oauth_creds\.json|local\.settings\.json|key(?:store)?\.properties`,
   String.raw`\.?(?:credentials?|secrets?)(?:(?:[-_.][^/]*)?\.${DATA})?|[^/]*[-_.](?:credentials?|secrets?)\.${DATA}`,
   String.raw`(?:service[-_]?account|client[-_]secret|[^/]{0,100}firebase-adminsdk)[^/]*\.json`,
+  String.raw`secrets/(?!package|tsconfig|requirements)[^/]*\.(?:txt|json|ya?ml|enc)`,
   String.raw`(?:private|secret)[-_.]?key(?:\.(?:asc|der|${DATA}))?`,
 ];
 

@@ -14,7 +14,7 @@ import type { GateLedger, GateStatus } from '../gate-ledger.ts';
 import type { Rounds } from '../rounds.ts';
 import type { Compared } from './compare.ts';
 import type { BaselineSources } from './copy.ts';
-import { cacheFile } from './store.ts';
+import { cacheFile, cacheUnlessSecret } from './store.ts';
 
 const Strings = z.array(z.string());
 /** The latest comparison, which holds while `seen` is the same. */
@@ -92,9 +92,15 @@ export class WeakeningAudit {
   }
 
   async #compare(signal: AbortSignal): Promise<Compared | undefined> {
-    const compared = await (await import('./compare.ts')).compare(this.#sources, this.#proof, signal);
-    if (compared?.files) writeRecord(this.#outcomeFile, { ...compared, seen: await this.#digestOf(compared.files) });
-    return compared ?? undefined;
+    const found = await (await import('./compare.ts')).compare(this.#sources, this.#proof, signal);
+    if (!found) return undefined;
+    // Ids are stored, and are made of the same words as the texts.
+    const compared = { ...found, weakenings: found.weakenings.map(({ id, text }) => ({ id: digest(id), text })) };
+    if (!compared.files) return compared;
+    const outcome = { ...compared, seen: await this.#digestOf(compared.files) };
+    if (compared.weakenings.length + compared.notes.length === 0) writeRecord(this.#outcomeFile, outcome);
+    else await cacheUnlessSecret(this.#sources, this.#outcomeFile, outcome);
+    return compared;
   }
 
   async #digestOf(files: string[]): Promise<string> {

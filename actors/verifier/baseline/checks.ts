@@ -2,9 +2,9 @@ import * as z from 'zod/mini';
 import { Check } from '../../../machines/contracts/baseline.ts';
 import type { Gate, ProjectPlan } from '../../../machines/contracts/gate.ts';
 import type { Unit } from '../../../machines/contracts/receipt.ts';
-import { readRecord, writeRecord } from '../../shared/records.ts';
+import { readRecord } from '../../shared/records.ts';
 import type { BaselineCopy } from './copy.ts';
-import { cacheFile } from './store.ts';
+import { cacheFile, cacheUnlessSecret } from './store.ts';
 
 const Checks = z.array(Check);
 
@@ -43,6 +43,6 @@ export async function baselineChecks(copy: BaselineCopy): Promise<Check[]> {
     ...check,
     command: check.command.replaceAll(root, () => settings.root),
   }));
-  if (![...listings.values()].includes(undefined)) writeRecord(file, checks);
+  if (![...listings.values()].includes(undefined)) await cacheUnlessSecret(copy.sources, file, checks);
   return checks;
 }

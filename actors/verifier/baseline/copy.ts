@@ -68,7 +68,7 @@ export class BaselineCopy implements AsyncDisposable {
       // Removing a copy that is still being written would leave part of it behind.
       await this.#opened?.catch(() => undefined);
       await this.#launcher.endProcesses();
-      this.#launcher.removeScratch();
+      await this.#launcher.removeFiles();
     } finally {
       if (this.#folder) await rm(this.#folder, { recursive: true, force: true, maxRetries: 3 });
     }

@@ -3,12 +3,12 @@ import type { Gate } from '../../../machines/contracts/gate.ts';
 import type { Unit } from '../../../machines/contracts/receipt.ts';
 import { mergeBuildSteps } from '../../../machines/policy/build-steps.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
-import { readRecord, writeRecord } from '../../shared/records.ts';
+import { readRecord } from '../../shared/records.ts';
 import { identityOf } from '../gate-identity.ts';
 import type { GateLedger } from '../gate-ledger.ts';
 import type { UnitResult } from '../runners/runner.ts';
 import type { BaselineCopy } from './copy.ts';
-import { cacheFile } from './store.ts';
+import { cacheFile, cacheUnlessSecret } from './store.ts';
 
 /** Whether a gate needs what an earlier step builds or starts, which the copy does not have. */
 function needsPreparation(gate: Gate, gates: Gate[]): boolean {
@@ -61,6 +61,8 @@ export async function measure(
   const alike = gates.filter(({ cwd, runner }) => cwd === today.cwd && runner.kind === today.runner.kind);
   const gate = alike.find(({ command }) => command === today.command) ?? alike.find(({ name }) => name === today.name);
   if (!gate || gate.effect === 'PROCESS_MUTATION' || needsPreparation(gate, gates)) return;
+  const cached: Promise<void>[] = [];
+  await using _cached = { [Symbol.asyncDispose]: () => Promise.all(cached).then(() => undefined) };
   await using runner = await copy.runnerFor(gate);
   await runner.run(unknown, {
     // As in the work tree, and so that a service shows.
@@ -70,7 +72,7 @@ export async function measure(
     onResult(result) {
       const measurement = measurementOf(result, opened.root, root);
       if (!measurement) return;
-      writeRecord(fileOf(result.unit), measurement);
+      cached.push(cacheUnlessSecret(copy.sources, fileOf(result.unit), measurement));
       onMeasured(result.unit, measurement);
     },
   });

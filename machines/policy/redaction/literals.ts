@@ -59,6 +59,14 @@ function asPattern(form: string): string {
   return /^[A-Za-z][a-z]+$/.test(form) ? `(?<!(?<!\\\\)[A-Za-z])${escaped}(?![a-z])` : escaped;
 }
 
+/** Beside an ellipsis, or at the end of a long text, which a limit may have cut. */
+function isCut(text: string, [start, end]: Span): boolean {
+  if (end === text.length && start > LENGTHS.cutText) return true;
+  return (
+    /^['"]?(?:\.{3}|…)/.test(text.slice(end, end + 4)) || /\.{3}$|…$/.test(text.slice(Math.max(0, start - 3), start))
+  );
+}
+
 /**
  * Finds known secrets, and pieces of them, in one pass. Pieces are what is left of a secret
  * that a test runner has truncated, wrapped or split over the lines of a diff.
@@ -66,12 +74,15 @@ function asPattern(form: string): string {
 export function literalFinder(secrets: string[]): (text: string) => Span[] {
   if (secrets.length === 0) return () => [];
   const forms = new Set([...new Set(secrets)].flatMap(formsOf));
-  const pieces = new Set<string>();
+  /** With whether each is part of something that looks random. */
+  const pieces = new Map<string, boolean>();
   const mayBePiece = new Uint8Array(2 ** HASH_BITS);
   for (const form of forms) {
+    const isRandom = looksRandom(form);
     forEachPiece(form, (slot, start) => {
       mayBePiece[slot] = 1;
-      pieces.add(form.slice(start, start + PIECE));
+      const piece = form.slice(start, start + PIECE);
+      pieces.set(piece, isRandom || pieces.get(piece) === true);
     });
   }
   const short = [...forms].filter((form) => form.length < PIECE).sort((a, b) => b.length - a.length);
@@ -96,10 +107,8 @@ export function literalFinder(secrets: string[]): (text: string) => Span[] {
     const telling = runs.filter(([start, end]) => {
       if (end - start >= TELLING) return true;
       const run = text.slice(start, end);
-      const isCut =
-        /^(?:\.{3}|…|['"]\.{3})/.test(text.slice(end, end + 4)) ||
-        /\.{3}$|…$/.test(text.slice(Math.max(0, start - 3), start));
-      return isCut || looksRandom(run) || holdsWholeForm(run);
+      const isOfRandom = run.length >= LENGTHS.unexplained && pieces.get(run.slice(-PIECE));
+      return isOfRandom || isCut(text, [start, end]) || looksRandom(run) || holdsWholeForm(run);
     });
     return [
       ...telling,

@@ -6,7 +6,7 @@ const SECRET_WORD =
 const SETTING_WORD = new RegExp(
   '(?:^|_)(?:files?|paths?|dir|folder|home|root|pwd|sock|socket|urls?|uri|endpoint|origins?|hosts?|hostname|domain|port|' +
     'names?|user|username|email|title|description|message|type|mode|method|provider|driver|strategy|algorithm|alg|format|' +
-    'env|environment|stage|level|region|zone|tz|timezone|lang|language|locale|model|version|branch|ref|sha|commit|' +
+    'env|environment|stage|level|region|zone|tz|timezone|lang|language|locale|model|version|branch|ref|sha\\d*|commit|' +
     'integrity|resolved|bucket|database|db|schema|table|prefix|header|scopes?|issuer|audience|ttl|timeout|expiry|' +
     'expiration|in|ms|seconds|length|size|count|limit|rounds|enabled|disabled|required|options|opts|flags|args|colors|' +
     'agent|script|command|event|id|repository|project|app|service|image|tag|debug)$',
@@ -31,8 +31,12 @@ export function isSettingName(name: string): boolean {
   return SETTING_WORD.test(words) && !/._pwd$|secret_id$/.test(words);
 }
 
+export function mentionsSecret(name: string): boolean {
+  return SECRET_WORD.test(inSnakeCase(name)) && !name.startsWith('GIT_CONFIG_KEY_');
+}
+
 export function isSecretName(name: string): boolean {
-  return SECRET_WORD.test(inSnakeCase(name)) && !isSettingName(name) && !name.startsWith('GIT_CONFIG_KEY_');
+  return mentionsSecret(name) && !isSettingName(name);
 }
 
 /** Too short or too common to tell anything: removing it would only shred the text. */

@@ -14,9 +14,12 @@ const URL_TOKEN = /:\/\/([\w-]{16,256}):?@/dg;
 const AUTHORIZATION =
   /authorization\\?["']?(?:[ \t]{0,8}(?:=>|[:=,]))[ \t]{0,8}\\?["'`]?(?:basic|bearer|token) ([\w.~+/-]+=*)/dgi;
 const SCHEME = /\b(?:Basic|Bearer) ([\w.~+/-]{12,}=*)/dg;
+const OPTION = /(?<![\w-])--[a-z-]{0,40}(?:token|secret|password|key)[ \t]['"]?([^\s'"-][^\s'"]{7,})/dg;
 const NAMED =
-  /(?<![\w.-])([\w.-]{1,80})(\\?["']?[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8})(?=(\\?["'`]|)([^\s"'`\\,;&]{4,200}))/g;
-const VALUE_END = /[\s"'`\\,;&]|$/g;
+  /(?<![\w.-])([\w.-]{1,80})(\\?["']?[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8})(?=(\\?["'`]|)([^\s"'`\\,;&]{1,64}))/g;
+const NO_LITERAL = /^[=>$<{[(]|^\/[\^[(]|^[~.]*\/[a-z.]+\/|:\/\//;
+const EXPRESSION = /^[!\w$.?]+[([<]|^[a-z][a-z\d]*\??\.[\w.?]+[)}\]]*$/i;
+const QUOTED_CHARS = 200;
 const KEY_EDGE = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g;
 const KEY_LINE = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{40,}={0,2}/g;
 /** What may stand between two lines of a key: quotes, line numbers, diff marks and armour headers. */
@@ -29,19 +32,35 @@ function captured(text: string, pattern: RegExp, isSecret: (value: string) => bo
   });
 }
 
+function endOfValue(text: string, start: number, quote: string): number {
+  const line = text.slice(start, start + QUOTED_CHARS).split('\n', 1)[0] ?? '';
+  if (quote !== '' && line.includes(quote)) return start + line.indexOf(quote);
+  const end = /[\s"'`\\,;&]|$/g;
+  end.lastIndex = start;
+  return end.exec(text)?.index ?? text.length;
+}
+
 /** In source code most such values are expressions, so outside `NAME=value` they must look random. */
+function readsAsSecret(name: string, sign: string, isQuoted: boolean, value: string): boolean {
+  if (value.startsWith(MARKER) || NO_LITERAL.test(value) || (!isQuoted && EXPRESSION.test(value))) return false;
+  if (sign === '=' && !/[a-z]/.test(name)) return true;
+  const isLiteral = isQuoted || sign === '=';
+  const hasDigit = /\d/.test(value);
+  if (isLiteral && hasDigit && /pass(?:w|phrase)|pwd/i.test(name)) return true;
+  return value.length >= (isLiteral || hasDigit ? LENGTHS.piece : LENGTHS.telling) && looksRandom(value);
+}
+
 function namedValues(text: string): Span[] {
   const spans: Span[] = [];
-  for (const { 0: head, 1: name = '', 2: sign, 3: quote = '', 4: value = '', index } of text.matchAll(NAMED)) {
+  let judgedUpTo = 0;
+  for (const { 0: head, 1: name = '', 2: sign = '', 3: quote = '', 4: value = '', index } of text.matchAll(NAMED)) {
     const start = index + head.length + quote.length;
-    if (start < (spans.at(-1)?.[1] ?? 0) || !isSecretName(name) || isPlaceholder(value)) continue;
-    if (value.startsWith(MARKER) || /^[=>$<{[(]|^[~.]*\/[a-z.]+\/|:\/\//.test(value)) continue;
-    if (quote === '' && /^[!\w$.?]+[([<]|^[a-z]+\??\.[\w.?]+[)}\]]*$/i.test(value)) continue;
-    const isVariable = sign === '=' && !/[a-z]/.test(name);
-    const isPassword = /pass(?:w|phrase)|pwd/i.test(name) && (quote !== '' || sign === '=') && /\d/.test(value);
-    if (!isVariable && !isPassword && (value.length < LENGTHS.piece || !looksRandom(value))) continue;
-    VALUE_END.lastIndex = start;
-    spans.push([start, VALUE_END.exec(text)?.index ?? text.length]);
+    if (start < judgedUpTo || !isSecretName(name)) continue;
+    judgedUpTo = start + value.length;
+    if (!readsAsSecret(name, sign, quote !== '', value)) continue;
+    const end = endOfValue(text, start, quote);
+    if (!isPlaceholder(text.slice(start, end))) spans.push([start, end]);
+    judgedUpTo = end;
   }
   return spans;
 }
@@ -82,10 +101,11 @@ export function patternSpans(text: string): Span[] {
   return [
     captured(text, VENDOR_TOKEN, (token) => looksRandom(token.slice(-LENGTHS.telling * 2))),
     captured(text, WEB_TOKEN, isGiven),
-    captured(text, URL_PASSWORD, (password) => password !== MARKER && !/^[${]/.test(password)),
+    captured(text, URL_PASSWORD, (password) => password !== MARKER && !/^(?:\$?\{|\$[A-Za-z_]\w*$)/.test(password)),
     captured(text, URL_TOKEN, looksRandom),
     captured(text, AUTHORIZATION, isGiven),
     captured(text, SCHEME, looksRandom),
+    captured(text, OPTION, (value) => looksRandom(value) && isGiven(value)),
     namedValues(text),
     privateKeys(text),
   ].flat();

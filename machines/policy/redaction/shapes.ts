@@ -7,10 +7,12 @@ export const LENGTHS = {
   namedNumber: 6,
   /** Random-looking, in a `.env` file; also the least piece of a secret that is recognised. */
   piece: 8,
-  /** Of any look, in a `.env` file. */
+  /** Of any look, in a `.env` file; also the piece of a random-looking secret that is always removed. */
   unexplained: 12,
   /** Random-looking, in the environment; also the piece of a secret that is removed whatever it looks like. */
   telling: 16,
+  /** A text this long may have been cut without a mark. */
+  cutText: 200,
 } as const;
 
 export type Span = [start: number, end: number];

@@ -1,6 +1,6 @@
 import { parseEnv } from 'node:util';
 import { patternSpans } from './patterns.ts';
-import { isPlaceholder, isSecretName, isSettingName } from './names.ts';
+import { isPlaceholder, isSecretName, isSettingName, mentionsSecret } from './names.ts';
 import { LENGTHS, looksRandom } from './shapes.ts';
 
 export type Variable = [name: string, value: string];
@@ -8,6 +8,8 @@ export type Variable = [name: string, value: string];
 export type Origin = 'dotenv' | 'environment';
 
 const URL_START = /^(?:jdbc:)?[a-z][a-z\d+.-]*:\/\//i;
+/** People leave `/` and `#` unescaped in one. */
+const LOOSE_PASSWORD = /^[^/]*\/\/[^:/]*:(?!\d+[/?#])(.+)@/;
 const PATH = /^(?:~|\.{1,2}|[A-Za-z]:)?[\\/]/;
 const BASE64 = /^[A-Za-z\d+/]+=*$/;
 const SETTINGS = [
@@ -33,7 +35,8 @@ function decoded(text: string): string {
 /** A webhook's address carries its key in the path or the query, and a DSN in place of the user. */
 function keysInUrl(url: string): string[] {
   const parts = url.replace(URL_START, '').split(/[/?&=#@:;]/);
-  return parts.filter((part) => part.length >= LENGTHS.telling && !part.includes('.') && looksRandom(part));
+  const keys = parts.filter((part) => part.length >= LENGTHS.telling && !part.includes('.') && looksRandom(part));
+  return [...keys, ...(LOOSE_PASSWORD.exec(url)?.slice(1) ?? [])];
 }
 
 function leavesOf(name: string, value: string): Variable[] | undefined {
@@ -54,6 +57,7 @@ function isSecretAsAWhole(name: string, value: string, origin: Origin): boolean 
   if (isPlaceholder(value)) return false;
   if (isSecretName(name)) return !isPath(value) || /pass|pwd|secret/i.test(name);
   if (isPath(value) || SETTINGS.some((shape) => shape.test(value))) return false;
+  if (mentionsSecret(name)) return value.length >= LENGTHS.piece && looksRandom(value);
   const isToken = value.length >= LENGTHS.telling && !/[\s;,]/.test(value) && looksRandom(value);
   if (origin === 'environment') return isToken && !isSettingName(name);
   if (isSettingName(name)) return isToken;
@@ -65,9 +69,9 @@ export function secretsOf([name, padded]: Variable, origin: Origin): string[] {
   const value = padded.trim();
   const leaves = leavesOf(name, value);
   if (leaves) return leaves.flatMap((leaf) => secretsOf(leaf, isSecretName(name) ? 'dotenv' : origin));
-  if (!URL_START.test(value) && isSecretAsAWhole(name, value, origin)) return [value];
   const parts = patternSpans(value).map(([start, end]) => value.slice(start, end));
   if (URL_START.test(value)) parts.push(...keysInUrl(value));
+  else if (isSecretAsAWhole(name, value, origin)) parts.push(value);
   return parts.flatMap((part) => [part, decoded(part)]).filter((part) => !isPlaceholder(part));
 }
 
