@@ -245,7 +245,7 @@ test(
     assert.is((await start('Totals are off')).phase, 'executing');
     assert.is((await start('Rename addItem()', { risk: 'high' })).phase, 'planning');
 
-    const run = await start('Refactor how orders are settled');
+    const run = await start('Refactor the way in which we settle up');
     assert.equal([run.phase, run.budget.executionProfile], ['planning', 'BALANCED']);
     const check = await run.submitPlan({ plan: '1. Edit src/payments/charge.js\n2. Edit src/payments/ledger.js' });
     assert.equal(check, { files: ['src/payments/charge.js'], missing: ['src/payments/ledger.js'] });

@@ -100,9 +100,9 @@ test(
   withShop(
     async ({ sample, start }) => {
       await sample.expect('PASS');
-      const run = await start('Rename addItem() and roundCents()');
+      const run = await start('Rename addItem()');
       const testsOf = (pack, file) => pack.files.find((one) => one.path === file).tests;
-      const before = await run.context();
+      const before = await (await start('Rename addItem() and roundCents()')).context();
       assert.equal(
         [testsOf(before, 'src/pricing/rounding.js'), testsOf(before, 'src/cart/items.js')],
         [[DISCOUNT_TEST], []],

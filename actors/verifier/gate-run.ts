@@ -20,6 +20,7 @@ export interface RoundContext {
   queue: SealQueue;
   isRelease: boolean;
   acceptsFlaky: boolean;
+  tracesFailures: boolean;
   /** Whether other gates may run beside this one. */
   hasSiblings: boolean;
 }
@@ -140,7 +141,7 @@ class GateRun implements AsyncDisposable {
   }
 
   async #newJudge(units: Unit[], hadNeighbours: boolean, wasRecorded: boolean): Promise<Judge> {
-    const { findings, queue, isRelease, acceptsFlaky } = this.#round;
+    const { findings, queue, isRelease, acceptsFlaky, tracesFailures } = this.#round;
     const stored = this.#ledger.mustBeFresh ? await this.#ledger.matchStored(units) : [];
     const alreadyProven = new Set(units.filter((_, index) => stored[index]?.receipt).map(({ id }) => id));
     return new Judge(this.#ledger, findings, queue, {
@@ -148,6 +149,7 @@ class GateRun implements AsyncDisposable {
       wasRecorded,
       isRelease,
       acceptsFlaky,
+      tracesFailures,
       alreadyProven,
     });
   }

@@ -20,6 +20,7 @@ export interface JudgeOptions {
   wasRecorded: boolean;
   isRelease: boolean;
   acceptsFlaky: boolean;
+  tracesFailures: boolean;
   /** Units that have a valid receipt and run all the same. */
   alreadyProven: Set<string>;
 }
@@ -98,8 +99,9 @@ export class Judge {
   #sealRequest({ unit, footprint, startedAtMs, tests }: UnitResult, kind: SealRequest['kind']): SealRequest {
     const { gate, env, isFollowed } = this.#ledger.sources;
     const { escaped, touched = [] } = this.#ledger.historyOf(unit);
+    const { tracesFailures } = this.#options;
     if (escaped) footprint.add(['opaque', 'it once failed under a valid receipt', null]);
-    return { gate, env, footprint, startedAtMs, tests, kind, isFollowed, touchedLastTime: touched };
+    return { gate, env, footprint, startedAtMs, tests, kind, isFollowed, tracesFailures, touchedLastTime: touched };
   }
 
   #discard(unit: Unit, paths: string[]): void {

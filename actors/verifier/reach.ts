@@ -17,7 +17,9 @@ export class ReachMap {
       const newest = (id: string): Receipt | undefined =>
         store.receipts(identity, id).next().value as Receipt | undefined;
       for (const unit of newest(listing)?.units ?? []) {
-        this.#add(unit, (history[unit.id]?.failure?.receipt ?? newest(unit.id))?.code ?? {});
+        // Outside a run a failure is kept without its functions, and the last pass stands in.
+        const failed = history[unit.id]?.failure?.receipt.code ?? {};
+        this.#add(unit, Object.keys(failed).length > 0 ? failed : (newest(unit.id)?.code ?? {}));
       }
     }
   }

@@ -55,7 +55,7 @@ export class Rounds {
     settings: Settings,
     peers: Peers,
     findings: Findings,
-    mode: { isRelease: boolean; acceptsFlaky: boolean },
+    mode: { isRelease: boolean; acceptsFlaky: boolean; tracesFailures: boolean },
   ) {
     this.#peers = peers;
     // Every process and lease listens to it.

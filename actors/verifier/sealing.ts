@@ -22,6 +22,8 @@ export interface SealRequest {
   /** A failure's inputs are kept by their bytes, to be quick. A command's outputs must stay as it left them. */
   kind: 'failure' | 'test' | 'command';
   isFollowed?: boolean;
+  /** A supervised run shows its agent the functions that a failing test ran, which is worth the parsing. */
+  tracesFailures?: boolean;
   touchedLastTime: string[];
 }
 
@@ -76,7 +78,8 @@ function draftOf(request: SealRequest, root: string): Draft {
   const modules: Draft['modules'] = [];
   for (const module of [...(footprint.runner?.modules() ?? []), ...footprint.modules()]) {
     const key = inputKey('file', module.subject);
-    if (module.scripts.length > 0 && !inputs.has(key) && kind !== 'failure') modules.push(module);
+    if (module.scripts.length > 0 && !inputs.has(key) && (kind !== 'failure' || request.tracesFailures))
+      modules.push(module);
     else if (!inputs.has(key)) inputs.set(key, { path: module.path, seen: module.found });
   }
   for (const module of modules) inputs.set(inputKey('file', module.subject), { path: module.path, seen: true });

@@ -146,9 +146,10 @@ export class Verification {
   #startRounds(): Promise<Rounds> {
     // An effect that outlives its state must not start what nothing would close.
     if (!this.#chart.getSnapshot().matches('working')) throw new Error('The verification is over.');
-    const { release: isRelease, acceptTestChanges: acceptsFlaky } = this.#request;
+    const { release: isRelease, acceptTestChanges: acceptsFlaky, baseline } = this.#request;
+    const mode = { isRelease, acceptsFlaky, tracesFailures: baseline !== undefined };
     return (this.#rounds ??= import('./rounds.ts').then(
-      (module) => new module.Rounds(this.#settings, this.#peers, this.#findings, { isRelease, acceptsFlaky }),
+      (module) => new module.Rounds(this.#settings, this.#peers, this.#findings, mode),
     ));
   }
 
