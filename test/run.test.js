@@ -206,12 +206,14 @@ test(
   'uncommitted work that an agent destroys is kept, and the result says where',
   withShop(async ({ sample }) => {
     const work = { 'src/cart/items.js': '// a day of work\n', 'notes/ideas.md': 'untracked\n' };
-    sample.write(work);
+    sample.write({ ...work, '.env': 'A=1' });
     const { notes } = await run(
       sample,
       agentOf(sample, "execSync('git reset --hard && git clean -fd && git gc -q --prune=now');"),
     );
     const [, folder] = /notes\/ideas.md, src\/cart\/items.js .* are in (.+)/.exec(notes.join('\n'));
+    assert.match(notes.join('\n'), /in .env has changed .* no copy of a secret/);
+    assert.not.ok(fs.existsSync(path.join(folder, '.env')));
     for (const [file, text] of Object.entries(work)) assert.is(fs.readFileSync(path.join(folder, file), 'utf8'), text);
   }),
 );

@@ -1,4 +1,4 @@
-import { constants, copyFileSync, mkdirSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, copyFileSync, mkdirSync, readlinkSync, rmSync, writeFileSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { glob } from 'tinyglobby';
 import type { Pin, PinnedFile } from '../../machines/contracts/pin.ts';
@@ -36,12 +36,17 @@ export class Pins {
     if (!this.#settings.gitTop) return { ...pin, atMs: Date.now() };
     const [head, uncommitted] = await Promise.all([treeOfHead(this.#top), uncommittedIn(this.#top, signal)]);
     const smallestFirst = uncommitted
-      .map((file) => ({ ...file, size: statOf(path.join(this.#top, file.path), 'keep')?.size ?? 0 }))
-      .sort((a, b) => a.size - b.size);
+      .map((file) => ({ ...file, stats: statOf(path.join(this.#top, file.path), 'keep') }))
+      .sort((a, b) => (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
     let bytesLeft = isCopied ? LIMITS.pinnedBytes : -1;
-    const files = smallestFirst.map(({ size, ...file }, index): PinnedFile => {
-      const fits = (bytesLeft -= size) >= 0 && index < LIMITS.pinnedFiles;
-      return { ...file, state: fits && !isSecretFile(file.path) ? this.#copy(file.path, pin.folder) : 'unsaved' };
+    let filesLeft: number = LIMITS.pinnedFiles;
+    const files = smallestFirst.map(({ stats, ...file }): PinnedFile => {
+      if (!stats?.isFile() && !stats?.isSymbolicLink()) return { ...file, state: 'absent' };
+      const fits = (bytesLeft -= stats.size) >= 0 && --filesLeft >= 0;
+      return {
+        ...file,
+        state: fits && !isSecretFile(file.path) ? this.#copy(file.path, stats, pin.folder) : 'unsaved',
+      };
     });
     return { ...pin, head, files, atMs: Date.now() };
   }
@@ -81,13 +86,14 @@ export class Pins {
     return this.fromRoot(changed).sort();
   }
 
-  /** Drops the copies of files that are still as they were. Returns the others, whose copies stay. */
-  release(pin: Pin): string[] {
+  /** Drops the copies of files that are still as they were. Of the others, `kept` have a copy, which stays. */
+  release(pin: Pin): { kept: string[]; unsaved: string[] } {
     const copied = pin.files.filter(({ state }) => state !== 'absent' && state !== 'unsaved');
     const kept = new Set(copied.filter((file) => this.#differs(pin, file)));
     if (kept.size === 0) rmSync(pin.folder, { recursive: true, force: true });
     else for (const file of copied) if (!kept.has(file)) rmSync(path.join(pin.folder, file.path), { force: true });
-    return [...kept].map((file) => file.path).sort();
+    const unsaved = pin.files.filter((file) => file.state === 'unsaved' && this.#differs(pin, file));
+    return { kept: [...kept].map((file) => file.path).sort(), unsaved: unsaved.map((file) => file.path).sort() };
   }
 
   /** Those of the paths that lie under the root, as seen from it. */
@@ -115,7 +121,7 @@ export class Pins {
     const file = path.join(this.#top, pinned.path);
     const stats = statOf(file, 'keep');
     if (pinned.state === 'absent') return stats !== undefined && !stats.isDirectory();
-    if (pinned.state === 'unsaved') return (stats?.ctimeMs ?? 0) >= atMs;
+    if (pinned.state === 'unsaved') return (stats?.ctimeMs ?? Infinity) >= atMs;
     try {
       const now = stats?.isSymbolicLink() ? digest(readlinkSync(file)) : stats?.isFile() && digestFile(file);
       return now !== digestFile(path.join(folder, pinned.path));
@@ -125,10 +131,8 @@ export class Pins {
   }
 
   /** A link is kept as git keeps it: a file that holds its target. */
-  #copy(name: string, folder: string): PinnedFile['state'] {
+  #copy(name: string, stats: Stats, folder: string): PinnedFile['state'] {
     const [from, to] = [path.join(this.#top, name), path.join(folder, name)];
-    const stats = statOf(from, 'keep');
-    if (!stats?.isFile() && !stats?.isSymbolicLink()) return 'absent';
     try {
       mkdirSync(path.dirname(to), { recursive: true });
       if (stats.isSymbolicLink()) writeFileSync(to, readlinkSync(from));

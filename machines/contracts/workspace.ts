@@ -68,8 +68,8 @@ export const workspaceService = {
     },
     pinnedTree: { input: Pin, output: z.nullable(tree), timeoutMs },
     changesSince: { input: Pin, output: Strings, timeoutMs },
-    /** Answers with the uncommitted files that have changed since, whose copies are kept. */
-    unpin: { input: Pin, output: Strings, timeoutMs },
+    /** Answers with the uncommitted files that have changed since: those whose copies are kept, and those with none. */
+    unpin: { input: Pin, output: z.object({ kept: Strings, unsaved: Strings }), timeoutMs },
     /** This and the next give null if a file is no longer as the snapshot saw it. */
     baselineChanges: { input: z.object({ tree }), output: z.nullable(Changes), timeoutMs },
     baselineVersions: {

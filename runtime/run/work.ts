@@ -93,12 +93,14 @@ export class RunWork {
   async release(): Promise<void> {
     const pin = this.#pin;
     if (!pin || !this.#host.pins.has(pin)) return;
-    const kept = await this.#workspace.unpin(pin);
+    const { kept, unsaved } = await this.#workspace.unpin(pin);
     this.#host.pins.delete(pin);
-    if (kept.length === 0) return;
-    this.facts.notes.add(
-      `Uncommitted work in ${listOf(kept)} has changed during the run. Copies from before it are in ${pin.folder}${path.sep}`,
-    );
+    const note = (files: string[], copies: string): void => {
+      if (files.length > 0)
+        this.facts.notes.add(`Uncommitted work in ${listOf(files)} has changed during the run. ${copies}`);
+    };
+    note(kept, `Copies from before it are in ${pin.folder}${path.sep}`);
+    note(unsaved, 'There is no copy of a secret or very large file.');
   }
 
   /** The git tree of the work tree as the run found it. It is made when it is first needed, not before the first turn. */

@@ -61,7 +61,11 @@ export function composePack(request: PackRequest, { files, instructions, skills,
   const crash = runtimeFailure === undefined ? [] : [`- ${shorten(runtimeFailure, REASON_CHARS * 2)}`];
   const failureChars = total * SHARES.failure;
   const failure = take('Current failure', [...crash, ...failureDelta(setbacks, failureChars)], failureChars);
-  const list = take('Files, best first', files.map(fileRow), total * SHARES.files);
+  const list = take(
+    'Files, best first',
+    files.length > 0 ? files.map(fileRow) : ['This folder holds no file that can be shown.'],
+    total * SHARES.files,
+  );
   const skill = take('Skills', skills.rows, total);
   const rules = instructions.flatMap(({ path, lines }) => {
     const chars = (total * SHARES.instructions) / instructions.length;
