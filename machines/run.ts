@@ -1,7 +1,8 @@
-import { assign, setup } from 'xstate';
+import { assign, not, setup, stateIn } from 'xstate';
 import type { Budget, Profile } from './contracts/budget.ts';
 import type { Verdict } from './contracts/verdict.ts';
 import { effect } from './effect.ts';
+import { decideToAsk, type Decision } from './policy/advisor/decide.ts';
 import { decideBudget } from './policy/budget/budget.ts';
 import type { Evidence, Scope } from './policy/budget/evidence.ts';
 import { reasonForFullContext } from './policy/budget/stage.ts';
@@ -19,6 +20,7 @@ interface RunContext {
   /** A plan is asked for once at most. */
   hasPlanned: boolean;
   movedUpBecause: string | undefined;
+  hasAdvisorFailed: boolean;
 }
 
 export type RunEvent =
@@ -28,10 +30,15 @@ export type RunEvent =
   | { type: 'PRESSURE'; isHigh: boolean }
   /** A LIGHT search has measured that it will not do. */
   | { type: 'SHORTFALL'; reason: string }
+  | { type: 'CONSULT'; failingSubsystems: number }
   | { type: 'VERIFY' }
   | { type: 'CLOSE' };
 
 const oneMore = (failures: number): number => Math.min(failures + 1, LIMITS.countedFailures);
+
+export function adviceFor({ budget, evidence, hasAdvisorFailed }: RunContext, failingSubsystems: number): Decision {
+  return decideToAsk({ budget, evidence, failingSubsystems, hasFailed: hasAdvisorFailed });
+}
 
 const chart = setup({
   types: { context: {} as RunContext, input: {} as Evidence, events: {} as RunEvent },
@@ -44,6 +51,8 @@ const chart = setup({
     prove: effect<Judgement, { isDeep: boolean }>(),
     /** Grounds what the failures point to. */
     examine: effect<Scope>(),
+    /** Whether the advisor failed. */
+    consult: effect<boolean>(),
     remember: effect(),
     release: effect(),
   },
@@ -51,6 +60,8 @@ const chart = setup({
     hasReached: ({ context: { budget, evidence } }, profile: Profile) =>
       budget.executionProfile === profile && (profile !== 'FAST' || evidence.scope !== undefined),
     needsFullContext: ({ context }) => reasonForFullContext(context.evidence, context.budget) !== undefined,
+    callsForAdvice: ({ context, event }) =>
+      event.type === 'CONSULT' && adviceFor(context, event.failingSubsystems).allowance !== undefined,
     needsPlan: ({ context }) => context.budget.requiresPlan && !context.hasPlanned,
   },
   actions: {
@@ -92,6 +103,33 @@ const stage = chart.createStateConfig({
     FULL: {},
   },
 });
+
+const advice = chart.createStateConfig({
+  initial: 'idle',
+  states: {
+    idle: {
+      on: {
+        CONSULT: [
+          { guard: stateIn({ open: { phase: 'verifying' } }) },
+          { guard: 'callsForAdvice', target: 'consulting' },
+        ],
+      },
+    },
+    consulting: {
+      invoke: {
+        src: 'consult',
+        onDone: {
+          target: 'idle',
+          actions: assign({ hasAdvisorFailed: ({ context, event }) => context.hasAdvisorFailed || event.output }),
+        },
+        onError: 'idle',
+      },
+    },
+  },
+});
+
+// Checks may write, so they never overlap a consultation.
+const VERIFY = { guard: not(stateIn({ open: { advice: 'consulting' } })), target: 'verifying' } as const;
 
 const verifying = chart.createStateConfig({
   initial: 'surveying',
@@ -148,14 +186,14 @@ const phase = chart.createStateConfig({
     },
     choosing: { always: [{ guard: 'needsPlan', target: 'planning' }, { target: 'executing' }] },
     // A host that skips the plan is not trapped here.
-    planning: { entry: assign({ hasPlanned: true }), on: { PLANNED: 'executing', VERIFY: 'verifying' } },
-    executing: { on: { VERIFY: 'verifying' } },
+    planning: { entry: assign({ hasPlanned: true }), on: { PLANNED: 'executing', VERIFY } },
+    executing: { on: { VERIFY } },
     verifying,
-    settled: { initial: 'unverified', on: { VERIFY: 'verifying' }, states: { passed: {}, unverified: {} } },
+    settled: { initial: 'unverified', on: { VERIFY }, states: { passed: {}, unverified: {} } },
   },
 });
 
-/** One task: its profile, crossed with its stage of context and its phase of work. */
+/** One task: its profile, crossed with its stage of context, its phase of work and its advice. */
 export const runMachine = chart.createMachine({
   id: 'run',
   context: ({ input }) => ({
@@ -163,12 +201,13 @@ export const runMachine = chart.createMachine({
     budget: decideBudget(input),
     hasPlanned: false,
     movedUpBecause: undefined,
+    hasAdvisorFailed: false,
   }),
   initial: 'open',
   states: {
     open: {
       type: 'parallel',
-      states: { profile, stage, phase },
+      states: { profile, stage, phase, advice },
       on: {
         SCOPE: { actions: { type: 'weigh', params: ({ event }) => ({ scope: event.scope }) } },
         PRESSURE: { actions: { type: 'weigh', params: ({ event }) => ({ isUnderPressure: event.isHigh }) } },

@@ -13,6 +13,7 @@ export const ACTORS = {
   workspace: { load: () => import('../actors/workspace/actor.ts'), restartsWith: ['governor'] },
   context: { load: () => import('../actors/context/actor.ts'), restartsWith: ['governor'] },
   verifier: { load: () => import('../actors/verifier/actor.ts'), restartsWith: ['governor', 'workspace'] },
+  advisor: { load: () => import('../actors/advisor/actor.ts'), restartsWith: ['governor'] },
 } satisfies Record<string, ActorEntry>;
 
 export type ActorName = keyof typeof ACTORS;

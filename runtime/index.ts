@@ -1,4 +1,5 @@
 export { findRoot } from '../actors/verifier/discovery/find-root.ts';
+export type { Advice, AdvisorStatus, AdvisorTurn, Consultation } from '../machines/contracts/advisor.ts';
 export type { Budget, BudgetReason, Figure, Profile } from '../machines/contracts/budget.ts';
 export type { Lookup, Pack, SearchResult, Stage } from '../machines/contracts/context.ts';
 export { Fault, type FaultCode } from '../machines/contracts/fault.ts';
@@ -17,6 +18,7 @@ export type {
   VerifyResult,
 } from '../machines/contracts/verdict.ts';
 export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
+export type { Advisor, AskOptions, LoginOptions } from './advisor.ts';
 export { createSupervisor, lookOnce, verifyOnce } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions } from './run/options.ts';

@@ -18,6 +18,7 @@ import { workspaceService } from '../machines/contracts/workspace.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { runtimeFailure } from '../machines/policy/reasons.ts';
 import { ACTORS } from './actors.ts';
+import type { Advisor, Listen } from './advisor.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
 import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
@@ -55,6 +56,12 @@ export class Supervisor implements AsyncDisposable {
   readonly root: string;
   /** What is amiss in this set-up, such as a setting that was not valid. Every verdict repeats them. */
   readonly notes: readonly string[];
+  /** Its worker starts with the first of these calls, or with a run's first consultation. */
+  readonly advisor: Advisor = {
+    ask: async (options) => await (await this.#advisor()).ask(options),
+    status: async (options) => await (await this.#advisor()).status(options),
+    login: async (options) => await (await this.#advisor()).login(options),
+  };
   readonly #state: StateFolder;
   readonly #kernel: Kernel;
   readonly #send: Send;
@@ -189,6 +196,14 @@ export class Supervisor implements AsyncDisposable {
     return result;
   }
 
+  async #advisor(): Promise<Advisor> {
+    const listen: Listen = (id, listener) => {
+      this.#listeners.set(id, listener);
+      return { [Symbol.dispose]: () => void this.#listeners.delete(id) };
+    };
+    return (await import('./advisor.ts')).advisorOver(this.#host, listen);
+  }
+
   /** Lets a cancelled verification save what had passed. After that nothing new may start. */
   async #windDown(): Promise<void> {
     const send = this.#kernel.sendAs('supervisor');
@@ -196,6 +211,7 @@ export class Supervisor implements AsyncDisposable {
       await connect(verifierService, send)
         .settle()
         .catch(() => undefined);
+    if (this.#kernel.isAlive('advisor')) await (await import('./advisor.ts')).closeAdvisor(send).catch(() => undefined);
     // An agent that is still running may yet destroy what was copied.
     await this.#kernel.endProcessesOf('supervisor');
     await Promise.allSettled([...this.#host.pins].map((pin) => connect(workspaceService, send).unpin(pin)));

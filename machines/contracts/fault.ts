@@ -6,6 +6,7 @@ export type FaultCode =
   | 'WORKER_DIED'
   | 'RESTART_LIMIT'
   | 'CLOSED'
+  | 'ADVISOR_FAILED'
   | 'INTERNAL';
 
 /** A call that the runtime could not complete. A failed check is never a fault: it is a result. */

@@ -1,3 +1,4 @@
+import type { Consultation } from './advisor.ts';
 import type { Budget, Profile } from './budget.ts';
 import type { Stage } from './context.ts';
 import type { Verdict, VerifyResult } from './verdict.ts';
@@ -19,6 +20,8 @@ export interface RunRecord {
   /** `fingerprint` is that of the budget that the pack was made under. */
   packs: { stage: Stage; chars: number; contextBudget: number; fingerprint: string }[];
   verdicts: { verdict: Verdict; ran: number; reused: number; failures: number; durationMs: number }[];
+  /** Each time that the policy called for the advisor, with what was sent and what came of it. */
+  consultations: Consultation[];
   /** As last surveyed. */
   changed: string[];
   notes: string[];

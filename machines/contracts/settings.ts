@@ -88,6 +88,8 @@ export const SETTINGS = {
   ),
   /** For one answer, with its retries. */
   advisorTimeoutMs: setting('UES_ADVISOR_TIMEOUT_MS', count('milliseconds', LIMITS.longestAdviceMs), LIMITS.adviceMs),
+  /** The longest that a run in `auto` waits for one consultation. */
+  advisorWaitMs: setting('UES_ADVISOR_WAIT_MS', count('milliseconds', LIMITS.longestAdviceMs), LIMITS.adviceWaitMs),
   browserPath: setting('UES_BROWSER_PATH', ABSOLUTE_PATH, null),
   browserSiteProfile: setting('UES_BROWSER_SITE_PROFILE', destination(or(DEEPSEEK_SITE, ABSOLUTE_PATH)), DEEPSEEK_SITE),
   browserHeadless: setting('UES_BROWSER_HEADLESS', FLAG, true),

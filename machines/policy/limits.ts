@@ -86,6 +86,8 @@ export const LIMITS = {
   /** The advisor's deadline for one answer: by default, and the most that can be set. */
   adviceMs: 2 * MINUTE,
   longestAdviceMs: HOUR,
+  /** What a hanging advisor can cost a run in `auto`, by default. */
+  adviceWaitMs: 20 * SECOND,
   probeMs: 10 * SECOND,
   /** Requests for one answer, the first wait between them, and the longest that a server may ask for. */
   adviceAttempts: 3,

@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { printable } from '../../machines/policy/wording.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { createSupervisor, Fault, findRoot, verifyOnce } from '../index.ts';
+import { addAdvisorCommands } from './advisor.ts';
 import { renderExplanation, renderResult } from './render.ts';
 import { addTaskCommands } from './tasks.ts';
 import { EXIT_CODES, print, secondsAsMs } from './terminal.ts';
@@ -49,6 +50,7 @@ function program(signal: AbortSignal): Command {
       print(await supervisor.why({ path: file && path.resolve(file), signal }), json, renderExplanation);
     });
   addTaskCommands(ues, signal);
+  addAdvisorCommands(ues, signal);
   return ues;
 }
 

@@ -83,6 +83,7 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
         turnTimeoutMs,
         signal,
         onTurn: (turn) => console.error(renderTurn(turn)),
+        onAdvisor: (notice) => console.error(printable(notice)),
         onNote: (note) => notes.push(note),
       });
       notes.length = 0;

@@ -1,5 +1,6 @@
 import { createActor, fromPromise, toPromise } from 'xstate';
 import { agentLoopMachine } from '../../machines/agent-loop.ts';
+import type { Pack } from '../../machines/contracts/context.ts';
 import type { AgentResult, FinishedTurn, Turn } from '../../machines/contracts/run.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
@@ -16,11 +17,12 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
   const run = await Run.start(host, options, true);
   const turns: FinishedTurn[] = [];
   let plan: Briefing['plan'];
+  let briefed: { pack: Pack; advice: string } | undefined;
   let result: VerifyResult | undefined;
 
   async function turnOf(kind: Turn['kind'], attempt: number): Promise<TurnOutcome> {
-    // The run has just surveyed the work tree, unless a planning turn came between.
-    const pack = await (turns.at(-1)?.kind === 'plan' ? run.context({ signal }) : run.pack(signal));
+    // The attempt's pack is fresh, unless a planning turn came between.
+    const pack = briefed && turns.at(-1)?.kind !== 'plan' ? briefed.pack : await run.context({ signal });
     const turn = { kind, attempt, profile: run.budget.executionProfile, stage: pack.stage };
     options.onTurn?.({ ...turn });
     const root = cwd === host.settings.root ? undefined : host.settings.root;
@@ -29,7 +31,7 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
       host,
       options,
       turn,
-      promptFor({ task, pack: pack.text, turn, attempts, root, plan }),
+      promptFor({ task, pack: pack.text, advice: briefed?.advice, turn, attempts, root, plan }),
     );
     turns.push({ ...turn, failure: outcome.failure, durationMs: Math.round(performance.now() - startMs) });
     if (outcome.failure) run.report({ runtimeFailure: outcome.failure });
@@ -38,7 +40,11 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
 
   const machine = agentLoopMachine.provide({
     actors: {
-      brief: fromPromise(async () => run.phase === 'planning'),
+      brief: fromPromise(async () => {
+        const pack = await run.pack(signal);
+        briefed = { pack, advice: (await run.advise(() => pack, signal, options.onAdvisor)).text };
+        return run.phase === 'planning';
+      }),
       plan: fromPromise(async ({ input }) => {
         const { failure, output } = await turnOf('plan', input.attempt);
         const text = failure ? '' : output;

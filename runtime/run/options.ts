@@ -37,6 +37,8 @@ export interface AgentOptions extends RunOptions, Pick<VerifyOptions, 'timeoutMs
   onTurn?: (turn: Turn) => void;
   /** Called with each of the record's notes as the run ends, also where the call then rejects. */
   onNote?: (note: string) => void;
+  /** Called with a line as each consultation starts, and as it ends. What it throws ends the run. */
+  onAdvisor?: (notice: string) => void;
 }
 
 export interface ReportOptions {
@@ -90,11 +92,16 @@ const SHAPES = {
     onProgress: callback,
     onTurn: callback,
     onNote: callback,
+    onAdvisor: callback,
   },
   search: { signal, query: text },
   read: { signal, path: z.string('a path'), start: whole(2 ** 31), end: whole(2 ** 31), fresh: flag },
   grep: { signal, text, folder: z.optional(z.string('the path of a folder')), fresh: flag },
+  'advisor.ask': { signal, question: text, dryRun: flag },
+  'advisor.status': { signal },
+  'advisor.login': { signal, onNotice: callback },
   'run.context': { signal },
+  'run.consult': { signal },
   'run.submitPlan': { signal, plan: text },
   'run.report': {
     runtimeFailure: z.optional(text),
@@ -102,9 +109,11 @@ const SHAPES = {
   },
 };
 
+const VERBS = { task: 'do', question: 'ask', query: 'look for', text: 'look for' };
+
 export function checkRunOptions(method: keyof typeof SHAPES, options: unknown): void {
   checkAgainst(z.strictObject(SHAPES[method]), method, options);
-  for (const name of ['task', 'query', 'text'] as const) {
+  for (const name of ['task', 'question', 'query', 'text'] as const) {
     const given = (options as Record<string, string | undefined>)[name];
     if (given === undefined) continue;
     if (given.length > LIMITS.taskChars)
@@ -113,6 +122,6 @@ export function checkRunOptions(method: keyof typeof SHAPES, options: unknown): 
         `The ${name} has ${given.length} characters, and ${LIMITS.taskChars} is the most. Put the bulk in a file, and name that.`,
       );
     if ((name === 'text' ? given : given.trim()) === '')
-      throw new Fault('BAD_OPTION', `The ${name} is empty. Say what to ${name === 'task' ? 'do' : 'look for'}.`);
+      throw new Fault('BAD_OPTION', `The ${name} is empty. Say what to ${VERBS[name]}.`);
   }
 }

@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { createActor, fromPromise, waitFor, type Actor, type SnapshotFrom } from 'xstate';
 import { firstAbortOf, unlessAborted } from '../../actors/shared/abort.ts';
+import type { Consultation } from '../../machines/contracts/advisor.ts';
 import type { Budget } from '../../machines/contracts/budget.ts';
 import type { Pack, Stage } from '../../machines/contracts/context.ts';
 import { Fault } from '../../machines/contracts/fault.ts';
 import type { Phase, PlanCheck, RunRecord } from '../../machines/contracts/run.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
+import { mayOverlap } from '../../machines/policy/advisor/decide.ts';
 import { BOUNDS } from '../../machines/policy/budget/evidence.ts';
 import { signalsOf } from '../../machines/policy/budget/task-signals.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { runMachine } from '../../machines/run.ts';
+import { adviceFor, runMachine } from '../../machines/run.ts';
 import { checkOptions, definedVariables, type VerifyOptions } from '../options.ts';
+import { advisorPolicyOf, RunAdvice } from './advice.ts';
 import { RunHistory } from './history.ts';
 import type { RunHost } from './host.ts';
 import { checkRunOptions, type Abortable, type ReportOptions, type RunOptions } from './options.ts';
@@ -24,10 +27,20 @@ interface Request {
   result?: VerifyResult;
 }
 
+/** One call of `consult`, likewise. */
+interface Inquiry {
+  put(): Promise<Consultation>;
+  answer?: Promise<Consultation>;
+}
+
 const PHASES = ['discovering', 'planning', 'executing', 'verifying', 'settled'] as const;
 
 function phaseOf(state: Snapshot): Phase {
   return PHASES.find((phase) => state.matches({ open: { phase } })) ?? 'closed';
+}
+
+function isConsulting(state: Snapshot): boolean {
+  return state.matches({ open: { advice: 'consulting' } });
 }
 
 /** One task under one budget. Get one from `supervisor.startRun`. */
@@ -35,16 +48,19 @@ export class Run implements AsyncDisposable {
   readonly id = `${Date.now().toString(36)}-${randomUUID().slice(0, 8)}`;
   readonly #options: RunOptions;
   readonly #work: RunWork;
+  readonly #advice: RunAdvice;
   readonly #history = new RunHistory();
   readonly #chart: Actor<typeof runMachine>;
   readonly #closed = new AbortController();
   #request: Request = { options: {} };
+  #inquiry: Inquiry | undefined;
   #turn: Promise<unknown> = Promise.resolve();
   #error: unknown;
 
   private constructor(host: RunHost, options: RunOptions, isCopied: boolean) {
     this.#options = options;
     const work = (this.#work = new RunWork(host, options));
+    const advice = (this.#advice = new RunAdvice(host, this.id, options, work));
     const task = signalsOf(options.task);
     const keepError = (error: unknown): never => {
       this.#error = error;
@@ -60,20 +76,24 @@ export class Run implements AsyncDisposable {
           const request = this.#request;
           const result = await work.prove({ ...request.options, ...(isDeep && { risk: 'high' }) }).catch(keepError);
           this.#history.judged((request.result = result));
+          await advice.judged(result, request.options.env);
           return { verdict: result.verdict, isRepeated: work.facts.judged(result) };
         }),
         examine: fromPromise(() => work.examine(this.#request.options.signal)),
+        consult: fromPromise(async () => {
+          const inquiry = this.#inquiry;
+          return inquiry !== undefined && (await (inquiry.answer = inquiry.put())).outcome === 'failed';
+        }),
         remember: fromPromise(() => work.remember(this.#request.options.signal)),
-        release: fromPromise(() => work.release()),
+        release: fromPromise(() => advice.leave().then(() => work.release())),
       },
     });
-    const { advisorMode: mode, reasoningMode } = host.settings.user;
     this.#chart = createActor(machine, {
       input: {
         task,
         isDeclaredHighRisk: options.risk === 'high',
         isLongHorizon: options.mode === 'long-horizon',
-        advisor: { mode, reasoningMode, turnAdjustment: 0 },
+        advisor: advisorPolicyOf(host.settings),
         scope: undefined,
         runtimeFailures: 0,
         verifierFailures: 0,
@@ -113,6 +133,7 @@ export class Run implements AsyncDisposable {
       stage: this.#stage,
       movedUpBecause: this.#chart.getSnapshot().context.movedUpBecause,
       grounded: grounded.map(({ path, reason }) => ({ path, reason })),
+      consultations: this.#advice.consultations,
       discoveryOperations: discovery.operations,
       changed,
       notes: [...notes],
@@ -123,8 +144,21 @@ export class Run implements AsyncDisposable {
   async context(options: Abortable = {}): Promise<Pack> {
     checkRunOptions('run.context', options);
     return await this.#whileOpen(options.signal, async (signal) => {
+      await this.#whenClearFor('context', signal);
       this.#chart.send({ type: 'SCOPE', scope: await this.#work.survey(signal) });
       return await this.pack(signal);
+    });
+  }
+
+  /**
+   * Asks the advisor, if the policy calls for it now. Give `text` to the agent. In `auto` a failure is a result, within
+   * `advisorWaitMs`; in `force` it rejects with the cause.
+   */
+  async consult(options: Abortable = {}): Promise<Consultation> {
+    checkRunOptions('run.consult', options);
+    return await this.#inTurn(options.signal, async (signal) => {
+      this.#chart.send({ type: 'SCOPE', scope: await this.#work.survey(signal) });
+      return await this.advise(() => this.pack(signal), signal);
     });
   }
 
@@ -132,6 +166,7 @@ export class Run implements AsyncDisposable {
   async submitPlan(options: Abortable & { plan: string }): Promise<PlanCheck> {
     checkRunOptions('run.submitPlan', options);
     return await this.#whileOpen(options.signal, async (signal) => {
+      await this.#whenClearFor('plan', signal);
       const text = options.plan.slice(0, LIMITS.taskChars);
       const { files, missing } = await this.#work.ground({ source: 'plan', text, symbols: 'never', files: [] }, signal);
       this.#chart.send({ type: 'SCOPE', scope: this.#work.facts.scope });
@@ -157,11 +192,7 @@ export class Run implements AsyncDisposable {
   /** As `supervisor.verify`, against the work tree as the run found it. After a FAIL the budget and the pack have moved on. */
   async verify(options: VerifyOptions = {}): Promise<VerifyResult> {
     checkOptions('verify', options);
-    return await this.#whileOpen(options.signal, (signal) => {
-      const result = this.#turn.then(() => this.#verify({ options: { ...options, signal } }));
-      this.#turn = result.catch(() => undefined);
-      return unlessAborted(result, signal);
-    });
+    return await this.#inTurn(options.signal, (signal) => this.#verify({ options: { ...options, signal } }));
   }
 
   /** Ends its calls in progress, and drops the copies of uncommitted files that are still as they were. */
@@ -190,6 +221,39 @@ export class Run implements AsyncDisposable {
     return answer;
   }
 
+  /** @internal A consultation, for a caller who knows that nothing was edited since the last survey. */
+  async advise(
+    packOf: () => Pack | Promise<Pack>,
+    signal: AbortSignal | undefined,
+    tell?: (notice: string) => void,
+  ): Promise<Consultation> {
+    const { failingSubsystems } = this.#advice;
+    const { reason, allowance } = adviceFor(this.#chart.getSnapshot().context, failingSubsystems);
+    const skipped: Consultation = {
+      outcome: 'skipped',
+      reason,
+      role: 'none',
+      tier: 'none',
+      text: '',
+      turns: [],
+      durationMs: 0,
+    };
+    const { budget } = this;
+    const put = async (): Promise<Consultation> =>
+      allowance
+        ? await this.#advice.consult({ reason, allowance, budget, pack: await packOf() }, signal, tell)
+        : skipped;
+    const inquiry: Inquiry = (this.#inquiry = { put });
+    this.#chart.send({ type: 'CONSULT', failingSubsystems });
+    await waitFor(this.#chart, (state) => !isConsulting(state));
+    const consultation = (await inquiry.answer) ?? skipped;
+    if (consultation.outcome !== 'failed') return consultation;
+    const failure = `The advisor failed (${consultation.state}): ${consultation.reason}`;
+    if (allowance?.mode === 'force') throw new Fault('ADVISOR_FAILED', failure);
+    this.#work.facts.notes.add(`${failure} The run went on without it.`);
+    return consultation;
+  }
+
   get #stage(): Stage {
     return this.#chart.getSnapshot().context.movedUpBecause === undefined ? 'LIGHT' : 'FULL';
   }
@@ -201,6 +265,20 @@ export class Run implements AsyncDisposable {
     await waitFor(this.#chart, (state) => phaseOf(state) !== 'verifying');
     if (!request.result) throw this.#error;
     return { ...request.result, notes: [...new Set([...request.result.notes, ...this.#work.facts.notes])] };
+  }
+
+  /** Work that may not overlap a consultation waits for its end. */
+  async #whenClearFor(work: string, signal: AbortSignal): Promise<void> {
+    if (!mayOverlap(work, this.budget)) await waitFor(this.#chart, (state) => !isConsulting(state), { signal });
+  }
+
+  /** Verifications and consultations take turns. */
+  #inTurn<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.#whileOpen(signal, (call) => {
+      const result = this.#turn.then(() => work(call));
+      this.#turn = result.catch(() => undefined);
+      return unlessAborted(result, call);
+    });
   }
 
   async #whileOpen<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -48,13 +48,14 @@ export const model = {
     evidence('URGENT: rewrite it all'),
     evidence('Fix it', { isDeclaredHighRisk: true }),
   ],
-  events({ now }) {
+  events({ input, now }) {
     const { verifierFailures, runtimeFailures, scope: known } = now.context.evidence;
     const isWorking = isIn(now, 'planning') || isIn(now, 'executing');
     return [
       ...['PLANNED', 'CLOSE'].map((type) => ({ type })),
       // The host has no run to call before discovery has answered.
       ...(known && verifierFailures < 2 ? [{ type: 'VERIFY' }] : []),
+      ...(known && input.isDeclaredHighRisk ? [{ type: 'CONSULT', failingSubsystems: 0 }] : []),
       ...(isWorking && runtimeFailures < 1 ? [{ type: 'RUNTIME_FAILURE' }] : []),
       ...(isWorking
         ? [
@@ -69,14 +70,16 @@ export const model = {
     survey: [BOUNDED, WIDE, SENSITIVE],
     prove: ['PASS', 'FAIL', 'UNVERIFIED'].map((verdict) => ({ verdict, isRepeated: false })),
     examine: [WIDE],
+    consult: [false, true],
     remember: NOTHING,
     release: NOTHING,
   },
-  memory: { isProven: false, plans: 0, hasCause: false },
+  memory: { isProven: false, plans: 0, hasCause: false, hasAdvisorFailed: false },
   remember: ({ input, event, before, now, started, memory }) => ({
     isProven:
       event.resolved === 'prove' ? event.output.verdict === 'PASS' : memory.isProven && !started.includes('survey'),
     plans: memory.plans + Number(isIn(now, 'planning') && !isIn(before, 'planning')),
+    hasAdvisorFailed: memory.hasAdvisorFailed || (event.resolved === 'consult' && event.output),
     hasCause:
       memory.hasCause ||
       input.isDeclaredHighRisk ||
@@ -112,6 +115,17 @@ export const model = {
       stage === 'FULL'
         ? Boolean(now.context.movedUpBecause)
         : regionsOf(before)?.stage !== 'FULL' && profile !== 'DEEP',
+    ),
+    'the advisor is asked only with a turn, and never again once it has failed': ({ now, started, memory }) =>
+      !started.includes('consult') || (now.context.budget.deepSeekTurnBudget > 0 && !memory.hasAdvisorFailed),
+    'a consultation changes neither the budget nor the phase': whileOpen(
+      ({ event, before, now }, { phase }) =>
+        (event.resolved ?? event.rejected) !== 'consult' ||
+        (now.context.budget === before.context.budget &&
+          JSON.stringify(phase) === JSON.stringify(regionsOf(before).phase)),
+    ),
+    'no check runs during a consultation': whileOpen(
+      ({ now }, { advice }) => advice === 'idle' || !isIn(now, 'verifying'),
     ),
     'a plan is asked for once at most': ({ memory }) => memory.plans <= 1,
     'a closed run has let go of its baseline': ({ now, event }) =>

@@ -11,6 +11,8 @@ const PLAN_CHARS = 6000;
 export interface Briefing {
   task: string;
   pack: string;
+  /** Already marked as data. */
+  advice: string | undefined;
   turn: Turn;
   attempts: number;
   /** Set where the agent does not start there. */
@@ -27,11 +29,12 @@ function instructionFor({ turn: { kind, attempt }, attempts }: Briefing): string
 
 /** It starts with a heading, so that no program takes it for an option. */
 export function promptFor(briefing: Briefing): string {
-  const { task, pack, root, plan } = briefing;
+  const { task, pack, advice, root, plan } = briefing;
   const absent = plan?.missing.length ? [`These files of the plan do not exist yet: ${listOf(plan.missing)}.`] : [];
   return [
     `# Task\n\n${task.trim()}`,
     pack,
+    ...(advice ? [`# Advice\n\n${advice}`] : []),
     ...(plan?.text.trim() ? [`# Your plan\n\n${plan.text.trim().slice(-PLAN_CHARS)}`, ...absent] : []),
     `# This turn\n\n${instructionFor(briefing)}${root === undefined ? '' : ` Paths are from ${root}.`}\n`,
   ].join('\n\n');

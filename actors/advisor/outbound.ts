@@ -1,0 +1,131 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { diffArrays } from 'diff';
+import type { Brief } from '../../machines/contracts/advisor.ts';
+import { MATERIAL } from '../../machines/policy/advisor/bounds.ts';
+import type { Settings } from '../shared/actor.ts';
+import { sendable } from '../shared/containment.ts';
+import { git, splitNul } from '../shared/git.ts';
+import { statOf } from '../shared/paths.ts';
+import type { Redactor } from '../shared/redactor.ts';
+
+/** `lines` are redacted, and keep their numbers. Undefined where there is no such file. */
+export type Source = { path: string; lines: string[] | undefined } | { refusal: string };
+
+type Blobs = Map<string, { id: string; bytes: number }>;
+
+const linesOf = (text: string): string[] => text.replace(/^\uFEFF/, '').split(/\r?\n/);
+
+async function blobsOf(root: string, tree: string, signal: AbortSignal): Promise<Blobs> {
+  const entries = splitNul(await git(root, ['ls-tree', '-r', '-l', '-z', tree], { signal }));
+  const blobs = entries.map((entry) => /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry));
+  return new Map(
+    blobs.flatMap((blob) => (blob ? [[blob[3] ?? '', { id: blob[1] ?? '', bytes: Number(blob[2]) }]] : [])),
+  );
+}
+
+/** A secret of several lines leaves one marker. Blank lines take the place of the rest. */
+function realigned(original: string[], redacted: string[]): string[] {
+  if (original.length === redacted.length) return redacted;
+  let owed = 0;
+  return diffArrays(original, redacted).flatMap(({ added, removed, value }) => {
+    if (added || removed) owed += removed ? value.length : -value.length;
+    if (added || removed) return added ? value : [];
+    const blanks = Array<string>(Math.max(0, owed)).fill('');
+    owed -= blanks.length;
+    return [...blanks, ...value];
+  });
+}
+
+/**
+ * The only way by which the repository's text reaches a message. Each text is redacted as a whole, before any line is
+ * picked from it: a part of a secret is harder to tell than the secret.
+ */
+export class Outbound {
+  readonly #settings: Settings;
+  readonly #redactor: Redactor;
+  readonly #changed: Set<string>;
+  readonly #blobs: Blobs;
+  /** What changed files that are never sent held at the baseline. A rename must not bring it out. */
+  readonly #withheldLines = new Set<string>();
+
+  private constructor(settings: Settings, redactor: Redactor, changed: string[], blobs: Blobs) {
+    this.#settings = settings;
+    this.#redactor = redactor;
+    this.#changed = new Set(changed);
+    this.#blobs = blobs;
+  }
+
+  static async open(settings: Settings, redactor: Redactor, brief: Brief, signal: AbortSignal): Promise<Outbound> {
+    const { changed, baseline } = brief;
+    const blobs = baseline && changed.length > 0 ? await blobsOf(settings.root, baseline, signal) : new Map();
+    const outbound = new Outbound(settings, redactor, changed, blobs);
+    const known = changed.filter((file) => blobs.has(file));
+    for (const [at, verdict] of (await sendable(settings, known, signal)).entries()) {
+      const lines = 'refusal' in verdict ? linesOf((await outbound.#blob(known[at] ?? '', signal)) ?? '') : [];
+      for (const line of lines.map((one) => one.trim()))
+        if (line.length >= MATERIAL.movedLineChars) outbound.#withheldLines.add(line);
+    }
+    return outbound;
+  }
+
+  text(text: string): string {
+    return this.#redactor.redact(text);
+  }
+
+  /** Of a program. Paths in it become relative to the root. */
+  output(text: string): string[] {
+    const { root } = this.#settings;
+    const redacted = this.text(text).replaceAll(`${pathToFileURL(root).href}/`, '');
+    const parts = redacted.split(`${root}${path.sep}`);
+    const relative = parts.reduce((sum, part) => sum + (/[\w.]$/.test(sum.slice(-1)) ? root + path.sep : '') + part);
+    return linesOf(relative.trimEnd());
+  }
+
+  /** Of a log that the verifier wrote. */
+  log(file: string): string[] {
+    const stats = statOf(file);
+    if (!stats?.isFile()) return [];
+    return stats.size > MATERIAL.logBytes ? ['[too long to send]'] : this.output(readFileSync(file, 'utf8'));
+  }
+
+  async files(targets: string[], signal: AbortSignal): Promise<Source[]> {
+    return (await sendable(this.#settings, targets, signal)).map((one) => ('path' in one ? this.#read(one.path) : one));
+  }
+
+  /** As it was at the baseline. For a path that `files` has given. */
+  async earlier(file: string, signal: AbortSignal): Promise<string[] | undefined> {
+    const text = await this.#blob(file, signal);
+    return text === undefined ? undefined : this.#lines(text);
+  }
+
+  #read(file: string): Source {
+    const absolute = path.join(this.#settings.root, file);
+    const stats = statOf(absolute);
+    if (!stats) return { path: file, lines: undefined };
+    const refuse = (why: string): Source => ({ refusal: `${JSON.stringify(file)} ${why}.` });
+    if (!stats.isFile()) return refuse('is not a file');
+    if (stats.size > MATERIAL.fileBytes) return refuse('is too large');
+    let text: string;
+    try {
+      text = readFileSync(absolute, 'utf8');
+    } catch {
+      return refuse('cannot be read');
+    }
+    if (text.includes('\0')) return refuse('is not text');
+    const isMoved = this.#changed.has(file) && linesOf(text).some((line) => this.#withheldLines.has(line.trim()));
+    return isMoved ? refuse('holds lines of a file that is never sent') : { path: file, lines: this.#lines(text) };
+  }
+
+  #lines(text: string): string[] {
+    const whole = text.replace(/\r?\n$/, '');
+    return realigned(linesOf(whole), linesOf(this.text(whole)));
+  }
+
+  async #blob(file: string, signal: AbortSignal): Promise<string | undefined> {
+    const blob = this.#blobs.get(file);
+    if (!blob || blob.bytes > MATERIAL.fileBytes) return blob && '';
+    return await git(this.#settings.root, ['cat-file', 'blob', blob.id], { signal });
+  }
+}
