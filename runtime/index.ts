@@ -4,6 +4,7 @@ export type { Budget, BudgetReason, Figure, Profile } from '../machines/contract
 export type { Lookup, Pack, SearchResult, Stage } from '../machines/contracts/context.ts';
 export { Fault, type FaultCode } from '../machines/contracts/fault.ts';
 export type { LeaseClass, LeaseUsage } from '../machines/contracts/governor.ts';
+export type { JournalEntry } from '../machines/contracts/journal.ts';
 export type { Progress } from '../machines/contracts/observer.ts';
 export type { ChatMessage, HostAdvisor, HostReply, ProviderState, TokenUsage } from '../machines/contracts/provider.ts';
 export type { AgentResult, FinishedTurn, Phase, PlanCheck, RunRecord, Turn } from '../machines/contracts/run.ts';
@@ -21,6 +22,7 @@ export type { Explanation, TestExplanation } from '../machines/contracts/verifie
 export type { Advisor, AskOptions, LoginOptions } from './advisor.ts';
 export { createSupervisor, lookOnce, verifyOnce } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
+export type { Inspector } from './recording/host-inspector.ts';
 export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions } from './run/options.ts';
 export type { Run } from './run/run.ts';
 export type { Supervisor } from './supervisor.ts';

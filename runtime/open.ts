@@ -1,19 +1,20 @@
 import { realpathSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { isatty } from 'node:tty';
-import type { Settings } from '../actors/shared/actor.ts';
+import type { SharedSettings } from '../actors/shared/actor.ts';
 import { statOf } from '../actors/shared/paths.ts';
 import { openStateFolder } from '../actors/shared/state-folder.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { hostServices } from './host-services.ts';
 import { checkOptions, definedVariables, type SupervisorOptions, type VerifyOptions } from './options.ts';
+import { Recording } from './recording/recording.ts';
 import { readSettings } from './settings.ts';
 import { Supervisor, type Threads } from './supervisor.ts';
 
 const STANDARD_ERROR = 2;
 
-function progressFor(isWanted: boolean): Settings['progress'] {
+function progressFor(isWanted: boolean): SharedSettings['progress'] {
   const { TERM, NO_COLOR } = process.env;
   if (!isWanted || !isatty(STANDARD_ERROR) || TERM === 'dumb')
     return { mode: isWanted ? 'plain' : 'off', columns: 0, colour: false };
@@ -28,7 +29,7 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
   options.signal?.throwIfAborted();
   const env = definedVariables(options.env);
   const { user, notes } = readSettings(options.settings ?? {}, env);
-  const settings: Settings = {
+  const settings: SharedSettings = {
     root,
     stateFolder: state.path,
     gitTop: state.gitTop,
@@ -41,7 +42,9 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
     cores: availableParallelism(),
     progress: progressFor(options.progress ?? false),
   };
-  return (threads) => new Supervisor(settings, state, threads, hostServices(options));
+  const inspect = options.inspect && (await import('./recording/host-inspector.ts')).hostInspector(options.inspect);
+  const recording = new Recording(settings, inspect);
+  return (threads) => new Supervisor(settings, state, threads, hostServices(options), recording);
 }
 
 /** Starts no thread and no process: each actor starts when it is first needed. */

@@ -5,6 +5,7 @@ import type { Environment } from '../machines/contracts/processes.ts';
 import type { HostAdvisor } from '../machines/contracts/provider.ts';
 import { SETTINGS, type UserSettings } from '../machines/contracts/settings.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
+import type { Inspector } from './recording/host-inspector.ts';
 
 export interface SupervisorOptions {
   /** The project's folder. */
@@ -15,6 +16,8 @@ export interface SupervisorOptions {
   settings?: Partial<UserSettings>;
   /** Asked in place of the provider that the settings name. `advisorMode` still decides whether it is asked. */
   advisor?: HostAdvisor;
+  /** An XState inspector. It gets plain copies of the inspection events of every thread. What it throws is dropped. */
+  inspect?: Inspector;
   /** Where settings and the advisor's key are read from. `process.env` by default. Checks take each call's `env`. */
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
@@ -64,12 +67,17 @@ export const milliseconds = z.optional(
   z.number(duration).check(z.positive(duration), z.maximum(LIMITS.longCallTimeoutMs, duration)),
 );
 
+function isInspector(given: unknown): boolean {
+  return typeof given === 'function' || typeof (given as { next?: unknown } | null)?.next === 'function';
+}
+
 const SCHEMAS = {
   createSupervisor: z.strictObject({
     root: z.string('the path of a folder'),
     progress: flag,
     settings,
     advisor: callback,
+    inspect: z.optional(z.custom(isInspector, 'a function, or an observer with `next`')),
     ...CALL,
   }),
   verify: z.strictObject({

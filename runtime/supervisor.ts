@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { firstAbortOf } from '../actors/shared/abort.ts';
-import type { Settings } from '../actors/shared/actor.ts';
+import type { SharedSettings } from '../actors/shared/actor.ts';
 import { connect } from '../actors/shared/messaging.ts';
 import type { StateFolder } from '../actors/shared/state-folder.ts';
 import type { Budget } from '../machines/contracts/budget.ts';
@@ -22,6 +22,7 @@ import type { Advisor, Listen } from './advisor.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
 import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
+import type { Recording } from './recording/recording.ts';
 import { request } from './request.ts';
 import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
@@ -32,15 +33,18 @@ const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/call
 /** The calling thread is for a one-shot command that may find nothing to run. Everything else gets workers. */
 export type Threads = 'workers' | 'calling-thread';
 
-function childrenFor(settings: Settings, threads: Threads): ChildSpec[] {
+function childrenFor(settings: SharedSettings, threads: Threads, recording: Recording): ChildSpec[] {
   const workerScript = path.join(settings.assetFolder, 'worker.cjs');
+  const { isInspected } = recording;
   return Object.entries(ACTORS).map(([name, actor]) => ({
     ...actor,
     name,
     place:
       threads === 'workers'
-        ? inWorker(workerScript, `ues ${name}`, { name, settings })
-        : inThisThread(async (send) => (await actor.load()).start(settings, send)),
+        ? inWorker(workerScript, `ues ${name}`, { name, settings, isInspected }, (traced) => recording.take(traced))
+        : inThisThread(async (send) =>
+            (await actor.load()).start({ ...settings, trace: recording.traceOf(name) }, send),
+          ),
   }));
 }
 
@@ -62,7 +66,10 @@ export class Supervisor implements AsyncDisposable {
     status: async (options) => await (await this.#advisor()).status(options),
     login: async (options) => await (await this.#advisor()).login(options),
   };
+  /** The id of its journal. */
+  readonly journal: string;
   readonly #state: StateFolder;
+  readonly #recording: Recording;
   readonly #kernel: Kernel;
   readonly #send: Send;
   readonly #governor: Client<typeof governorService>;
@@ -72,15 +79,28 @@ export class Supervisor implements AsyncDisposable {
   #closing: Promise<void> | undefined;
 
   /** @internal */
-  constructor(settings: Settings, state: StateFolder, threads: Threads, services: Record<string, Send>) {
+  constructor(
+    shared: SharedSettings,
+    state: StateFolder,
+    threads: Threads,
+    services: Record<string, Send>,
+    recording: Recording,
+  ) {
+    const settings = { ...shared, trace: recording.traceOf('supervisor') };
     this.root = settings.root;
     this.notes = [...settings.notes];
+    this.journal = recording.journal;
     this.#state = state;
+    this.#recording = recording;
     this.#kernel = new Kernel({
-      children: childrenFor(settings, threads),
+      children: childrenFor(shared, threads, recording),
       services,
       reaperScript: path.join(settings.assetFolder, 'reaper.js'),
-      onMessage: (message) => this.#overhear(message),
+      trace: settings.trace,
+      onMessage: (message) => {
+        this.#overhear(message);
+        return recording.sent(message);
+      },
       onDeath: async (holder) => {
         if (this.#kernel.isAlive(governorService.name)) await this.#governor.releaseHolder({ holder });
       },
@@ -153,6 +173,7 @@ export class Supervisor implements AsyncDisposable {
       this.#closed.abort(new Fault('CLOSED', 'The supervisor is closed.'));
       await this.#windDown();
       await this.#kernel.close();
+      this.#recording.close();
       this.#state.close();
     })();
     return this.#closing;
@@ -178,12 +199,13 @@ export class Supervisor implements AsyncDisposable {
     };
     const startMs = performance.now();
     this.#listeners.set(id, options.onProgress);
-    const outcome = await request(() => {
+    const outcome = await request(this.#host.settings.trace, () => {
       const leftMs = Math.max(1, Math.round(timeoutMs - (performance.now() - startMs)));
       const send: Send = (message) => this.#send({ ...message, timeoutMs: leftMs + LIMITS.verifyGraceMs }, signal);
       return connect(verifierService, send).verify({ ...question, timeoutMs: leftMs });
     });
     this.#listeners.delete(id);
+    this.#recording.flush();
     if ('answer' in outcome) return outcome.answer;
     signal?.throwIfAborted();
     if (outcome.fault.code === 'CLOSED' || outcome.fault.code === 'MAILBOX_FULL') throw outcome.fault;

@@ -69,6 +69,13 @@ test('machines do no I/O', () => {
   assert.equal(uses, []);
 });
 
+test('every chart is created by createChart, which records it', () => {
+  const creators = FILES.filter((file) =>
+    /\b(?:createActor|interpret|new Actor)\s*[(<]|\bcreateActor as\b/.test(read(file)),
+  );
+  assert.equal(creators, ['actors/shared/chart.ts']);
+});
+
 test('the recorder has no dependency', () => {
   const { metafile } = buildSync({
     absWorkingDir: ROOT,

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { journalOf } from './support/journal.js';
 import { missingProgram, RUNNERS, testUnless } from './support/runners.js';
 import { ADD, CLI, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -143,9 +144,8 @@ test(
   withSample(async (sample) => {
     const seen = [];
     await sample.write(MATH).expect('PASS', { onProgress: ({ type }) => seen.push(type) });
-    const journal = sample.read('.git/ues/v1/journal.ndjson').trim().split('\n');
     assert.equal(
-      journal.map((line) => JSON.parse(line).type),
+      journalOf(sample).flatMap(({ progress }) => progress?.type ?? []),
       seen,
     );
     assert.equal(

@@ -10,6 +10,7 @@ import { openRedactor } from '../actors/shared/redactor.ts';
 import { literalFinder } from '../machines/policy/redaction/literals.ts';
 import { isSecretFile } from '../machines/policy/secret-files.ts';
 import { withCommandWords, withoutCommandWords } from '../machines/policy/stored-commands.ts';
+import { journalOf } from './support/journal.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, codesOf, MATH, spec, withSample } from './support/sample.js';
 
@@ -71,7 +72,7 @@ for (const runner of [RUNNERS.node, RUNNERS.vitest4, RUNNERS.jest30]) {
       assert.is(failures[0].status, 'already-failing');
       assert.ok(failures[0].message.includes(inCall), 'the result itself is not redacted');
       assert.not(JSON.stringify(events).includes('SERVICE_TOKEN":'), 'a listener is not given the environment');
-      assert.ok(sample.read('.git/ues/v1/journal.ndjson').includes(MARKER));
+      assert.ok(JSON.stringify(journalOf(sample)).includes(MARKER));
       assert.equal(logsOf(sample).length, 1);
       assert.ok(fs.existsSync(failures[0].log));
       assert.is((await sample.expect('FAIL', { env })).failures[0].status, 'already-failing');

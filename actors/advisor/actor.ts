@@ -18,7 +18,7 @@ import { redactorSource } from './secrets.ts';
 export const start: StartActor = (settings, send) => {
   const provider = openProvider(settings, send);
   const lane = new Lane(provider, settings);
-  const pool = new Pool(provider);
+  const pool = new Pool(provider, settings.trace);
   const learner = new Learner(settings);
   const cache = new LRUCache<string, Advice>({ max: POOL.cachedAdvice, ttl: POOL.cacheMs });
   const [governor, context] = [connect(governorService, send), connect(contextService, send)];

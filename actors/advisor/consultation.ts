@@ -1,5 +1,5 @@
 import type { LRUCache } from 'lru-cache';
-import { createActor, fromPromise, toPromise, type Actor } from 'xstate';
+import { fromPromise, toPromise, type Actor } from 'xstate';
 import { consultationMachine, type Ending } from '../../machines/consultation.ts';
 import type { Advice, AdvisorTurn, Consultation, ConsultRequest, Spent } from '../../machines/contracts/advisor.ts';
 import type { contextService } from '../../machines/contracts/context.ts';
@@ -12,6 +12,7 @@ import { parseReply, screen } from '../../machines/policy/advisor/reply.ts';
 import { tokensOf } from '../../machines/policy/advisor/rotation.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import { takeLease, type Governor, type HeldLease } from '../shared/lease.ts';
 import type { Redactor } from '../shared/redactor.ts';
 import { CaseFile } from './case-file.ts';
@@ -73,7 +74,7 @@ export class Consult {
         release: fromPromise(({ input }) => this.#release(input)),
       },
     });
-    this.#chart = createActor(machine, { input: { allowance, spent, deadlineMs } });
+    this.#chart = createChart(office.settings.trace, machine, { input: { allowance, spent, deadlineMs } });
   }
 
   async run(signal: AbortSignal): Promise<{ consultation: Consultation; spent: Spent }> {

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
-import { createActor, fromPromise, toPromise, waitFor, type Actor } from 'xstate';
+import { fromPromise, toPromise, waitFor, type Actor } from 'xstate';
 import type { Figure } from '../../machines/contracts/budget.ts';
 import { Observation } from '../../machines/contracts/provider.ts';
 import { POOL } from '../../machines/policy/advisor/bounds.ts';
@@ -8,6 +8,7 @@ import { contextWindowOf } from '../../machines/policy/advisor/rotation.ts';
 import { providerMachine } from '../../machines/provider.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import { digest } from '../shared/digest.ts';
 import { statOf } from '../shared/paths.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
@@ -39,7 +40,7 @@ export class Lane {
         close: fromPromise(() => provider.close()),
       },
     });
-    this.#chart = createActor(machine).start();
+    this.#chart = createChart(settings.trace, machine, { label: provider.name }).start();
     const isRecent = Date.now() - (statOf(this.#lastTimeout)?.mtimeMs ?? 0) < POOL.restMs;
     const observation = isRecent && readRecord(this.#lastTimeout, Observation);
     if (observation) this.#chart.send({ type: 'OBSERVED', observation });

@@ -1,28 +1,32 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { createActor, fromPromise, waitFor, type Actor } from 'xstate';
+import { fromPromise, waitFor, type Actor } from 'xstate';
 import type { AdvisorStatus } from '../../machines/contracts/advisor.ts';
 import { POOL } from '../../machines/policy/advisor/bounds.ts';
 import { sessionPoolMachine } from '../../machines/session-pool.ts';
+import { createChart } from '../shared/chart.ts';
+import type { Trace } from '../shared/trace.ts';
 import type { Provider } from './providers/provider.ts';
 import { Session } from './session.ts';
 
 /** Gives the pool's chart its effects. */
 export class Pool {
   readonly #provider: Provider;
+  readonly #trace: Trace;
   readonly #chart: Actor<typeof sessionPoolMachine>;
   readonly #sessions = new LRUCache<string, Session>({
     max: POOL.sessions,
     dispose: (session) => void session.evict(),
   });
 
-  constructor(provider: Provider) {
+  constructor(provider: Provider, trace: Trace) {
+    this.#trace = trace;
     this.#provider = provider;
     const evict = fromPromise<string, { session: string }>(async ({ input: { session } }) => {
       await this.#sessions.peek(session)?.evict();
       return session;
     });
-    this.#chart = createActor(sessionPoolMachine.provide({ actors: { evict } })).start();
+    this.#chart = createChart(trace, sessionPoolMachine.provide({ actors: { evict } })).start();
   }
 
   get usage(): AdvisorStatus['pool'] {
@@ -32,7 +36,7 @@ export class Pool {
   }
 
   session(name: string): Session {
-    const session = this.#sessions.get(name) ?? new Session(this.#provider);
+    const session = this.#sessions.get(name) ?? new Session(this.#provider, this.#trace);
     this.#sessions.set(name, session);
     return session;
   }

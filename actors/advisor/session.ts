@@ -1,4 +1,4 @@
-import { createActor, fromPromise, waitFor, type Actor } from 'xstate';
+import { fromPromise, waitFor, type Actor } from 'xstate';
 import type { RotationCause } from '../../machines/contracts/advisor.ts';
 import type { Answer, Observation, Setback } from '../../machines/contracts/provider.ts';
 import { conversationMachine, type Delivery } from '../../machines/conversation.ts';
@@ -8,6 +8,8 @@ import type { Held, Packet } from '../../machines/policy/advisor/packet.ts';
 import { capsuleOf, estimatedTokens, rotationCause, type Exchange } from '../../machines/policy/advisor/rotation.ts';
 import type { Row } from '../../machines/policy/advisor/rows.ts';
 import { onAbort } from '../shared/abort.ts';
+import { createChart } from '../shared/chart.ts';
+import type { Trace } from '../shared/trace.ts';
 import type { Conversation, Provider } from './providers/provider.ts';
 
 /** `text` is the packet and then the evidence, as they leave. */
@@ -32,7 +34,7 @@ export class Session {
   #held: Held = {};
   #letter: Letter | undefined;
 
-  constructor(provider: Provider) {
+  constructor(provider: Provider, trace: Trace) {
     const machine = conversationMachine.provide({
       actors: {
         open: fromPromise(async ({ signal }) => {
@@ -52,7 +54,7 @@ export class Session {
         }),
       },
     });
-    this.#chart = createActor(machine).start();
+    this.#chart = createChart(trace, machine).start();
   }
 
   get isOpen(): boolean {

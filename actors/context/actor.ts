@@ -1,4 +1,4 @@
-import { createActor, fromPromise } from 'xstate';
+import { fromPromise } from 'xstate';
 import { contextEngineMachine } from '../../machines/context-engine.ts';
 import { contextService } from '../../machines/contracts/context.ts';
 import { governorService } from '../../machines/contracts/governor.ts';
@@ -6,6 +6,7 @@ import { verifierService } from '../../machines/contracts/verifier.ts';
 import type { Layout } from '../../machines/policy/layout.ts';
 import { unlessAborted } from '../shared/abort.ts';
 import type { StartActor } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import { connect, serve } from '../shared/messaging.ts';
 import { ground } from './grounding.ts';
 import { locate } from './locate.ts';
@@ -38,11 +39,16 @@ export const start: StartActor = (settings, send) => {
   const updateIndex = fromPromise<void, unknown>(async ({ signal }) => {
     const served = waiting;
     waiting = [];
-    const update = look(signal).then(async (view) => ({ view, ...(await view.survey.updateIndex(signal)) }));
+    const startMs = performance.now();
+    const update = look(signal).then(async (view) => {
+      const { files, indexed } = await view.survey.updateIndex(signal);
+      settings.trace.record({ type: 'index', files, indexed, durationMs: Math.round(performance.now() - startMs) });
+      return { view, indexed };
+    });
     for (const answer of served) answer(update);
     await update;
   });
-  const chart = createActor(contextEngineMachine.provide({ actors: { updateIndex } })).start();
+  const chart = createChart(settings.trace, contextEngineMachine.provide({ actors: { updateIndex } })).start();
 
   function light(signal: AbortSignal): Promise<View> {
     chart.send({ type: 'LIGHT' });

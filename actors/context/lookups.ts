@@ -10,6 +10,7 @@ import { contain } from '../shared/containment.ts';
 import { digest } from '../shared/digest.ts';
 import { EvidenceStore } from '../shared/evidence-store.ts';
 import { statOf } from '../shared/paths.ts';
+import type { Trace } from '../shared/trace.ts';
 import { readText } from './search/read-text.ts';
 
 /** A file this young may be written again within the tick of its timestamp. */
@@ -19,11 +20,13 @@ const MATCH_CHARS = 500;
 /** Reads and searches, each reused for as long as what it came from is the same. */
 export class Lookups {
   readonly #root: string;
+  readonly #trace: Trace;
   readonly #evidence: EvidenceStore;
   readonly #answers = new LRUCache<string, Omit<Lookup, 'isReused'>>({ max: LIMITS.reusedLookups });
 
   constructor(settings: Settings) {
     this.#root = settings.root;
+    this.#trace = settings.trace;
     this.#evidence = new EvidenceStore(settings);
   }
 
@@ -36,7 +39,7 @@ export class Lookups {
       const why = stats ? (stats.isFile() ? 'is binary, too large or unreadable' : 'is not a file') : 'does not exist';
       throw new Fault('BAD_OPTION', `${file} ${why}.`);
     }
-    return this.#reusing(['read', file, start, end, digest(text)], fresh, () => {
+    return this.#reusing('read', file, [start, end, digest(text)], fresh, () => {
       const lines = linesOf(text);
       if (start > Math.min(end, lines.length))
         throw new Fault('BAD_OPTION', `The range is empty: ${file} has lines 1 to ${lines.length}.`);
@@ -49,7 +52,7 @@ export class Lookups {
     if (!statOf(path.join(this.#root, within))) throw new Fault('BAD_OPTION', `${within} does not exist.`);
     const files = within === '.' ? paths : paths.filter((file) => isWithin(file, within));
     const state = digest(files.map((file) => `${file} ${this.#versionOf(file)}`).join('\0'));
-    return this.#reusing(['grep', text, state], fresh, () => {
+    return this.#reusing('grep', within, [text, state], fresh, () => {
       const matches: string[] = [];
       for (const file of files) {
         const content = readText(this.#root, file);
@@ -77,11 +80,19 @@ export class Lookups {
     return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
   }
 
-  async #reusing(identity: unknown[], fresh: boolean, look: () => string[]): Promise<Lookup> {
-    const key = digest(JSON.stringify(identity));
+  async #reusing(
+    kind: 'read' | 'grep',
+    target: string,
+    identity: unknown[],
+    fresh: boolean,
+    look: () => string[],
+  ): Promise<Lookup> {
+    const key = digest(JSON.stringify([kind, target, identity]));
     const earlier = fresh ? undefined : this.#answers.get(key);
-    if (earlier && (earlier.evidence === undefined || this.#evidence.holds(earlier.evidence)))
-      return { ...earlier, isReused: true };
+    const isReused =
+      earlier !== undefined && (earlier.evidence === undefined || this.#evidence.holds(earlier.evidence));
+    this.#trace.record({ type: 'lookup', kind, path: target, key, isReused });
+    if (isReused) return { ...earlier, isReused };
     const rows = look();
     const evidence = sizeOf(rows) > LIMITS.spillChars ? await this.#evidence.put(rows.join('\n')) : undefined;
     const rest = (left: number): string => `(${left} more lines${evidence ? `; all are in ${evidence}` : ''})`;

@@ -1,14 +1,18 @@
-import { createActor, waitFor } from 'xstate';
+import { waitFor } from 'xstate';
 import { Fault } from '../../machines/contracts/fault.ts';
 import { governorService, LeaseClass, type LeaseUsage } from '../../machines/contracts/governor.ts';
 import { governorMachine } from '../../machines/governor.ts';
 import { capsFor, placesTaken } from '../../machines/policy/leases.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { StartActor } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import { serve } from '../shared/messaging.ts';
+import { leaseRecorder } from './lease-recorder.ts';
 
-export const start: StartActor = ({ cores }) => {
-  const chart = createActor(governorMachine, { input: { caps: capsFor(cores) } }).start();
+export const start: StartActor = ({ cores, trace }) => {
+  const chart = createChart(trace, governorMachine, { input: { caps: capsFor(cores) } }).start();
+  const recordLeases = leaseRecorder(trace);
+  chart.subscribe(({ context }) => recordLeases(context));
 
   const receive = serve(governorService, {
     async acquire(request, { from, signal }) {

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import picocolors from 'picocolors';
-import { createActor } from 'xstate';
 import { observerService } from '../../machines/contracts/observer.ts';
 import { observerMachine } from '../../machines/observer.ts';
 import type { StartActor } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import { serve } from '../shared/messaging.ts';
 import { Journal } from './journal.ts';
 import { Lines } from './lines.ts';
@@ -43,7 +43,7 @@ export const start: StartActor = (settings) => {
       clearView: () => view?.clear(),
     },
   });
-  const chart = createActor(machine, { input: { mode } }).start();
+  const chart = createChart(settings.trace, machine, { input: { mode } }).start();
 
   let viewLoaded: Promise<void> | undefined;
   const receive = serve(observerService, {

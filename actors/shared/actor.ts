@@ -1,6 +1,7 @@
 import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Send } from '../../machines/contracts/service.ts';
 import type { UserSettings } from '../../machines/contracts/settings.ts';
+import type { Trace } from './trace.ts';
 
 /** What every actor knows of the project. It is cloned into each thread. */
 export interface Settings {
@@ -23,7 +24,11 @@ export interface Settings {
   env: Environment;
   /** The host gave a function to ask, which takes the place of `user.advisorProvider`. */
   hasHostAdvisor: boolean;
+  /** Each actor's own. It alone is not cloned. */
+  trace: Trace;
 }
+
+export type SharedSettings = Omit<Settings, 'trace'>;
 
 export interface RunningActor {
   receive: Send;

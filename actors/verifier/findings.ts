@@ -16,7 +16,7 @@ export class Findings {
   readonly moved = new Set<string>();
   /** The caller's environment, whose secrets must not be stored with what was found. */
   readonly env: VerifyRequest['env'];
-  readonly #id: string;
+  readonly id: string;
   readonly #observer: Peers['observer'];
   readonly #tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void;
 
@@ -25,7 +25,7 @@ export class Findings {
     observer: Peers['observer'],
     tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void,
   ) {
-    this.#id = id;
+    this.id = id;
     this.env = env;
     this.#observer = observer;
     this.#tellChart = tellChart;
@@ -59,6 +59,6 @@ export class Findings {
   /** Progress never holds up or spoils a verdict. */
   report(event: WithoutId<Progress>): Promise<void> {
     const env = holdsText(event.type) ? this.env : undefined;
-    return this.#observer.report({ progress: { ...event, verification: this.#id }, env }).catch(() => undefined);
+    return this.#observer.report({ progress: { ...event, verification: this.id }, env }).catch(() => undefined);
   }
 }

@@ -1,9 +1,10 @@
-import { createActor, fromPromise, toPromise } from 'xstate';
+import { fromPromise, toPromise } from 'xstate';
 import type { Unit } from '../../machines/contracts/receipt.ts';
 import { gateMachine, type GateStanding, type RunTally } from '../../machines/gate.ts';
 import type { NodeOutcome } from '../../machines/policy/dag.ts';
 import { likelyFailuresFirst, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
 import { A_TYPE_CHECKER } from '../../machines/policy/widening.ts';
+import { createChart } from '../shared/chart.ts';
 import type { Findings } from './findings.ts';
 import { labelOf, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import { Judge } from './judge.ts';
@@ -164,7 +165,12 @@ class GateRun implements AsyncDisposable {
     const hadNeighbours = !mode.alone && (units.length > 1 || hasSiblings);
     const judge = (this.#judge = await this.#newJudge(units, hadNeighbours, mode.record));
     const noteRan = (unit: Unit): void => {
-      for (const name of namesOf(unit)) findings.ran.set(name, findings.ran.get(name) ?? this.#whyItRuns(unit));
+      const names = namesOf(unit).filter((name) => !findings.ran.has(name));
+      if (names.length === 0) return;
+      const because = this.#whyItRuns(unit);
+      for (const name of names) findings.ran.set(name, because);
+      const about = { verification: findings.id, gate: this.#context.gate.name, name: labelOf(unit) };
+      launcher.settings.trace.record({ type: 'why', ...about, because });
     };
     await run({
       ...mode,
@@ -207,7 +213,8 @@ export async function runGate(
       followUp: fromPromise(() => gate.followUp()),
     },
   });
-  const { outcome, error } = await toPromise(createActor(machine).start());
+  const chart = createChart(round.launcher.settings.trace, machine, { label: ledger.sources.gate.name });
+  const { outcome, error } = await toPromise(chart.start());
   if (error !== undefined) throw error as Error;
   return outcome;
 }

@@ -22,7 +22,7 @@ export class LeaseQueue {
       this.#waiting.set(claim, unit);
       if (unit !== undefined && this.#favoured.has(unit)) this.putFirst(unit);
       try {
-        return await takeLease(this.#governor, request, claim.signal);
+        return await takeLease(this.#governor, { ...request, purpose: unit }, claim.signal);
       } catch (error) {
         if (this.#signal.aborted || !claim.signal.aborted) throw error;
       } finally {

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { createActor, toPromise } from 'xstate';
+import { toPromise } from 'xstate';
 import type { Gate } from '../../machines/contracts/gate.ts';
 import { treeKey } from '../../machines/contracts/inputs.ts';
 import { dagMachine } from '../../machines/dag.ts';
@@ -9,6 +9,7 @@ import { rungOf } from '../../machines/policy/ladder.ts';
 import { listOf } from '../../machines/policy/wording.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import type { Findings } from './findings.ts';
 import { isProven, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import { runGate, type RoundContext } from './gate-run.ts';
@@ -119,7 +120,8 @@ export class Rounds {
       void this.track(settled).then((status) => dag.send({ type: 'SETTLED', id, status }));
     };
     const nodes = nodesOf([...ledgers.values()].map(({ sources }) => sources.gate));
-    const dag = createActor(dagMachine.provide({ actions: { startNode } }), { input: { nodes } });
+    const { trace } = this.launcher.settings;
+    const dag = createChart(trace, dagMachine.provide({ actions: { startNode } }), { input: { nodes } });
     using _cancellation = onAbort(this.#stop.signal, () => dag.send({ type: 'CANCEL' }));
     const result = await toPromise(dag.start());
     this.#isCheckStale = false;

@@ -1,4 +1,4 @@
-import { createActor, fromPromise, toPromise, type Actor } from 'xstate';
+import { fromPromise, toPromise, type Actor } from 'xstate';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import type { ProjectPlan } from '../../machines/contracts/gate.ts';
 import { splitKey } from '../../machines/contracts/inputs.ts';
@@ -10,6 +10,7 @@ import { reasonsFor } from '../../machines/policy/reasons.ts';
 import { verifierMachine, type Standing } from '../../machines/verifier.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import { WeakeningAudit } from './baseline/audit.ts';
 import type { BaselineSources } from './baseline/copy.ts';
 import { Findings } from './findings.ts';
@@ -68,7 +69,8 @@ export class Verification {
       },
     });
     const { onlyIfUnchanged, timeoutMs } = request;
-    this.#chart = createActor(machine, { input: { onlyIfUnchanged, timeoutMs: Math.max(0, timeoutMs - waitedMs) } });
+    const input = { onlyIfUnchanged, timeoutMs: Math.max(0, timeoutMs - waitedMs) };
+    this.#chart = createChart(settings.trace, machine, { input, label: request.id });
   }
 
   async run(signal: AbortSignal): Promise<VerifyResult | null> {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { createActor, fromPromise, waitFor } from 'xstate';
+import { fromPromise, waitFor } from 'xstate';
 import { governorService } from '../../machines/contracts/governor.ts';
 import { inputKey, splitKey, TreeQuery } from '../../machines/contracts/inputs.ts';
 import { workspaceService } from '../../machines/contracts/workspace.ts';
@@ -7,6 +7,7 @@ import { LIMITS } from '../../machines/policy/limits.ts';
 import { isScriptFile } from '../../machines/policy/paths.ts';
 import { workspaceMachine } from '../../machines/workspace.ts';
 import type { StartActor } from '../shared/actor.ts';
+import { createChart } from '../shared/chart.ts';
 import { digest } from '../shared/digest.ts';
 import { git, splitNul } from '../shared/git.ts';
 import { connect, serve } from '../shared/messaging.ts';
@@ -62,7 +63,7 @@ export const start: StartActor = (settings, send) => {
       },
     },
   });
-  const chart = createActor(machine).start();
+  const chart = createChart(settings.trace, machine).start();
 
   async function current(type: 'CAPTURE' | 'READ' = 'READ'): Promise<Snapshot> {
     chart.send({ type });

@@ -13,6 +13,8 @@ export const LeaseRequest = z.object({
   width: z.int().check(z.positive()),
   /** A held lease of the same class that this one re-enters. */
   within: z.optional(z.string()),
+  /** A test file, a gate or one of our own words, for the journal. */
+  purpose: z.optional(z.string()),
 });
 export type LeaseRequest = z.infer<typeof LeaseRequest>;
 

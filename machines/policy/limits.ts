@@ -35,7 +35,15 @@ export const LIMITS = {
   hints: 10,
   receiptsPerUnit: 8,
   stateBytes: 256 * 1024 * 1024,
-  journalBytes: 2 * 1024 * 1024,
+  /** Of one journal. It loses its older half when it is full. */
+  journalBytes: 16 * 1024 * 1024,
+  allJournalsBytes: 64 * 1024 * 1024,
+  keptJournals: 40,
+  /** A batch is written after this long, or at this many entries. */
+  journalBatchMs: 100,
+  journalBatchEntries: 1000,
+  /** The actors for which a host's inspector keeps the same `actorRef`. */
+  inspectedActors: 4096,
   keptLogFolders: 20,
   /** The end of a longer log is kept. */
   keptLogBytes: 8 * 1024 * 1024,

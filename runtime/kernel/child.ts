@@ -1,5 +1,7 @@
-import { createActor, fromCallback, fromPromise, waitFor, type Actor } from 'xstate';
+import { fromCallback, fromPromise, waitFor, type Actor } from 'xstate';
 import type { RunningActor } from '../../actors/shared/actor.ts';
+import { createChart } from '../../actors/shared/chart.ts';
+import type { Trace } from '../../actors/shared/trace.ts';
 import { Fault, messageOf } from '../../machines/contracts/fault.ts';
 import type { Message, Send } from '../../machines/contracts/service.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
@@ -28,7 +30,7 @@ export class Child {
   #actor: RunningActor | undefined;
   #reaped: Promise<void> = Promise.resolve();
 
-  constructor(name: string, place: Placement, hooks: ChildHooks) {
+  constructor(name: string, place: Placement, hooks: ChildHooks, trace: Trace) {
     this.#name = name;
     const thread = fromCallback(({ sendBack }) => {
       const life = new AbortController();
@@ -57,7 +59,8 @@ export class Child {
       await Promise.resolve();
       await this.#reaped;
     });
-    this.#chart = createActor(supervisionMachine.provide({ actors: { thread, reap } }), { clock: idleClock }).start();
+    const machine = supervisionMachine.provide({ actors: { thread, reap } });
+    this.#chart = createChart(trace, machine, { clock: idleClock, label: name }).start();
   }
 
   get isAlive(): boolean {

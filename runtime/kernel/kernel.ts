@@ -1,9 +1,10 @@
 import { onAbort, unlessAborted } from '../../actors/shared/abort.ts';
+import type { Trace } from '../../actors/shared/trace.ts';
 import { Fault } from '../../machines/contracts/fault.ts';
 import { processesService } from '../../machines/contracts/processes.ts';
 import type { Message, Send } from '../../machines/contracts/service.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { Child } from './child.ts';
+import { Child, type ChildHooks } from './child.ts';
 import type { Placement } from './placement.ts';
 import { ProcessTable } from './processes.ts';
 
@@ -14,6 +15,9 @@ export interface ChildSpec {
   restartsWith?: string[];
 }
 
+/** Told how a message ended. Must not throw. */
+export type Settled = (result: { reply: unknown } | { error: unknown }) => void;
+
 export interface KernelOptions {
   /** They stop in reverse order. */
   children: ChildSpec[];
@@ -22,7 +26,9 @@ export interface KernelOptions {
   /** The script that ends our processes if this one is killed. */
   reaperScript: string;
   /** Sees each message as it is routed. Must not throw. */
-  onMessage?: (message: Message) => void;
+  onMessage: (message: Message) => Settled;
+  /** For the supervision charts. */
+  trace: Trace;
   /** Frees what a dead child held with its siblings. It restarts after this settles. */
   onDeath?: (name: string) => Promise<void>;
 }
@@ -50,15 +56,15 @@ export class Kernel {
     for (const name of this.#services.keys()) this.#mailboxes.set(name, new Set());
     for (const { name, place } of options.children) {
       this.#mailboxes.set(name, new Set());
-      const child = new Child(name, place, {
+      const hooks: ChildHooks = {
         send: this.sendAs(name),
         ended: (fault) => this.#ended(name, fault),
         reap: async () => {
           await this.#processes.endOwner(name);
           if (!this.#closing) await options.onDeath?.(name).catch(() => undefined);
         },
-      });
-      this.#children.set(name, child);
+      };
+      this.#children.set(name, new Child(name, place, hooks, options.trace));
     }
   }
 
@@ -103,12 +109,17 @@ export class Kernel {
     if (message.isBackground) deadline.unref();
     using _forwarding = onAbort(signal, () => controller.abort(signal?.reason));
     mailbox.add(call);
+    const settled = this.#options.onMessage(message);
     try {
-      this.#options.onMessage?.(message);
-      const reply = child
+      const answer = child
         ? child.deliver(message, controller.signal, () => (call.isDelivered = true))
         : this.#services.get(to)?.(message, controller.signal);
-      return await unlessAborted(Promise.resolve(reply), controller.signal);
+      const reply = await unlessAborted(Promise.resolve(answer), controller.signal);
+      settled({ reply });
+      return reply;
+    } catch (error) {
+      settled({ error });
+      throw error;
     } finally {
       clearTimeout(deadline);
       mailbox.delete(call);

@@ -1,6 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import type { RunningActor } from '../../actors/shared/actor.ts';
 import { link } from '../../actors/shared/link.ts';
+import type { Traced } from '../../actors/shared/trace.ts';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import type { Send } from '../../machines/contracts/service.ts';
 
@@ -14,12 +15,14 @@ export function answeringPings(receive: Send): Send {
   return (message, signal) => (message.method === PING ? Promise.resolve() : receive(message, signal));
 }
 
-export function inWorker(entry: string, name: string, workerData: unknown): Placement {
+export function inWorker(entry: string, name: string, workerData: unknown, take: (traced: Traced) => void): Placement {
   return (send, died) => {
     // The host's flags and preloads are not meant for our threads.
     const worker = new Worker(entry, { name, workerData, execArgv: [], env: { ...process.env, NODE_OPTIONS: '' } });
     worker.on('error', (error) => died(messageOf(error)));
     worker.on('exit', (code) => died(`its thread exited with code ${code}`));
+    // They share the link's port, which keeps them in order with its calls.
+    worker.on('message', ({ traced = [] }: { traced?: Traced[] }) => traced.forEach(take));
     const receive = link(worker, send);
     // The deadline of a pending call keeps the process alive; an idle worker must not.
     worker.unref();

@@ -90,6 +90,7 @@ export class RunAdvice {
       });
     this.#spent = answer.spent;
     if (this.consultations.push(answer.consultation) > LIMITS.recordRows) this.consultations.shift();
+    this.#record(answer.consultation);
     signal?.throwIfAborted();
     const { outcome, durationMs, reason: why, text } = answer.consultation;
     tell?.(`advisor: ${outcome} in ${duration(durationMs)}${text ? '' : `: ${why}`}`);
@@ -111,6 +112,13 @@ export class RunAdvice {
     await connect(advisorService, this.#host.send)
       .leave({ session: this.#session })
       .catch(() => undefined);
+  }
+
+  /** Without anyone's words. */
+  #record({ outcome, role, tier, state, turns: sent, durationMs }: Consultation): void {
+    const turns = sent.map(({ packetChars, tokens }) => ({ packetChars, tokens }));
+    const facts = { outcome, role, tier, state, turns, durationMs };
+    this.#host.settings.trace.record({ type: 'consultation', run: this.#session, ...facts });
   }
 
   async #brief(pack: Pack, budget: Budget, signal: AbortSignal | undefined): Promise<Brief> {

@@ -1,4 +1,5 @@
-import { createActor, fromPromise, toPromise } from 'xstate';
+import { fromPromise, toPromise } from 'xstate';
+import { createChart } from '../../actors/shared/chart.ts';
 import { agentLoopMachine } from '../../machines/agent-loop.ts';
 import type { Pack } from '../../machines/contracts/context.ts';
 import type { AgentResult, FinishedTurn, Turn } from '../../machines/contracts/run.ts';
@@ -33,7 +34,9 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
       turn,
       promptFor({ task, pack: pack.text, advice: briefed?.advice, turn, attempts, root, plan }),
     );
-    turns.push({ ...turn, failure: outcome.failure, durationMs: Math.round(performance.now() - startMs) });
+    const durationMs = Math.round(performance.now() - startMs);
+    turns.push({ ...turn, failure: outcome.failure, durationMs });
+    host.settings.trace.record({ type: 'turn', run: run.id, ...turn, hasFailed: Boolean(outcome.failure), durationMs });
     if (outcome.failure) run.report({ runtimeFailure: outcome.failure });
     return outcome;
   }
@@ -57,7 +60,8 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
       }),
     },
   });
-  const { ending, error } = await toPromise(createActor(machine, { input: { attempts } }).start());
+  const chart = createChart(host.settings.trace, machine, { input: { attempts }, label: run.id });
+  const { ending, error } = await toPromise(chart.start());
   await run.close();
   for (const note of run.record.notes) options.onNote?.(note);
   if (ending === 'abandoned' || !result) throw error;

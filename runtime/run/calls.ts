@@ -17,8 +17,8 @@ import {
 } from './options.ts';
 import { Run } from './run.ts';
 
-function engineOf({ send }: RunHost): Client<typeof contextService> {
-  return connect(contextService, persistent(send));
+function engineOf(host: RunHost): Client<typeof contextService> {
+  return connect(contextService, persistent(host));
 }
 
 export function startRun(host: RunHost, options: RunOptions): Promise<Run> {

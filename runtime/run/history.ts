@@ -1,3 +1,5 @@
+import { digest } from '../../actors/shared/digest.ts';
+import type { Trace } from '../../actors/shared/trace.ts';
 import type { Budget } from '../../machines/contracts/budget.ts';
 import type { Pack } from '../../machines/contracts/context.ts';
 import type { RunRecord } from '../../machines/contracts/run.ts';
@@ -8,7 +10,7 @@ function append<Row>(rows: Row[], row: Row): void {
   if (rows.push(row) > LIMITS.recordRows) rows.shift();
 }
 
-/** The lists of a run's record. */
+/** The lists of a run's record, and their entries in the journal. */
 export class RunHistory {
   readonly lists: Pick<RunRecord, 'profiles' | 'plan' | 'packs' | 'verdicts'> = {
     profiles: [],
@@ -17,14 +19,30 @@ export class RunHistory {
     verdicts: [],
   };
 
-  decided({ executionProfile: profile, reasons }: Budget): void {
+  readonly #run: string;
+  readonly #trace: Trace;
+  #decision = '';
+
+  constructor(run: string, trace: Trace) {
+    this.#run = run;
+    this.#trace = trace;
+  }
+
+  decided(budget: Budget): void {
+    const { executionProfile: profile, reasons, fingerprint } = budget;
+    const decision = JSON.stringify([fingerprint, reasons]);
+    if (decision !== this.#decision) this.#trace.record({ type: 'budget', run: this.#run, budget });
+    this.#decision = decision;
     if (this.lists.profiles.at(-1)?.profile === profile) return;
     const because = reasons.filter(({ impact }) => impact.startsWith(profile)).map(({ signal }) => signal);
     this.lists.profiles.push({ profile, because });
   }
 
-  packed({ stage, text }: Pack, { contextBudget, fingerprint }: Budget): void {
-    append(this.lists.packs, { stage, chars: text.length, contextBudget, fingerprint });
+  packed({ stage, text, files }: Pack, { contextBudget, fingerprint }: Budget, durationMs: number): void {
+    const pack = { stage, chars: text.length, contextBudget, fingerprint };
+    append(this.lists.packs, pack);
+    const shown = files.filter(({ isShown }) => isShown).map(({ path }) => path);
+    this.#trace.record({ type: 'pack', run: this.#run, ...pack, digest: digest(text), files: shown, durationMs });
   }
 
   judged({ verdict, ran, reused, failures, durationMs }: VerifyResult): void {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { createActor, fromPromise, waitFor, type Actor, type SnapshotFrom } from 'xstate';
+import { fromPromise, waitFor, type Actor, type SnapshotFrom } from 'xstate';
 import { firstAbortOf, unlessAborted } from '../../actors/shared/abort.ts';
+import { createChart } from '../../actors/shared/chart.ts';
 import type { Consultation } from '../../machines/contracts/advisor.ts';
 import type { Budget } from '../../machines/contracts/budget.ts';
 import type { Pack, Stage } from '../../machines/contracts/context.ts';
@@ -49,7 +50,7 @@ export class Run implements AsyncDisposable {
   readonly #options: RunOptions;
   readonly #work: RunWork;
   readonly #advice: RunAdvice;
-  readonly #history = new RunHistory();
+  readonly #history: RunHistory;
   readonly #chart: Actor<typeof runMachine>;
   readonly #closed = new AbortController();
   #request: Request = { options: {} };
@@ -59,6 +60,7 @@ export class Run implements AsyncDisposable {
 
   private constructor(host: RunHost, options: RunOptions, isCopied: boolean) {
     this.#options = options;
+    this.#history = new RunHistory(this.id, host.settings.trace);
     const work = (this.#work = new RunWork(host, options));
     const advice = (this.#advice = new RunAdvice(host, this.id, options, work));
     const task = signalsOf(options.task);
@@ -88,7 +90,8 @@ export class Run implements AsyncDisposable {
         release: fromPromise(() => advice.leave().then(() => work.release())),
       },
     });
-    this.#chart = createActor(machine, {
+    this.#chart = createChart(host.settings.trace, machine, {
+      label: this.id,
       input: {
         task,
         isDeclaredHighRisk: options.risk === 'high',
@@ -212,12 +215,13 @@ export class Run implements AsyncDisposable {
     const [budget, stage] = [this.budget, this.#stage];
     const isPlanning = this.phase === 'planning';
     const request = { ...this.#work.facts.forPack, task, stage, budget, isPlanning, env: definedVariables(env) };
+    const startMs = performance.now();
     const answer = await this.#work.engine.pack({ ...request, mayMoveUp: !budget.isDeterministic }, signal);
     this.#closed.signal.throwIfAborted();
     if ('shortfall' in answer) this.#chart.send({ type: 'SHORTFALL', reason: answer.shortfall });
     // A pack is never handed out under a budget other than the one that is reported.
     if ('shortfall' in answer || budget.fingerprint !== this.budget.fingerprint) return await this.pack(signal);
-    this.#history.packed(answer, budget);
+    this.#history.packed(answer, budget, Math.round(performance.now() - startMs));
     return answer;
   }
 

@@ -27,8 +27,8 @@ export class RunWork {
   constructor(host: RunHost, options: RunOptions) {
     this.#host = host;
     this.#options = options;
-    this.engine = connect(contextService, persistent(host.send));
-    this.#workspace = connect(workspaceService, persistent(host.send));
+    this.engine = connect(contextService, persistent(host));
+    this.#workspace = connect(workspaceService, persistent(host));
   }
 
   /** The work tree is pinned beside discovery, so the first turn waits for neither after the other. */

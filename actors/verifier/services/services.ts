@@ -16,7 +16,7 @@ export class Services {
 
   languageServers(): Promise<ServicePool<LanguageServer>> {
     return (this.#languageServers ??= import('./service-pool.ts').then(
-      (module) => new module.ServicePool<LanguageServer>('LSP', this.#settings.cores, this.#peers),
+      (module) => new module.ServicePool<LanguageServer>('LSP', this.#settings, this.#peers),
     ));
   }
 

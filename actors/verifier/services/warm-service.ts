@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { createActor, fromCallback, fromPromise, toPromise, type Actor } from 'xstate';
+import { fromCallback, fromPromise, toPromise, type Actor } from 'xstate';
 import type { LeaseClass } from '../../../machines/contracts/governor.ts';
 import { warmServiceMachine } from '../../../machines/warm-service.ts';
+import { createChart } from '../../shared/chart.ts';
 import { takeLease, type HeldLease } from '../../shared/lease.ts';
+import type { Trace } from '../../shared/trace.ts';
 import type { Peers } from '../peers.ts';
 import { startServerProcess, type ServerStreams } from '../../shared/server-process.ts';
 
@@ -27,7 +29,7 @@ export class WarmService<S extends Session> {
   #question: { put: (session: S) => Promise<void>; settle: () => void } | undefined;
   #reaped: Promise<void> = Promise.resolve();
 
-  constructor(spec: ServiceSpec<S>, leaseClass: LeaseClass, { governor, processes }: Peers) {
+  constructor(spec: ServiceSpec<S>, leaseClass: LeaseClass, { governor, processes }: Peers, trace: Trace) {
     const server = fromCallback(({ sendBack }) => {
       const life = new AbortController();
       const scope = randomUUID();
@@ -70,7 +72,7 @@ export class WarmService<S extends Session> {
       },
       actions: { refuse: () => this.#question?.settle() },
     });
-    this.#chart = createActor(machine).start();
+    this.#chart = createChart(trace, machine, { label: leaseClass }).start();
   }
 
   /**

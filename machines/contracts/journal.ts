@@ -1,0 +1,139 @@
+import * as z from 'zod/mini';
+import { Budget, Profile } from './budget.ts';
+import { Stage } from './context.ts';
+import { LeaseClass } from './governor.ts';
+import { Progress } from './observer.ts';
+import { TokenUsage } from './provider.ts';
+
+// Only `progress` may hold free text, and the observer redacts that. All else is names, paths and numbers.
+
+const Strings = z.array(z.string());
+
+/** `atMs` counts from the journal's `startedAt`. Threads report apart, so lines are only roughly in its order. */
+const stamp = { atMs: z.number(), actor: z.string() };
+const ofRun = { ...stamp, run: z.string() };
+
+/** A few names and numbers that tell one message from the next. Never its payload. */
+export const Summary = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]));
+export type Summary = z.infer<typeof Summary>;
+
+/** `actor` is the sender. */
+const call = { ...stamp, id: z.number(), to: z.string(), method: z.string(), summary: Summary };
+
+/** The first line of each part. Where the first that is left has a `part` above 0, the journal's start is gone. */
+export const JournalHeader = z.object({
+  ...stamp,
+  type: z.literal('opened'),
+  part: z.number(),
+  /** Milliseconds since 1970. */
+  startedAt: z.number(),
+  pid: z.number(),
+  root: z.string(),
+  cores: z.number(),
+  isOneShot: z.boolean(),
+});
+export type JournalHeader = z.infer<typeof JournalHeader>;
+
+export const JournalEntry = z.discriminatedUnion('type', [
+  JournalHeader,
+  /** A one-shot command that finds work to do goes on after its first one, with workers. */
+  z.object({ ...stamp, type: z.literal('closed') }),
+  z.object({
+    ...stamp,
+    type: z.literal('transition'),
+    /** The machine's id. */
+    chart: z.string(),
+    instance: z.string(),
+    /** What this instance is about: a gate, a run, a verification, a supervised actor. */
+    label: z.optional(z.string()),
+    /** `restated` repeats a state at the start of a new part. */
+    event: z.string(),
+    /** The active leaves, as paths with dots. */
+    states: Strings,
+    /** Source and target of each transition that was taken, in order. The root is ''. */
+    taken: z.array(z.tuple([z.string(), z.string()])),
+    status: z.enum(['active', 'done', 'error', 'stopped']),
+  }),
+  /** A call that was still unanswered when a batch was written, at the time it was sent. Its `message` follows. */
+  z.object({ ...call, type: z.literal('waiting') }),
+  /** At the time it settled. `outcome` is `ok`, `cancelled` or a fault's code. */
+  z.object({ ...call, type: z.literal('message'), durationMs: z.number(), outcome: z.string() }),
+  /** One that is released before it is granted was withdrawn. */
+  z.object({
+    ...stamp,
+    type: z.literal('lease'),
+    phase: z.enum(['requested', 'granted', 'released']),
+    id: z.string(),
+    class: LeaseClass,
+    width: z.number(),
+    holder: z.string(),
+    purpose: z.optional(z.string()),
+  }),
+  z.object({ ...stamp, type: z.literal('progress'), progress: Progress }),
+  /** Why a test file, or a gate that runs whole, ran. `name` is as in its `started` and `finished`. */
+  z.object({
+    ...stamp,
+    type: z.literal('why'),
+    verification: z.string(),
+    gate: z.string(),
+    name: z.string(),
+    because: Strings,
+  }),
+  /** Each time that the decision or its reasons change, from the end of discovery. */
+  z.object({ ...ofRun, type: z.literal('budget'), budget: Budget }),
+  z.object({
+    ...ofRun,
+    type: z.literal('pack'),
+    stage: Stage,
+    chars: z.number(),
+    contextBudget: z.number(),
+    /** Of the budget. */
+    fingerprint: z.string(),
+    /** Of the text. */
+    digest: z.string(),
+    /** Those that it shows lines of. */
+    files: Strings,
+    durationMs: z.number(),
+  }),
+  /** At its end. */
+  z.object({
+    ...ofRun,
+    type: z.literal('turn'),
+    kind: z.enum(['plan', 'edit']),
+    attempt: z.number(),
+    profile: Profile,
+    stage: Stage,
+    hasFailed: z.boolean(),
+    durationMs: z.number(),
+  }),
+  /** At its end. */
+  z.object({
+    ...ofRun,
+    type: z.literal('consultation'),
+    outcome: z.string(),
+    role: z.string(),
+    tier: z.string(),
+    /** The provider's, where it failed. */
+    state: z.optional(z.string()),
+    turns: z.array(z.object({ packetChars: z.number(), tokens: TokenUsage })),
+    durationMs: z.number(),
+  }),
+  /** Equal keys are the same question about the same content. */
+  z.object({
+    ...stamp,
+    type: z.literal('lookup'),
+    kind: z.enum(['read', 'grep']),
+    path: z.string(),
+    key: z.string(),
+    isReused: z.boolean(),
+  }),
+  /** An update, at its end. It had to read `indexed` of the `files`. */
+  z.object({ ...stamp, type: z.literal('index'), files: z.number(), indexed: z.number(), durationMs: z.number() }),
+]);
+export type JournalEntry = z.infer<typeof JournalEntry>;
+
+export type EntryOf<Type extends JournalEntry['type']> = Extract<JournalEntry, { type: Type }>;
+
+type Unstamped<Entry> = Entry extends unknown ? Omit<Entry, keyof typeof stamp> : never;
+/** An entry as an actor tells it. */
+export type Fact = Unstamped<JournalEntry>;

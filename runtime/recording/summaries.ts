@@ -1,0 +1,48 @@
+import path from 'node:path';
+import type { Summary } from '../../machines/contracts/journal.ts';
+import type { Message } from '../../machines/contracts/service.ts';
+
+/** Fields that only ever hold one of our own words, a lease's purpose, or the start of an id. */
+const WORDS = new Set([
+  'class',
+  'holder',
+  'purpose',
+  'stage',
+  'source',
+  'verdict',
+  'shape',
+  'state',
+  'type',
+  'outcome',
+]);
+const IDS = new Set(['id', 'scope', 'verification']);
+const NESTED = new Set(['progress', 'exit', 'consultation']);
+const ID_CHARS = 8;
+
+/** Numbers, flags that are set, and the lengths of lists. A text is left out unless its field is named above. */
+function add(summary: Summary, value: unknown, listName: string): void {
+  if (Array.isArray(value)) summary[listName] = value.length;
+  else if (typeof value === 'object' && value !== null) {
+    for (const [name, item] of Object.entries(value)) {
+      if (typeof item === 'string') {
+        if (WORDS.has(name)) summary[name] = item;
+        else if (IDS.has(name)) summary[name] = item.slice(0, ID_CHARS);
+      } else if (Array.isArray(item)) {
+        if (item.length > 0) summary[name] = item.length;
+      } else if (item === true || (typeof item === 'number' && !name.endsWith('Ms'))) summary[name] = item;
+      else if (NESTED.has(name)) add(summary, item, name);
+    }
+  }
+}
+
+/** A new method needs no entry here, and can leak nothing. */
+export function summarize({ to, method, input }: Message, reply?: unknown): Summary {
+  const summary: Summary = {};
+  add(summary, input, 'items');
+  if (!ArrayBuffer.isView(reply)) add(summary, reply, 'answers');
+  if (to === 'processes' && method === 'spawn') {
+    const { argv, shell } = input as { argv?: unknown[]; shell?: boolean };
+    summary.program = shell ? 'shell' : path.basename(String(argv?.[0]));
+  }
+  return summary;
+}
