@@ -52,7 +52,7 @@ test('actors never import each other, and actors/shared imports none of them', (
 });
 
 test('machines do no I/O', () => {
-  const PURE = ['xstate', 'zod/mini', 'picomatch', 'node:path', 'node:util', 'node:crypto'];
+  const PURE = ['xstate', 'zod/mini', 'picomatch', 'node:path', 'node:util', 'node:crypto', 'stemmer'];
   assertImports('machines/', ({ to, isOurs }) => isOurs || PURE.includes(to));
 
   const AMBIENT = /^(?:process|console|fetch|require|performance|crypto|globalThis|set(?:Timeout|Interval|Immediate))$/;

@@ -18,11 +18,8 @@ export interface Leads {
 }
 
 /** The files of a pack. What the run has observed comes before what a search suggests. */
-export function orderFiles(
-  request: PackRequest,
-  { ranked, executed, remembered }: Leads,
-  has: (path: string) => boolean,
-): Candidate[] {
+export function orderFiles(request: PackRequest, leads: Leads, has: (path: string) => boolean): Candidate[] {
+  const { executed, remembered } = leads;
   const { grounded, changed, uncommitted, setbacks, budget, stage } = request;
   const from = (source: GroundedFile['source']): Candidate[] =>
     grounded.filter((file) => file.source === source).map(asCandidate);
@@ -34,6 +31,8 @@ export function orderFiles(
   const isChanged = ({ path }: Candidate): boolean => changed.includes(path);
   const most = LISTED[budget.executionProfile];
   const named = from('task').slice(0, most);
+  const reasons = new Map(named.map(({ path, reason }) => [path, reason]));
+  const ranked = leads.ranked.map((file) => ({ ...file, reason: reasons.get(file.path) ?? file.reason }));
   const inOrder = [
     executed.filter(isChanged).map((file) => ({ ...file, reason: `changed by this run; ${file.reason}` })),
     pointedAt(true),
@@ -42,7 +41,7 @@ export function orderFiles(
     changed.slice(0, SUREST).map((path) => ({ path, reason: 'changed by this run', ranges: [] })),
     from('plan').slice(0, SUREST),
     // A scope that is small enough for LIGHT is the answer. A wider one is only a lead, which the search has weighed.
-    stage === 'LIGHT' ? ranked.filter(({ path }) => named.some((file) => file.path === path)) : ranked.slice(0, SUREST),
+    stage === 'LIGHT' ? ranked.filter(({ path }) => reasons.has(path)) : ranked.slice(0, SUREST),
     named,
     remembered.slice(0, REMEMBERED),
     uncommitted.slice(0, UNCOMMITTED).map((path) => ({ path, reason: 'has uncommitted changes', ranges: [] })),
