@@ -62,10 +62,20 @@ await Promise.all([
     outdir: 'dist/recorder',
     outExtension: { '.js': '.cjs' },
     entryPoints: {
-      recorder: 'actors/verifier/recorder/index.ts',
+      recorder: 'actors/verifier/recorder/preload.ts',
       'jest-bridge': 'actors/verifier/drivers/jest/bridge.ts',
       'jest-sandbox': 'actors/verifier/drivers/jest/sandbox.ts',
     },
+  }),
+  build({
+    ...common,
+    format: 'cjs',
+    sourcemap: false,
+    minifyWhitespace: true,
+    outfile: 'dist/recorder/recorder-bundle.cjs',
+    banner: { js: '(function (require, __filename, __dirname, shareCompiled) {' },
+    footer: { js: '})' },
+    entryPoints: ['actors/verifier/recorder/index.ts'],
   }),
   build({
     ...common,

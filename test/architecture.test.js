@@ -79,7 +79,8 @@ test('every chart is created by createChart, which records it', () => {
 test('the recorder has no dependency', () => {
   const { metafile } = buildSync({
     absWorkingDir: ROOT,
-    entryPoints: ['actors/verifier/recorder/index.ts'],
+    entryPoints: ['actors/verifier/recorder/preload.ts', 'actors/verifier/recorder/index.ts'],
+    outdir: 'unwritten',
     bundle: true,
     platform: 'node',
     packages: 'external',

@@ -27,6 +27,8 @@ export interface RecorderSettings {
   stateFolder: string;
   /** `NODE_OPTIONS` as the project would see it. */
   nodeOptions: string | undefined;
+  /** A runner's caches, which are no input. Each ends in a separator. */
+  ignoredFolders?: string[];
   /** Started by a transformer, so the native parts that it runs are the toolchain's own. */
   servesToolchain?: boolean;
   /** Where to write node:test's events, in a process that takes itself for a child of `node --test`. */
@@ -66,6 +68,8 @@ export interface RecorderHandle {
   flush(): { log: string; modules: string[] };
   /** Until the result is called, file access is not recorded. */
   mute(): () => void;
+  /** Nothing in this folder is an input, here or in the workers that start from now on. */
+  ignore(folder: string): void;
   /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. */
   leaveModulesToDriver(): void;
   /** For a thread that runs one test file after another. */
@@ -86,8 +90,7 @@ export interface SegmentedRecorder {
   mute(): () => void;
   /** Adds what the recorder cannot see for itself. */
   declare(events: RecordedEvent[]): void;
-  /** Nothing in this folder is an input. */
-  ignore(folder: string): void;
+  ignore: RecorderHandle['ignore'];
   /** A stand-in for a sandbox's copy of the environment. */
   watchEnvironment(copy: Record<string, string | undefined>): Record<string, string | undefined>;
 }

@@ -43,8 +43,10 @@ export function recordChildren(recording: Recording, notes: FileNotes, owner: st
     const caller = userCaller();
     const inherited = { thread, nodeOptions, stateFolder: settings.stateFolder };
     if (role === 'runner' && WORKER_POOL.test(caller)) {
-      return { ...inherited, role: 'worker', log: path.join(path.dirname(log), `${thread}.events`) };
+      const { ignoredFolders } = notes;
+      return { ...inherited, role: 'worker', ignoredFolders, log: path.join(path.dirname(log), `${thread}.events`) };
     }
+    recording.expectCompany();
     recording.send('spawn', thread, program);
     return {
       ...inherited,

@@ -19,7 +19,8 @@ type ConnectionClass = (new (onMessage: (message: string) => void) => Connection
 const { parse, stringify } = JSON;
 /** Inside a JSON string the quotes would be escaped, so this matches only where a script's record begins. */
 const SCRIPT_START = '{"scriptId":"';
-const URL_FIELD = /^\d+","url":("(?:[^"\\]|\\.)*")/;
+/** That of a script which is neither Node's own nor installed, as most are. */
+const RECORD_START = /\{"scriptId":"\d+","url":("(?!node:|[^"]*\/node_modules\/)(?:[^"\\]|\\.)*")/g;
 
 /** V8's record of which functions ran. Without call counts it costs hot code nothing. */
 export class Coverage {
@@ -60,15 +61,16 @@ export class Coverage {
     this.#lengths.clear();
   }
 
-  /** What ran since the last take. A script that began before `start` is left out: its record has a gap. */
+  /** What ran since the last take, outside Node and installed packages. A script that began before `start` is left out: its record has a gap. */
   take(isWanted: (url: string) => boolean): CoveredScript[] {
     if (!this.#session || !this.isTrusted) return [];
-    const records = this.#ask('Profiler.takePreciseCoverage').split(SCRIPT_START).slice(1);
-    return records.flatMap((record) => {
-      const url = parse(URL_FIELD.exec(record)?.[1] ?? '') as string;
+    const answer = this.#ask('Profiler.takePreciseCoverage');
+    return [...answer.matchAll(RECORD_START)].flatMap(({ 1: quotedUrl = '', index }) => {
+      const url = parse(quotedUrl) as string;
       if (!isWanted(url)) return [];
       // A record ends with its list of functions; a comma or the rest of the answer follows.
-      const json = SCRIPT_START + record.slice(0, record.lastIndexOf('}]}') + '}]}'.length);
+      const next = answer.indexOf(SCRIPT_START, index + 1);
+      const json = answer.slice(index, answer.lastIndexOf('}]}', next < 0 ? undefined : next) + '}]}'.length);
       const { scriptId: id, functions } = parse(json) as Profiler.ScriptCoverage;
       const ran: number[] = [];
       for (const { functionName, ranges } of functions) {

@@ -29,13 +29,19 @@ export class FileNotes {
   /** Set in a runner's main process once its driver declares each test's modules. */
   leavesModulesToDriver = false;
   /** A runner's caches. Each ends in a separator. */
-  readonly ignoredFolders: string[] = [];
+  readonly ignoredFolders: string[];
   /** Set in a thread that records its test files in segments. */
   isSegmented = false;
   readonly #recording: Recording;
 
   constructor(recording: Recording) {
     this.#recording = recording;
+    this.ignoredFolders = recording.settings.ignoredFolders ?? [];
+  }
+
+  ignore(folder: string): void {
+    const prefix = join(folder, sep);
+    if (!this.ignoredFolders.includes(prefix)) this.ignoredFolders.push(prefix);
   }
 
   /** The absolute path that an argument names, unless it is a descriptor or of no interest. */
@@ -90,14 +96,15 @@ export class FileNotes {
     const asked = isResolving || (kind === 'stat' && isFolder(file)) ? 'probe' : kind;
     // The way to our own files is no input.
     if (isResolving && kind === 'stat' && __dirname.startsWith(file + sep)) return;
-    if (this.#isNew(asked, file)) this.#recording.send(asked, file, exists(file));
+    if (this.#isNew(asked, file)) this.#recording.sendInOrder(asked, file, exists(file));
   }
 
   /** A resolver's probe. In a folder that it finds, it goes on to read package.json out of our sight. */
-  resolved(file: string, foundFolder: boolean): void {
+  resolved(file: string, found: 'nothing' | 'file' | 'folder'): void {
     if (isInstalled(file)) this.#listInstalled(dirname(file));
-    else if (this.#isNew('probe', file)) this.#recording.send('probe', file, exists(file));
-    if (foundFolder && this.#isNew('manifest', file)) this.#recording.sendLater('manifest', join(file, 'package.json'));
+    else if (this.#isNew('probe', file)) this.#recording.sendInOrder('probe', file, found !== 'nothing');
+    if (found === 'folder' && this.#isNew('manifest', file))
+      this.#recording.sendLater('manifest', join(file, 'package.json'));
   }
 
   list(folder: string): void {

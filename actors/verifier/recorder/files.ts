@@ -98,7 +98,8 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
   const noteResolving = (owner: object, name: string): void =>
     around(owner, name, (proceed, args) => {
       const result = proceed(args);
-      withPath(args.at(-1), (file) => notes.resolved(file, result === IS_FOLDER));
+      const found = result === IS_FOLDER ? 'folder' : Number(result) < 0 ? 'nothing' : 'file';
+      withPath(args.at(-1), (file) => notes.resolved(file, found));
       return result;
     });
 

@@ -21,6 +21,9 @@ import { Recording } from './recording.ts';
 import { takeTestEvents } from './test-parent.ts';
 import { recordInSegments } from './segments.ts';
 
+/** From `preload.ts`, through the function that the build wraps this bundle in. */
+declare const shareCompiled: () => void;
+
 /** Reads our settings, and takes them out of the project's sight. */
 function takeSettings(): RecorderSettings | undefined {
   const { env, execArgv } = process;
@@ -52,11 +55,13 @@ function record(settings: RecorderSettings): void {
       recording.watch(() => {
         modules.flush();
         noteNativeReaders(recording);
+        shareCompiled();
       });
       recording.send('end', settings.thread);
       return { log: settings.log, modules: modules.evaluatedIds };
     },
     mute: () => recording.mute(),
+    ignore: (folder) => notes.ignore(folder),
     leaveModulesToDriver: () => void (notes.leavesModulesToDriver = true),
     segments: () => (segmented ??= recordInSegments(recording, notes, modules)),
   };
@@ -84,6 +89,5 @@ function record(settings: RecorderSettings): void {
   recording.send('start', settings.thread, settings.role);
 }
 
-delete require.cache[__filename];
 const settings = takeSettings();
 if (settings && !(RECORDER_HANDLE in process)) record(settings);

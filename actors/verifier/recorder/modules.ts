@@ -1,19 +1,23 @@
-import { existsSync, readFileSync, linkSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import Module from 'node:module';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import vm from 'node:vm';
 import { TSX, userCaller } from './callers.ts';
+import { CompiledCode, isRunnerModule, withoutFinalMap } from './compiled.ts';
 import { Coverage, type CoveredScript } from './coverage.ts';
+import { findEmitted, saveEmitted } from './emitted.ts';
 import { isInstalled, type FileNotes } from './file-notes.ts';
-import { before } from './patch.ts';
+import { around, before } from './patch.ts';
 import { Quotes } from './quotes.ts';
 import type { Recording } from './recording.ts';
+import { readText } from './unmocked.ts';
 
-const [exists, read, link, write] = [existsSync, readFileSync, linkSync, writeFileSync];
+const exists = existsSync;
 const BYTE_ORDER_MARK = '\uFEFF';
 /** Nothing to decode or to normalise, which is slow in code that runs once. */
 const PLAIN_ID = /^(?:file:\/\/)?(?:\/[\w@-][\w@.-]*)+$/;
+const INLINE_MAP_START = '\n//# sourceMappingURL=data:';
 const INLINE_MAP = /\n\/\/# sourceMappingURL=data:.*/;
 
 interface CommonJsLoader {
@@ -40,8 +44,9 @@ export class Modules {
   readonly #notes: FileNotes;
   readonly #coverage = new Coverage();
   readonly #quotes = new Quotes();
-  /** Code that a runner evaluated through `node:vm`, by file. */
-  readonly #evaluated = new Map<string, Set<string>>();
+  readonly #compiled = new CompiledCode();
+  /** Code that a runner evaluated through `node:vm`, by file; with where it is saved, if that is known. */
+  readonly #evaluated = new Map<string, Map<string, string | undefined>>();
   readonly #ids = new Set<string>();
   readonly #originalHooks = requireHooks();
   /** Who has hooked into Node's own loader. */
@@ -55,14 +60,32 @@ export class Modules {
     if (role === 'worker') notes.onProjectModule = () => this.#coverage.start();
     else if (role === 'test' || role === 'child') this.#coverage.start();
 
-    for (const name of ['runInThisContext', 'runInContext', 'compileFunction', 'Script', 'SourceTextModule']) {
+    around(vm, 'runInThisContext', (proceed, args) => {
+      let evaluate = (): unknown => proceed(args);
+      recording.watch(() => {
+        const [given, options] = args;
+        if (role !== 'worker' || !isRunnerModule(given, options))
+          return void this.#noteEvaluation(String(given), options);
+        const code = withoutFinalMap(String(given));
+        const compile = this.#prepare(code, options);
+        evaluate = () => (compile ? compile(code) : proceed([code, options]));
+      });
+      return evaluate();
+    });
+    for (const name of ['runInContext', 'compileFunction', 'Script', 'SourceTextModule']) {
       before(vm, name, ([code, ...rest]) => recording.watch(() => this.#noteEvaluation(String(code), rest.at(-1))));
     }
     for (const name of ['register', 'registerHooks']) {
-      before(Module, name, () => this.#hookedBy.add(TSX.test(userCaller()) ? 'tsx' : 'unknown'));
+      before(Module, name, () => {
+        recording.expectCompany();
+        this.#hookedBy.add(TSX.test(userCaller()) ? 'tsx' : 'unknown');
+      });
     }
     const flags = `${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS ?? ''}`;
-    if (/--(?:experimental-)?loader\b/.test(flags)) this.#hookedBy.add('unknown');
+    if (/--(?:experimental-)?loader\b/.test(flags)) {
+      recording.expectCompany();
+      this.#hookedBy.add('unknown');
+    }
   }
 
   get evaluatedIds(): string[] {
@@ -81,8 +104,7 @@ export class Modules {
   /** A module that gets no `script` event here counts by its bytes. */
   flush(): void {
     const isOurs = (url: string): boolean => {
-      // Most scripts are installed or Node's own, and turning a URL into a path is the costly part.
-      const file = url.includes('/node_modules/') ? undefined : fileOf(url);
+      const file = fileOf(url);
       return file !== undefined && file !== __filename && !isInstalled(file) && this.#notes.pathOf(file) === file;
     };
     const hasRequireHook = requireHooks().some((hook, index) => hook !== this.#originalHooks[index]);
@@ -92,70 +114,71 @@ export class Modules {
     const isFromCache = (Module as { getCompileCacheDir?: () => unknown }).getCompileCacheDir?.() !== undefined;
     const transformed: CoveredScript[] = [];
 
+    this.#compiled.share(this.#coverage.isTrusted);
     for (const script of this.#coverage.take(isOurs)) {
       const file = fileOf(script.url) ?? '';
       if (!exists(file)) continue;
-      const evaluated = [...(this.#evaluated.get(file) ?? [])].filter(({ length }) => length === script.length);
-      if (evaluated.length === 1) this.#report(script, evaluated[0] ?? '', true);
-      else if (evaluated.length > 1 || !isLoaderKnown || isFromCache) this.#recording.sendLater('read', file, true);
-      else if (!this.#reportAsWritten(script, read(file, 'utf8'))) transformed.push(script);
+      const [evaluated, rival] = [...(this.#evaluated.get(file) ?? [])].filter(
+        ([code]) => code.length === script.length,
+      );
+      if (evaluated && !rival) this.#reportEmitted(script, ...evaluated);
+      else if (rival || !isLoaderKnown || isFromCache) this.#recording.sendLater('read', file, true);
+      else if (!this.#reportAsWritten(script, readText(file))) transformed.push(script);
     }
     for (const [index, code] of this.#coverage.sourcesOf(transformed).entries()) {
-      this.#report(transformed[index] as CoveredScript, code, true);
+      this.#reportEmitted(transformed[index] as CoveredScript, code);
     }
   }
 
-  #noteEvaluation(code: string, options: unknown): void {
+  /** Notes a module of Vitest's. If another worker has saved the same code, the result shares its compilation. */
+  #prepare(code: string, options: vm.ScriptOptions): ((code: string) => unknown) | undefined {
+    const source = this.#noteEvaluation(code, options);
+    if (source === undefined || !this.#coverage.isTrusted || code.includes(INLINE_MAP_START)) return undefined;
+    const { file, isSaved } = findEmitted(this.#recording.settings.log, source, code);
+    if (!isSaved) return undefined;
+    this.#evaluated.get(source)?.set(code, file);
+    return this.#compiled.lookUp(file, options);
+  }
+
+  /** Returns the module's file, if it may count by function. */
+  #noteEvaluation(code: string, options: unknown): string | undefined {
     const { filename, identifier } = Object(options) as { filename?: unknown; identifier?: unknown };
     const id = typeof options === 'string' ? options : (filename ?? identifier);
-    if (typeof id !== 'string') return;
+    if (typeof id !== 'string') return undefined;
     this.#ids.add(id);
     const file = this.#notes.pathOf(fileOf(id));
-    if (file === undefined || !exists(file)) return;
+    if (file === undefined || !exists(file)) return undefined;
     if (/[\\/]node_modules[\\/]\.vite[\\/]/.test(file)) this.#recording.send('opaque', 'it used prebundled code', null);
     // With a query, such as `?raw`, a module is whatever a plugin makes of the file's bytes.
-    if (isInstalled(file) || id.includes('?')) return this.#recording.sendLater('read', file, null);
+    if (isInstalled(file) || id.includes('?')) {
+      this.#recording.sendLater('read', file, null);
+      return undefined;
+    }
     this.#notes.load(file);
-    this.#evaluated.set(file, (this.#evaluated.get(file) ?? new Set<string>()).add(code));
+    this.#evaluated.set(file, (this.#evaluated.get(file) ?? new Map<string, undefined>()).set(code, undefined));
+    return file;
   }
 
   #reportAsWritten(script: CoveredScript, text: string): boolean {
     const shift = text.length - script.length;
     if (this.#hookedBy.has('tsx') || !(shift === 0 || (shift === 1 && text.startsWith(BYTE_ORDER_MARK)))) return false;
-    this.#report({ ...script, ran: script.ran.map((offset) => offset + shift) }, text, false);
+    this.#report({ ...script, ran: script.ran.map((offset) => offset + shift) }, text, () => null);
     return true;
   }
 
-  #report({ url, ran }: CoveredScript, fullCode: string, isEmitted: boolean): void {
-    const file = fileOf(url) ?? '';
+  #reportEmitted(script: CoveredScript, fullCode: string, saved?: string): void {
+    if (saved) return this.#report(script, fullCode, () => saved);
     // An inline source map is several times the size of the code that it describes.
-    const mapAt = isEmitted ? fullCode.lastIndexOf('\n//# sourceMappingURL=data:') : -1;
+    const mapAt = fullCode.lastIndexOf(INLINE_MAP_START);
     const code = mapAt < 0 ? fullCode : fullCode.slice(0, mapAt) + fullCode.slice(mapAt).replace(INLINE_MAP, '');
-    const shifted = ran.map((offset) =>
-      mapAt >= 0 && offset > mapAt ? offset - fullCode.length + code.length : offset,
-    );
-    const quoted = this.#quotes.rangesIn(code);
-    if (!quoted) return this.#recording.sendLater('read', file, true);
-    const emitted = isEmitted ? this.#save(file, code) : null;
-    this.#recording.sendLater('script', file, this.#recording.settings.thread, shifted, quoted, emitted);
+    const ran = script.ran.map((offset) => (offset > mapAt ? offset - fullCode.length + code.length : offset));
+    this.#report({ ...script, ran }, code, (file) => saveEmitted(this.#recording.settings.log, file, code));
   }
 
-  /** Workers share one copy of the same code. Comparing with it is cheaper than loading `node:crypto` to name it. */
-  #save(source: string, code: string): string {
-    const { log, thread } = this.#recording.settings;
-    for (let variant = 0; ; variant++) {
-      const file = `${path.dirname(log)}${path.sep}${path.basename(source)}-${code.length}-${variant}.js`;
-      if (!exists(file)) {
-        const own = `${file}.${thread}.js`;
-        write(own, code);
-        try {
-          // Unlike a rename, a link never replaces what another worker has just put there.
-          link(own, file);
-        } catch {
-          if (!exists(file)) return own;
-        }
-      }
-      if (read(file).equals(Buffer.from(code))) return file;
-    }
+  #report({ url, ran }: CoveredScript, code: string, emittedAs: (file: string) => string | null): void {
+    const file = fileOf(url) ?? '';
+    const quoted = this.#quotes.rangesIn(code);
+    if (!quoted) return this.#recording.sendLater('read', file, true);
+    this.#recording.sendLater('script', file, this.#recording.settings.thread, ran, quoted, emittedAs(file));
   }
 }

@@ -24,9 +24,13 @@ export class Recording {
   #shares = 0;
   #isBusy = false;
   #mutes = 0;
+  /** Whether nobody else can be writing to this thread's logs. */
+  #isAlone: boolean;
 
   constructor(settings: RecorderSettings) {
     this.#shared = openLog(settings);
+    // The steps of a command share a log. A test file has one to itself.
+    this.#isAlone = settings.role === 'worker' || settings.testReport !== undefined;
   }
 
   get #log(): Log {
@@ -65,6 +69,18 @@ export class Recording {
   /** Written at once, so that the log keeps the order of events across processes and survives a kill. */
   send(...event: RecordedEvent): void {
     this.#log.unsent += `${stringify(event)}\n`;
+    this.flush();
+  }
+
+  /** For events that need only keep their order. That takes no write of their own until another thread joins the log. */
+  sendInOrder(...event: RecordedEvent): void {
+    this.#log.unsent += `${stringify(event)}\n`;
+    if (!this.#isAlone) this.flush();
+  }
+
+  /** Call before starting a thread or a process that writes to the same log. */
+  expectCompany(): void {
+    this.#isAlone = false;
     this.flush();
   }
 

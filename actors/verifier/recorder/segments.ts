@@ -66,10 +66,7 @@ export function recordInSegments(recording: Recording, notes: FileNotes, modules
         noted.add(key);
       }
     },
-    ignore(ignored) {
-      const prefix = path.join(ignored, path.sep);
-      if (!notes.ignoredFolders.includes(prefix)) notes.ignoredFolders.push(prefix);
-    },
+    ignore: (ignored) => notes.ignore(ignored),
     watchEnvironment: (copy) => watchedEnvironment(recording, copy),
   };
 }

@@ -45,6 +45,8 @@ interface PluginContainer {
 
 export interface Project {
   name: string;
+  /** Made afresh for each run. */
+  tmpDir?: string;
   config: Config;
   vite: {
     config: {

@@ -82,6 +82,8 @@ async function drive(channel: Channel): Promise<void> {
   if (vitest.projects.some(({ config }) => isBeyondUs(config)) || vitest.config.shard) return channel.send(RUN_WHOLE);
 
   findRecorder()?.leaveModulesToDriver();
+  // Vitest hands transformed modules to its workers through these.
+  for (const { tmpDir } of vitest.projects) if (tmpDir) findRecorder()?.ignore(tmpDir);
   const unmute = findRecorder()?.mute();
   const all = (await vitest.globTestSpecifications(filters)).filter(({ pool }) => pool !== 'typescript');
   unmute?.();
