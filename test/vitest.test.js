@@ -49,6 +49,32 @@ const CASES = {
     },
     (sample) => sample.write({ port: '82' }),
   ),
+  'a module that both a test and a child of global setup load': breaks(
+    {
+      ...MATH,
+      ...config({ globalSetup: ['./global.js'] }),
+      'global.js':
+        "import { execFileSync } from 'node:child_process'; export default () => void execFileSync(process.execPath, ['src/math.js']);",
+    },
+    (sample) => sample.replace('src/math.js', 'n / 2', 'n / 4'),
+  ),
+  'workers that share compiled code each record their own functions, under their own names': async (sample) => {
+    const twin = "export const odd = () => 1, even = () => 0, where = () => new Error().stack.split('\\n')[1];";
+    const files = [1, 2, 3, 4, 5].map((number) => {
+      const [name, folder] = [number % 2 ? 'odd' : 'even', number < 5 ? 'a' : 'b'];
+      const body = `assert.equal(twin.${name}(), ${number % 2}); assert.match(twin.where(), /${folder}.twin.js:1:/);`;
+      return [`test/${number}.test.js`, spec(`import * as twin from '../${folder}/twin.js';`, body)];
+    });
+    sample.write({
+      ...config({ fileParallelism: false }),
+      ...Object.fromEntries(files),
+      'a/twin.js': twin,
+      'b/twin.js': twin,
+    });
+    await sample.expect('PASS');
+    const { executed } = await sample.replace('a/twin.js', '() => 0', '() => 2').expect('FAIL');
+    assert.equal(executed, ['test/2.test.js', 'test/4.test.js']);
+  },
   'a variable file': breaks(
     { '.env': 'VITE_A=1', [A]: spec('', "assert.equal(import.meta.env.VITE_A, '1');") },
     (sample) => sample.write({ '.env.local': 'VITE_A=2' }),

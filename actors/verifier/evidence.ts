@@ -19,6 +19,10 @@ export function environmentDigest(env: Environment, name: string, root: string):
   return digest(environmentText(env, name, root));
 }
 
+function modulesOf(receipts: Receipt[]): string[] {
+  return [...new Set(receipts.flatMap(({ code }) => Object.keys(code)))];
+}
+
 /** Holds receipts against the workspace and one gate's environment. Each input is asked for once. */
 export class Evidence {
   /** The generations that the answers came from. A proof needs exactly one. */
@@ -58,11 +62,12 @@ export class Evidence {
     const sets = [...new Set(receipts.flatMap((receipt) => receipt.sets))].filter(
       (id) => !this.#setDifferences.has(id),
     );
-    await this.#observe([
-      ...sets.flatMap((id) => Object.keys(store.set(id) ?? {})),
-      ...receipts.flatMap(({ inputs }) => Object.keys(inputs)),
-      ...receipts.flatMap(({ code }) => Object.keys(code).map((path) => inputKey('file', path))),
-    ]);
+    const wanted = new Set<string>();
+    for (const inputs of [...sets.map((id) => store.set(id)), ...receipts.map((receipt) => receipt.inputs)]) {
+      for (const key in inputs) wanted.add(key);
+    }
+    for (const path of modulesOf(receipts)) wanted.add(inputKey('file', path));
+    await this.#observe(wanted);
     const now = (key: string): string | undefined => this.#now.get(key);
     for (const id of sets) {
       const inputs = store.set(id);
@@ -93,17 +98,15 @@ export class Evidence {
   union(receipts: Receipt[]): Inputs {
     const all: Inputs = {};
     for (const id of new Set(receipts.flatMap(({ sets }) => sets))) Object.assign(all, this.#sources.store.set(id));
-    for (const { inputs, code } of receipts) {
-      Object.assign(all, inputs);
-      for (const key of Object.keys(code).map((path) => inputKey('file', path))) all[key] = this.#now.get(key) ?? '';
-    }
+    for (const { inputs } of receipts) Object.assign(all, inputs);
+    for (const key of modulesOf(receipts).map((path) => inputKey('file', path))) all[key] = this.#now.get(key) ?? '';
     return all;
   }
 
-  async #observe(wanted: string[]): Promise<void> {
+  async #observe(wanted: Set<string>): Promise<void> {
     const { workspace, env, root } = this.#sources;
     const keys: string[] = [];
-    for (const key of new Set(wanted)) {
+    for (const key of wanted) {
       if (this.#now.has(key)) continue;
       if (key.startsWith('env:')) this.#now.set(key, environmentDigest(env, splitKey(key)[1], root));
       else keys.push(key);

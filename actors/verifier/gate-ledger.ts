@@ -151,12 +151,16 @@ export class GateLedger {
   earn(unit: Unit | undefined, receipt: Receipt, lasts: boolean, outputs: Inputs = {}): boolean {
     const { store } = this.sources;
     const id = unit?.id ?? this.#names.listing;
-    const inputs = { ...outputs, ...receipt.inputs };
-    const isStored = lasts && store.save(this.#identity, id, store.compact(this.#toStore({ ...receipt, inputs })));
+    const added = Object.entries(outputs).filter(([key]) => !(key in receipt.inputs));
+    const whole =
+      added.length > 0 ? { ...receipt, inputs: { ...Object.fromEntries(added), ...receipt.inputs } } : receipt;
+    const compacted = lasts ? store.compact(whole) : undefined;
+    const isStored = compacted !== undefined && store.save(this.#identity, id, this.#toStore(compacted));
     // Within this verification a later step may rewrite an output, or refill what was cleaned. That undoes no pass.
     const held = cleansUp(this.sources.gate) ? { ...receipt, inputs: withoutPresence(receipt.inputs) } : receipt;
-    const isAsStored = Object.keys(held.inputs).length === Object.keys(inputs).length;
-    this.#earned.set(id, { receipt: held, isStored: isStored && isAsStored });
+    const isAsStored = held === whole || Object.keys(held.inputs).length === Object.keys(whole.inputs).length;
+    // The compact form is the cheaper to check again: each set is compared once for all the receipts that share it.
+    this.#earned.set(id, { receipt: (isAsStored && compacted) || held, isStored: isStored && isAsStored });
     return isStored || !lasts;
   }
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { Inputs, Receipt, UnitHistory } from '../../machines/contracts/receipt.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { groupInputs } from '../../machines/policy/validity.ts';
+import { groupOf, SMALLEST_SET } from '../../machines/policy/validity.ts';
 import { digest } from '../shared/digest.ts';
 import { statOf } from '../shared/paths.ts';
 import { decodeRecord, encodeRecord, readLines, readRecord, writeLines, writeRecord } from '../shared/records.ts';
@@ -15,6 +15,8 @@ export type GateHistory = z.infer<typeof GateHistory>;
 export class ReceiptStore {
   readonly #folder: string;
   readonly #sets = new Map<string, Inputs | undefined>();
+  readonly #groupNames = new Map<string, string>();
+  readonly #latestSets = new Map<string, { id: string; inputs: Inputs }>();
 
   constructor(stateFolder: string) {
     this.#folder = stateFolder;
@@ -35,14 +37,20 @@ export class ReceiptStore {
 
   /** Moves the inputs that other receipts will share into sets of their own. */
   compact(receipt: Receipt): Receipt {
-    const { own, sets } = groupInputs(receipt.inputs);
-    const ids = sets.map((inputs) => {
-      const id = digest(JSON.stringify(inputs));
-      if (!this.set(id)) writeRecord(path.join(this.#folder, 'sets', id), inputs);
-      this.#sets.set(id, inputs);
-      return id;
-    });
-    return { ...receipt, inputs: own, sets: [...receipt.sets, ...ids] };
+    const groups = new Map<string, string[]>();
+    for (const key of Object.keys(receipt.inputs)) {
+      let name = this.#groupNames.get(key);
+      if (name === undefined) this.#groupNames.set(key, (name = groupOf(key)));
+      const keys = groups.get(name);
+      if (keys) keys.push(key);
+      else groups.set(name, [key]);
+    }
+    const compacted: Receipt = { ...receipt, inputs: {}, sets: [...receipt.sets] };
+    for (const [name, keys] of groups) {
+      if (keys.length >= SMALLEST_SET) compacted.sets.push(this.#share(name, keys, receipt.inputs));
+      else for (const key of keys) compacted.inputs[key] = receipt.inputs[key] ?? '';
+    }
+    return compacted;
   }
 
   /** Returns whether it was stored. */
@@ -66,6 +74,19 @@ export class ReceiptStore {
 
   saveHistory(gate: string, history: GateHistory): void {
     writeRecord(path.join(this.#folder, 'history', gate), history);
+  }
+
+  /** The id of the set that holds just these inputs. It is nearly always the last one of its group and size. */
+  #share(group: string, keys: string[], all: Inputs): string {
+    const shape = `${keys.length} ${group}`;
+    const latest = this.#latestSets.get(shape);
+    if (latest && keys.every((key) => latest.inputs[key] === all[key])) return latest.id;
+    const inputs = Object.fromEntries(keys.sort().map((key) => [key, all[key] ?? '']));
+    const id = digest(JSON.stringify(inputs));
+    if (!this.set(id)) writeRecord(path.join(this.#folder, 'sets', id), inputs);
+    this.#sets.set(id, inputs);
+    this.#latestSets.set(shape, { id, inputs });
+    return id;
   }
 
   #fileOf(gate: string, unit: string): string {

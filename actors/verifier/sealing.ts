@@ -5,7 +5,7 @@ import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Inputs, Receipt, TestTally } from '../../machines/contracts/receipt.ts';
 import type { CodeUse } from '../../machines/contracts/workspace.ts';
 import { RUNTIME_VARIABLES } from '../../machines/policy/environment.ts';
-import type { Footprint, Observed } from '../../machines/policy/footprint.ts';
+import type { Footprint, Observed, UsedModule } from '../../machines/policy/footprint.ts';
 import { folderOf, installedPackageOf } from '../../machines/policy/paths.ts';
 import { isOutput, steadinessOf } from '../../machines/policy/steadiness.ts';
 import { widenedMachineKeys, widenedTreeKey } from '../../machines/policy/widening.ts';
@@ -63,7 +63,7 @@ export class Writes {
 interface Draft {
   request: SealRequest;
   inputs: Map<string, Observed>;
-  modules: ReturnType<Footprint['modules']>;
+  modules: UsedModule[];
   treeKey: string | undefined;
   handedOn: string[];
 }
@@ -72,23 +72,26 @@ interface Draft {
 const C_LIBRARY_HINT = inputKey('file', '/usr/bin/ldd');
 const UNSEEN: Observed = { path: '', seen: null };
 
+function isElsewhere(key: string): boolean {
+  return /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
+}
+
 function draftOf(request: SealRequest, root: string): Draft {
   const { footprint, gate, env, kind } = request;
-  const inputs = new Map([...(footprint.runner?.inputs ?? []), ...footprint.inputs]);
+  const inputs = new Map(footprint.runner?.inputs);
+  footprint.inputs.forEach((observed, key) => inputs.set(key, observed));
   const modules: Draft['modules'] = [];
-  for (const module of [...(footprint.runner?.modules() ?? []), ...footprint.modules()]) {
+  const isTraced = kind !== 'failure' || request.tracesFailures === true;
+  for (const module of footprint.modules()) {
     const key = inputKey('file', module.subject);
-    if (module.scripts.length > 0 && !inputs.has(key) && (kind !== 'failure' || request.tracesFailures))
-      modules.push(module);
-    else if (!inputs.has(key)) inputs.set(key, { path: module.path, seen: module.found });
+    const countsByCode = module.scripts.length > 0 && !inputs.has(key) && isTraced;
+    if (countsByCode) modules.push(module);
+    if (!inputs.has(key)) inputs.set(key, { path: module.path, seen: countsByCode || module.found });
   }
-  for (const module of modules) inputs.set(inputKey('file', module.subject), { path: module.path, seen: true });
 
   const opaque = footprint.opaque();
   const treeKey = opaque.length > 0 ? widenedTreeKey(gate, opaque) : undefined;
   const programFolders = (env.PATH ?? '').split(path.delimiter).map(toPosix);
-  const isElsewhere = (key: string): boolean =>
-    /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
   const written = Array.from(footprint.writes, ([file, { replaces }]) => ({
     replaces,
     file: footprint.subjectOf('file', file),
@@ -129,14 +132,25 @@ export async function sealAll(
   requests: SealRequest[],
 ): Promise<Sealed[]> {
   const drafts = requests.map((request) => draftOf(request, toPosix(root)));
-  const wanted = new Set(drafts.flatMap(({ inputs, handedOn }) => [...inputs.keys(), ...handedOn]));
+  const wanted = new Set(drafts.flatMap(({ handedOn }) => handedOn));
+  for (const { inputs } of drafts) for (const key of inputs.keys()) wanted.add(key);
   const keys = [...wanted].filter((key) => !key.startsWith('env:'));
   const modules = drafts.flatMap((draft) => draft.modules);
   await workspace.capture();
   // Code is traced first: if a module is edited between the two calls, its time then gives the edit away.
   const traceOf = await traceAll(workspace, modules);
   const { digests, changedAtMs } = await workspace.observe({ keys });
-  const indexOf = new Map(keys.map((key, index) => [key, index]));
+  const readings = new Map(
+    keys.map((key, index) => [key, { digest: digests[index] ?? '', changedAtMs: changedAtMs[index] ?? 0 }]),
+  );
+  const variables = new Map(requests.map(({ env }) => [env, new Map<string, string>()]));
+
+  function variableOf(env: Environment, key: string): string {
+    const known = variables.get(env);
+    const digest = known?.get(key) ?? environmentDigest(env, splitKey(key)[1], root);
+    known?.set(key, digest);
+    return digest;
+  }
 
   async function seal({ request, inputs, modules: own, treeKey, handedOn }: Draft): Promise<Sealed> {
     const { footprint, env, startedAtMs } = request;
@@ -145,22 +159,21 @@ export async function sealAll(
     const moved: string[] = [];
     const rewritten: string[] = [];
     let newestChangeMs = 0;
-    for (const [key, { path: file, seen }] of inputs) {
-      const index = indexOf.get(key);
-      if (index === undefined) {
-        receipt.inputs[key] = environmentDigest(env, splitKey(key)[1], root);
-        continue;
-      }
-      const now = { digest: digests[index] ?? '', changedAtMs: changedAtMs[index] ?? 0 };
+    inputs.forEach(({ path: file, seen }, key) => {
+      const now = readings.get(key);
+      if (!now) return void (receipt.inputs[key] = variableOf(env, key));
+      const { digest, changedAtMs: atMs } = now;
       const beforeOwnWrite = (footprint.writes.get(file) ?? footprint.runner?.writes.get(file))?.before;
       const isWrittenByChecks = (): boolean =>
         writes.has(file) || (key.startsWith('stem:') && writes.has(folderOf(file)));
       const steadiness =
-        file === '' ? 'steady' : steadinessOf({ key, seen, ...now, startedAtMs, beforeOwnWrite, isWrittenByChecks });
-      if (steadiness === 'steady') receipt.inputs[key] = now.digest;
+        file === ''
+          ? 'steady'
+          : steadinessOf({ key, seen, digest, changedAtMs: atMs, startedAtMs, beforeOwnWrite, isWrittenByChecks });
+      if (steadiness === 'steady') receipt.inputs[key] = digest;
       else (steadiness === 'moved' ? moved : rewritten).push(key);
-      if (file !== '' && beforeOwnWrite === undefined) newestChangeMs = Math.max(newestChangeMs, now.changedAtMs);
-    }
+      if (file !== '' && beforeOwnWrite === undefined) newestChangeMs = Math.max(newestChangeMs, atMs);
+    });
 
     for (const module of own) {
       const key = inputKey('file', module.subject);
@@ -194,7 +207,7 @@ export async function sealAll(
     const [changed] = rewritten;
     return {
       receipt,
-      outputs: Object.fromEntries(handedOn.map((key) => [key, digests[indexOf.get(key) ?? -1] ?? ''])),
+      outputs: Object.fromEntries(handedOn.map((key) => [key, readings.get(key)?.digest ?? ''])),
       moved: [...new Set([...moved.map((key) => splitKey(key)[1]), ...edits.map((touch) => touch.path)])],
       overwritten: replaced.filter((file) => !ignored.includes(file)),
       fleetingBecause: service

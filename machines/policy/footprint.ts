@@ -23,6 +23,13 @@ export interface Opaque {
   tool: string | null;
 }
 
+export interface UsedModule {
+  subject: string;
+  path: string;
+  found: boolean;
+  scripts: Script[];
+}
+
 interface LoadedModule {
   found: boolean;
   loadedBy: Set<string>;
@@ -114,14 +121,25 @@ export class Footprint {
     this.inputs.set(key, { path: '', seen: null });
   }
 
-  /** Each module with its scripts. One that any thread loaded without reporting coverage has none. */
-  modules(): { subject: string; path: string; found: boolean; scripts: Script[] }[] {
+  /** Each module, the runner's too, with its scripts. One that any thread loaded without coverage has none. */
+  modules(): UsedModule[] {
     const { started, ended } = this.#threads;
     const allReported = [...started].every((thread) => ended.has(thread));
-    return Array.from(this.#modules, ([path, { found, loadedBy, coveredBy, scripts }]) => {
-      const isCovered = [...loadedBy].every((thread) => (thread === 'hooks' ? allReported : coveredBy.has(thread)));
-      return { subject: this.subjectOf('file', path), path, found, scripts: isCovered ? scripts : [] };
-    });
+    const all = new Map(this.runner?.modules().map((module) => [module.path, module]));
+    for (const [path, { found, loadedBy, coveredBy, scripts }] of this.#modules) {
+      const earlier = all.get(path);
+      const isCovered =
+        scripts.length > 0 &&
+        earlier?.scripts.length !== 0 &&
+        [...loadedBy].every((thread) => (thread === 'hooks' ? allReported : coveredBy.has(thread)));
+      all.set(path, {
+        subject: this.subjectOf('file', path),
+        path,
+        found: earlier?.found ?? found,
+        scripts: isCovered ? [...(earlier?.scripts ?? []), ...scripts] : [],
+      });
+    }
+    return [...all.values()];
   }
 
   opaque(): Opaque[] {
@@ -153,11 +171,7 @@ export class Footprint {
 
   isScratch(path: string): boolean {
     if (isKnownCache(path) || (!isWithin(path, this.#root) && TRANSFORM_CACHE.test(path))) return true;
-    const isInside = (prefix: string): boolean =>
-      path.startsWith(prefix) &&
-      (path[prefix.length + TEMP_SUFFIX_LENGTH] ?? '/') === '/' &&
-      path.length >= prefix.length + TEMP_SUFFIX_LENGTH;
-    return this.#tempPrefixes.some(isInside) || (this.runner?.isScratch(path) ?? false);
+    return this.#isTemporary(path) || (this.runner !== undefined && this.runner.#isTemporary(path));
   }
 
   /** From the root where the path moves with a checkout; otherwise absolute. */
@@ -166,6 +180,14 @@ export class Footprint {
     const holder = folderOf(path).replace(/\/node_modules(?:\/@[^/]+)?$/, '') || '/';
     const isLookUpwards = (kind === 'path' || kind === 'manifest') && isWithin(this.#root, holder);
     return isLookUpwards ? posix.relative(this.#root, path) : path;
+  }
+
+  #isTemporary(path: string): boolean {
+    const isInside = (prefix: string): boolean =>
+      path.startsWith(prefix) &&
+      (path[prefix.length + TEMP_SUFFIX_LENGTH] ?? '/') === '/' &&
+      path.length >= prefix.length + TEMP_SUFFIX_LENGTH;
+    return this.#tempPrefixes.some(isInside);
   }
 
   #read(path: string, found: boolean | null): void {
@@ -214,20 +236,23 @@ export class Footprint {
   /** Written by this run before it was read, or found inside a folder that this run made. */
   #isOutput(path: string, found: boolean): boolean {
     if (this.isScratch(path)) return true;
-    return [this, this.runner].some((footprint) => {
-      if (!footprint?.writes.size) return false;
-      const write = footprint.writes.get(path);
-      if (write) return write.replaces;
-      for (let folder = folderOf(path); found && folder.length > 1; folder = folderOf(folder)) {
-        if (footprint.writes.get(folder)?.before === ABSENT) return true;
-      }
-      return false;
-    });
+    return this.#hasMade(path, found) || (this.runner !== undefined && this.runner.#hasMade(path, found));
+  }
+
+  #hasMade(path: string, found: boolean): boolean {
+    if (this.writes.size === 0) return false;
+    const write = this.writes.get(path);
+    if (write) return write.replaces;
+    for (let folder = folderOf(path); found && folder.length > 1; folder = folderOf(folder)) {
+      if (this.writes.get(folder)?.before === ABSENT) return true;
+    }
+    return false;
   }
 
   /** A link that the run made is an output, but what lies behind it is not. */
   #follow(path: string, hops = 0): string {
-    for (const [link, target] of hops < MOST_LINK_HOPS ? this.#links : []) {
+    if (this.#links.size === 0 || hops >= MOST_LINK_HOPS) return path;
+    for (const [link, target] of this.#links) {
       if (isWithin(path, link)) return this.#follow(target + path.slice(link.length), hops + 1);
     }
     return path;

@@ -31,13 +31,14 @@ function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
   return groups;
 }
 
-/** What a source function's fate can be read from. */
+/**
+ * What a source function's fate can be read from.
+ * One that was not found in the emitted code has none: it may have run if its parent did.
+ */
 type Evidence =
   | { kind: 'twin'; id: string }
   /** Several look alike: it ran if any of them did. */
-  | { kind: 'any'; ids: string[] }
-  /** It was not found in the emitted code: it may have run if its parent did. */
-  | { kind: 'parent' };
+  | { kind: 'any'; ids: string[] };
 
 /** Tells which functions of a module ran, from V8's ranges in the code that was really evaluated. */
 export class FunctionMatcher {
@@ -64,13 +65,13 @@ export class FunctionMatcher {
 
     const used = new Set([ROOT]);
     for (const { id } of this.#source.functions) {
-      const evidence = this.#evidence.get(id) ?? { kind: 'parent' };
-      if (evidence.kind === 'twin' && quotedIds.delete(evidence.id)) used.add(id + QUOTED);
-      const hasRun =
-        evidence.kind === 'parent'
-          ? used.has(parentOf(id))
-          : (evidence.kind === 'twin' ? [evidence.id] : evidence.ids).some((twin) => ranIds.has(twin));
-      if (hasRun) used.add(id);
+      const evidence = this.#evidence.get(id);
+      if (evidence?.kind === 'twin') {
+        if (quotedIds.delete(evidence.id)) used.add(id + QUOTED);
+        if (ranIds.has(evidence.id)) used.add(id);
+      } else if (evidence ? evidence.ids.some((twin) => ranIds.has(twin)) : used.has(parentOf(id))) {
+        used.add(id);
+      }
     }
     used.delete(ROOT);
     return quotedIds.size === 0 ? [...used] : undefined;

@@ -23,12 +23,12 @@ export interface InputAfterRun {
 
 export function steadinessOf(input: InputAfterRun): Steadiness {
   const { seen, digest, beforeOwnWrite } = input;
-  const [kind] = splitKey(input.key);
   const isUntouched = input.changedAtMs < input.startedAtMs;
   const isAsSeen =
     typeof seen === 'string' ? digest.startsWith(seen) : seen === null || seen !== digest.startsWith(ABSENT);
   // A folder's time moves with every passing temporary file; its listing is what counts.
   if (isAsSeen && (isUntouched || typeof seen === 'string')) return 'steady';
+  const [kind] = splitKey(input.key);
   if (kind === 'file' || kind === 'manifest') {
     if (beforeOwnWrite === undefined) return 'moved';
     return beforeOwnWrite === digest ? 'steady' : 'rewritten';

@@ -3,7 +3,7 @@ import type { Inputs } from '../contracts/receipt.ts';
 import { folderOf, installedPackageOf } from './paths.ts';
 
 /** Fewer inputs than this are cheaper to repeat than to share. */
-const SMALLEST_SET = 8;
+export const SMALLEST_SET = 8;
 
 /** An input that is no longer what a receipt recorded. */
 export interface Difference {
@@ -41,21 +41,8 @@ export function describeDifference({ key, was, now, isCode }: Difference): strin
   return isCode ? `code that it runs in ${subject} changed` : `${subject} changed`;
 }
 
-/** Splits off the groups that other receipts are likely to hold too: a package's, a folder's, the variables. */
-export function groupInputs(inputs: Inputs): { own: Inputs; sets: Inputs[] } {
-  const groups = new Map<string, [string, string][]>();
-  for (const key in inputs) {
-    const [kind, subject] = splitKey(key);
-    const name = kind === 'env' ? kind : (installedPackageOf(subject) ?? folderOf(subject));
-    const group = groups.get(name) ?? [];
-    groups.set(name, group);
-    group.push([key, inputs[key] ?? '']);
-  }
-  const all = [...groups.values()];
-  return {
-    own: Object.fromEntries(all.filter(({ length }) => length < SMALLEST_SET).flat()),
-    sets: all
-      .filter(({ length }) => length >= SMALLEST_SET)
-      .map((group) => Object.fromEntries(group.sort(([a], [b]) => (a < b ? -1 : 1)))),
-  };
+/** Names the inputs that other receipts are likely to hold together too: a package's, a folder's, the variables. */
+export function groupOf(key: string): string {
+  const [kind, subject] = splitKey(key);
+  return kind === 'env' ? kind : (installedPackageOf(subject) ?? folderOf(subject));
 }
