@@ -20,7 +20,7 @@ export type {
 } from '../machines/contracts/verdict.ts';
 export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
 export type { Advisor, AskOptions, LoginOptions } from './advisor.ts';
-export { createSupervisor, lookOnce, verifyOnce } from './open.ts';
+export { createSupervisor, lookOnce, verifyOnce, type Looks } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { Inspector } from './recording/host-inspector.ts';
 export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions } from './run/options.ts';

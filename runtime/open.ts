@@ -7,8 +7,15 @@ import { openStateFolder } from '../actors/shared/state-folder.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { hostServices } from './host-services.ts';
-import { checkOptions, definedVariables, type SupervisorOptions, type VerifyOptions } from './options.ts';
+import {
+  checkOptions,
+  definedVariables,
+  type CallOptions,
+  type SupervisorOptions,
+  type VerifyOptions,
+} from './options.ts';
 import { Recording } from './recording/recording.ts';
+import { verifyThere, visit, type Visitor } from './resident/visit.ts';
 import { readSettings } from './settings.ts';
 import { Supervisor, type Threads } from './supervisor.ts';
 
@@ -21,7 +28,11 @@ function progressFor(isWanted: boolean): SharedSettings['progress'] {
   return { mode: 'live', columns: process.stderr.columns, colour: !NO_COLOR };
 }
 
-async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<(threads: Threads) => Supervisor> {
+interface Prepared extends Visitor {
+  start: (threads: Threads) => Supervisor;
+}
+
+async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<Prepared> {
   checkOptions('createSupervisor', options);
   if (!statOf(options.root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${options.root} is not a folder.`);
   const root = realpathSync.native(options.root);
@@ -44,34 +55,57 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
   };
   const inspect = options.inspect && (await import('./recording/host-inspector.ts')).hostInspector(options.inspect);
   const recording = new Recording(settings, inspect);
-  return (threads) => new Supervisor(settings, state, threads, hostServices(options), recording);
+  const start = (threads: Threads): Supervisor => new Supervisor(settings, state, threads, hostServices(options), recording);
+  return { settings: { ...settings, trace: recording.traceOf('supervisor') }, overrides: options.settings, start };
 }
 
 /** Starts no thread and no process: each actor starts when it is first needed. */
 export async function createSupervisor(options: SupervisorOptions): Promise<Supervisor> {
-  return (await prepare(options, false))('workers');
+  const { start, settings } = await prepare(options, false);
+  const supervisor = start('workers');
+  if (options.offer && settings.user.resident) await supervisor.offer();
+  return supervisor;
 }
 
 /**
- * One verdict, for a process that has nothing else to do. Where nothing has changed, the same charts answer in the
- * calling thread, which they block, and no worker starts.
+ * One verdict, for a process that has nothing else to do. The resident gives it, if there is one. Otherwise, where
+ * nothing has changed, the same charts answer in the calling thread, which they block, and no worker starts.
  */
 export async function verifyOnce(supervision: SupervisorOptions, options: VerifyOptions = {}): Promise<VerifyResult> {
-  const start = await prepare(supervision, true);
+  checkOptions('verify', options);
+  const { start, ...visitor } = await prepare(supervision, true);
+  const startMs = performance.now();
+  const served = await verifyThere(visitor, options);
+  if (served) return served;
   if (!options.release) {
     await using here = start('calling-thread');
-    const result = await here.ask(options, true);
+    const result = await here.ask(options, { onlyIfUnchanged: true, startMs });
     if (result) return result;
   }
   await using supervisor = start('workers');
-  return await supervisor.verify(options);
+  return await supervisor.prove(options, { startMs });
 }
 
-/** One budget or pack, for a process that has nothing else to do. The charts answer in the calling thread, which they block. */
+const LOOKS = ['why', 'plan', 'context', 'search', 'read', 'grep', 'leases'] as const;
+
+export type Looks = Pick<Supervisor, (typeof LOOKS)[number] | 'notes'>;
+
+/**
+ * Answers that run no check, for a process that has nothing else to do. The resident gives them, if there is one.
+ * Otherwise the charts answer in the calling thread, which they block.
+ */
 export async function lookOnce<Answer>(
   supervision: SupervisorOptions,
-  ask: (supervisor: Pick<Supervisor, 'plan' | 'context' | 'search' | 'notes'>) => Promise<Answer>,
+  ask: (supervisor: Looks) => Promise<Answer>,
 ): Promise<Answer> {
-  await using here = (await prepare(supervision, true))('calling-thread');
-  return await ask(here);
+  const { start, ...visitor } = await prepare(supervision, true);
+  await using here = start('calling-thread');
+  const calls = LOOKS.map((method) => [
+    method,
+    async (options: CallOptions = {}) => {
+      const reply = await visit(visitor, method, options);
+      return reply && 'answer' in reply ? reply.answer : await here[method](options as never);
+    },
+  ]);
+  return await ask({ ...Object.fromEntries(calls), notes: here.notes } as Looks);
 }

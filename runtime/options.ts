@@ -12,6 +12,8 @@ export interface SupervisorOptions {
   root: string;
   /** Progress on standard error: a live view on a terminal, plain lines in a pipe. Off by default. */
   progress?: boolean;
+  /** Serve other commands in this work tree as its resident, or stand by while another does. */
+  offer?: boolean;
   /** These come before `UES_*` variables and the user's file. */
   settings?: Partial<UserSettings>;
   /** Asked in place of the provider that the settings name. `advisorMode` still decides whether it is asked. */
@@ -75,6 +77,7 @@ const SCHEMAS = {
   createSupervisor: z.strictObject({
     root: z.string('the path of a folder'),
     progress: flag,
+    offer: flag,
     settings,
     advisor: callback,
     inspect: z.optional(z.custom(isInspector, 'a function, or an observer with `next`')),

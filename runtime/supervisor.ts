@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { firstAbortOf } from '../actors/shared/abort.ts';
 import type { SharedSettings } from '../actors/shared/actor.ts';
+import { digest } from '../actors/shared/digest.ts';
 import { connect } from '../actors/shared/messaging.ts';
 import type { StateFolder } from '../actors/shared/state-folder.ts';
 import type { Budget } from '../machines/contracts/budget.ts';
@@ -24,6 +25,7 @@ import { inThisThread, inWorker } from './kernel/placement.ts';
 import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
 import type { Recording } from './recording/recording.ts';
 import { request } from './request.ts';
+import type { Offer } from './resident/offer.ts';
 import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
@@ -32,6 +34,13 @@ const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/call
 
 /** The calling thread is for a one-shot command that may find nothing to run. Everything else gets workers. */
 export type Threads = 'workers' | 'calling-thread';
+
+interface Asking {
+  onlyIfUnchanged?: boolean;
+  baseline?: string | null;
+  /** When the time limit began, by `performance.now()`. */
+  startMs?: number;
+}
 
 function childrenFor(settings: SharedSettings, threads: Threads, recording: Recording): ChildSpec[] {
   const workerScript = path.join(settings.assetFolder, 'worker.cjs');
@@ -76,6 +85,7 @@ export class Supervisor implements AsyncDisposable {
   readonly #host: RunHost;
   readonly #listeners = new Map<string, VerifyOptions['onProgress']>();
   readonly #closed = new AbortController();
+  #offer: Offer | undefined;
   #closing: Promise<void> | undefined;
 
   /** @internal */
@@ -101,6 +111,7 @@ export class Supervisor implements AsyncDisposable {
         this.#overhear(message);
         return recording.sent(message);
       },
+      label: digest(settings.root),
       onDeath: async (holder) => {
         if (this.#kernel.isAlive(governorService.name)) await this.#governor.releaseHolder({ holder });
       },
@@ -112,12 +123,17 @@ export class Supervisor implements AsyncDisposable {
     };
     setMaxListeners(0, this.#closed.signal);
     this.#governor = connect(governorService, this.#send);
-    this.#host = { settings, send: this.#send, verify: (...request) => this.#verify(...request), pins: new Set() };
+    this.#host = {
+      settings,
+      send: this.#send,
+      verify: (options, baseline) => this.prove(options, { baseline }),
+      pins: new Set(),
+    };
   }
 
   /** Proves the work tree. A failed check is a result; it rejects only for a bad option, an abort or an overload. */
   verify(options: VerifyOptions = {}): Promise<VerifyResult> {
-    return this.#verify(options, undefined);
+    return this.prove(options, {});
   }
 
   /** Begins a task. It settles once discovery has grounded the scope and the budget is decided. */
@@ -171,6 +187,7 @@ export class Supervisor implements AsyncDisposable {
   close(): Promise<void> {
     this.#closing ??= (async () => {
       this.#closed.abort(new Fault('CLOSED', 'The supervisor is closed.'));
+      await this.#offer?.withdraw();
       await this.#windDown();
       await this.#kernel.close();
       this.#recording.close();
@@ -183,8 +200,18 @@ export class Supervisor implements AsyncDisposable {
     return this.close();
   }
 
+  /** @internal */
+  async offer(): Promise<void> {
+    const isVerifying = (): boolean => this.#kernel.hasCalls(verifierService.name);
+    this.#offer = (await import('./resident/offer.ts')).offer({ supervisor: this, host: this.#host, isVerifying });
+    await this.#offer.placed;
+  }
+
   /** @internal Null when `onlyIfUnchanged` is set and there is work to do. */
-  async ask(options: VerifyOptions, onlyIfUnchanged: boolean, baseline?: string | null): Promise<VerifyResult | null> {
+  async ask(
+    options: VerifyOptions,
+    { onlyIfUnchanged = false, baseline, startMs = performance.now() }: Asking,
+  ): Promise<VerifyResult | null> {
     checkOptions('verify', options);
     const { signal, release = false, acceptTestChanges = false, timeoutMs = LIMITS.verifyTimeoutMs } = options;
     const id = randomUUID();
@@ -197,12 +224,11 @@ export class Supervisor implements AsyncDisposable {
       onlyIfUnchanged,
       deep: options.risk === 'high',
     };
-    const startMs = performance.now();
     this.#listeners.set(id, options.onProgress);
     const outcome = await request(this.#host.settings.trace, () => {
       const leftMs = Math.max(1, Math.round(timeoutMs - (performance.now() - startMs)));
       const send: Send = (message) => this.#send({ ...message, timeoutMs: leftMs + LIMITS.verifyGraceMs }, signal);
-      return connect(verifierService, send).verify({ ...question, timeoutMs: leftMs });
+      return connect(verifierService, send).verify({ ...question, timeoutMs: leftMs, limitMs: timeoutMs });
     });
     this.#listeners.delete(id);
     this.#recording.flush();
@@ -212,8 +238,9 @@ export class Supervisor implements AsyncDisposable {
     return unverified(outcome.fault, options, Math.round(performance.now() - startMs));
   }
 
-  async #verify(options: VerifyOptions, baseline: string | null | undefined): Promise<VerifyResult> {
-    const result = await this.ask(options, false, baseline);
+  /** @internal */
+  async prove(options: VerifyOptions, asking: Omit<Asking, 'onlyIfUnchanged'>): Promise<VerifyResult> {
+    const result = await this.ask(options, asking);
     if (!result) throw new Error('The verifier deferred a request that allowed it to run.');
     return result;
   }

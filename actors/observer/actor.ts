@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import picocolors from 'picocolors';
 import { observerService } from '../../machines/contracts/observer.ts';
 import { observerMachine } from '../../machines/observer.ts';
-import type { StartActor } from '../shared/actor.ts';
+import type { RunningActor, Settings, StartActor } from '../shared/actor.ts';
 import { createChart } from '../shared/chart.ts';
 import { serve } from '../shared/messaging.ts';
 import { Journal } from './journal.ts';
@@ -20,9 +20,11 @@ function write(text: string): void {
   }
 }
 
-export const start: StartActor = (settings) => {
+export const start: StartActor = (settings) => observe(settings, new Journal(settings));
+
+/** Without a journal it only shows progress: that of a verification which another process runs. */
+export function observe(settings: Settings, journal?: Journal): RunningActor {
   const { mode, columns, colour } = settings.progress;
-  const journal = new Journal(settings);
   const palette = picocolors.createColors(colour);
   const lines = new Lines(palette);
   let view: LiveView | undefined;
@@ -33,7 +35,7 @@ export const start: StartActor = (settings) => {
 
   const machine = observerMachine.provide({
     actions: {
-      journal: ({ event }) => journal.append(event.progress, event.env),
+      journal: ({ event }) => journal?.append(event.progress, event.env),
       printLine({ event }) {
         const line = lines.describe(event.progress);
         if (line !== undefined) write(`${line}\n`);
@@ -52,8 +54,14 @@ export const start: StartActor = (settings) => {
       if (mode === 'live' && type === 'PROGRESS') viewLoaded ??= loadView();
       await viewLoaded;
       chart.send({ type, progress, env });
-      await journal.written;
+      await journal?.written;
     },
   });
-  return { receive, stop: () => void chart.stop() };
-};
+  return {
+    receive,
+    stop() {
+      chart.stop();
+      view?.clear();
+    },
+  };
+}

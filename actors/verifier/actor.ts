@@ -1,4 +1,5 @@
 import { verifierService } from '../../machines/contracts/verifier.ts';
+import { neverBegun } from '../../machines/policy/reasons.ts';
 import type { StartActor } from '../shared/actor.ts';
 import { lastRunVersion } from '../shared/last-run.ts';
 import { serve } from '../shared/messaging.ts';
@@ -26,9 +27,21 @@ export const start: StartActor = (settings, send) => {
   const receive = serve(verifierService, {
     verify(request, { signal }) {
       const arrivedAtMs = performance.now();
-      return inTurn(signal, () =>
-        new Verification(settings, peers, services, request, performance.now() - arrivedAtMs).run(signal),
-      );
+      return new Promise((resolve, reject) => {
+        // The time limit holds for a request that is still waiting for its turn.
+        const expired = new AbortController();
+        const limit = setTimeout(() => {
+          expired.abort();
+          resolve(neverBegun(request, settings.notes));
+        }, request.timeoutMs);
+        inTurn(signal, () => {
+          clearTimeout(limit);
+          expired.signal.throwIfAborted();
+          return new Verification(settings, peers, services, request, performance.now() - arrivedAtMs).run(signal);
+        })
+          .then(resolve, reject)
+          .finally(() => clearTimeout(limit));
+      });
     },
     async reach({ paths, tests }) {
       const { ReachMap } = await import('./reach.ts');

@@ -3,7 +3,9 @@ import { rmSync } from 'node:fs';
 import net from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { LIMITS } from '../../machines/policy/limits.ts';
 import { digest } from '../shared/digest.ts';
+import { isStartedByCheckOf } from '../shared/lineage.ts';
 
 // The lock is a listening socket. Unlike a lock file, the system frees it the moment that its holder dies,
 // and those who wait learn of that from an event.
@@ -14,8 +16,14 @@ function addressFor(root: string): string {
   return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : path.join(tmpdir(), `${name}.sock`);
 }
 
-async function holderLeaves(address: string, signal: AbortSignal): Promise<void> {
-  const socket = net.connect({ path: address });
+/** False where the holder gives no sign of life: it is stopped, and may stay so for good. */
+async function holderLeaves(address: string, signal: AbortSignal): Promise<boolean> {
+  const socket = net.connect({ path: address }).resume();
+  let isSilent = false;
+  socket.setTimeout(LIMITS.lockSilenceMs, () => {
+    isSilent = true;
+    socket.destroy();
+  });
   try {
     await once(socket, 'close', { signal });
   } catch (error) {
@@ -26,9 +34,10 @@ async function holderLeaves(address: string, signal: AbortSignal): Promise<void>
   } finally {
     socket.destroy();
   }
+  return !isSilent;
 }
 
-/** Lets one process at a time run checks in a work tree. Where sockets are not allowed, work is only repeated. */
+/** Lets one process at a time run checks in a work tree. Without sockets, or past a stopped holder, work is only repeated. */
 export async function lockTree(root: string, signal: AbortSignal, onWait: () => void): Promise<Disposable> {
   const address = addressFor(root);
   for (;;) {
@@ -39,14 +48,18 @@ export async function lockTree(root: string, signal: AbortSignal, onWait: () => 
       (error: NodeJS.ErrnoException) => error.code,
     );
     if (refusal !== 'EADDRINUSE') {
+      const pulse = setInterval(() => waiters.forEach((waiter) => waiter.write('.')), LIMITS.residentPulseMs);
       return {
         [Symbol.dispose]() {
+          clearInterval(pulse);
           server.close();
           for (const waiter of waiters) waiter.destroy();
         },
       };
     }
+    if (await isStartedByCheckOf(root))
+      throw new Error('One of the checks of this work tree started this command, and would have to wait for itself.');
     onWait();
-    await holderLeaves(address, signal);
+    if (!(await holderLeaves(address, signal))) return { [Symbol.dispose]: () => undefined };
   }
 }

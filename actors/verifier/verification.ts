@@ -83,7 +83,7 @@ export class Verification {
     const ran = [...why.keys()].sort();
     const reused = this.#provenNames().filter((name) => !why.has(name));
     const counts = { ran: ran.length, reused: reused.length };
-    const { timeoutMs } = this.#request;
+    const timeoutMs = this.#request.limitMs ?? this.#request.timeoutMs;
     const reasons = reasonsFor({
       verdict,
       stop,

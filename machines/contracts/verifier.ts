@@ -14,6 +14,8 @@ export const VerifyRequest = z.object({
   /** The git tree that a supervised run began with. HEAD's by default. */
   baseline: z.optional(z.nullable(z.string())),
   timeoutMs: z.number().check(z.positive(), z.maximum(LIMITS.longCallTimeoutMs)),
+  /** The caller's whole limit, of which `timeoutMs` is what is left. */
+  limitMs: z.optional(z.number()),
   /** Answer only if nothing has to run, parse or wait. */
   onlyIfUnchanged: z.boolean(),
 });

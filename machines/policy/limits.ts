@@ -23,6 +23,17 @@ export const LIMITS = {
   verifyAttempts: 3,
   /** Times that a test runs in one verification while its inputs keep moving. */
   rounds: 3,
+  /** How long a caller waits for the resident's handshake, and then for each of its pulses. */
+  residentGreetingMs: SECOND,
+  residentSilenceMs: 3 * SECOND,
+  /** The holder of a work tree's lock gives a sign of life as often, and counts as stopped after `lockSilenceMs`. */
+  residentPulseMs: 250,
+  lockSilenceMs: 5 * SECOND,
+  /** Times that the pause before a new claim of the socket grows. */
+  residentPauses: 4,
+  residentCallers: 256,
+  /** macOS has 104 bytes for it, with the closing zero. */
+  socketPathBytes: 103,
   serviceStartTimeoutMs: 30 * SECOND,
   serviceHealthTimeoutMs: 2 * SECOND,
   /** A first answer includes loading the project. */

@@ -1,4 +1,5 @@
-import type { Failure, Reason, Verdict } from '../contracts/verdict.ts';
+import type { Failure, Reason, Verdict, VerifyResult } from '../contracts/verdict.ts';
+import type { VerifyRequest } from '../contracts/verifier.ts';
 import type { Stop } from '../verifier.ts';
 import { LIMITS } from './limits.ts';
 import { count, duration, listOf } from './wording.ts';
@@ -30,6 +31,21 @@ function stopMessage(stop: Stop, { timeoutMs, moved, error }: Ending): string {
 
 export function runtimeFailure(cause: string): Reason {
   return { code: 'RUNTIME_FAILURE', message: `ues could not finish: ${cause} What had passed is kept: verify again.` };
+}
+
+/** For a request whose time ran out behind another. */
+export function neverBegun({ timeoutMs, limitMs = timeoutMs, release }: VerifyRequest, notes: string[]): VerifyResult {
+  const message = `The time limit of ${duration(limitMs)} ran out behind another verification. Verify again, or raise --timeout.`;
+  const nothing = { ran: [], reused: [], failures: [] };
+  const shape = release ? 'RELEASE' : 'NORMAL';
+  return {
+    verdict: 'UNVERIFIED',
+    reasons: [{ code: 'TIMED_OUT', message }],
+    ...nothing,
+    notes,
+    shape,
+    durationMs: timeoutMs,
+  };
 }
 
 /** The reasons for a verdict, the deciding one first. */

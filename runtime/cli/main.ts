@@ -3,7 +3,7 @@ import path from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../../machines/policy/wording.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { createSupervisor, Fault, findRoot, verifyOnce } from '../index.ts';
+import { Fault, findRoot, lookOnce, verifyOnce } from '../index.ts';
 import { addAdvisorCommands } from './advisor.ts';
 import { renderExplanation, renderResult } from './render.ts';
 import { addTaskCommands } from './tasks.ts';
@@ -46,8 +46,8 @@ function program(signal: AbortSignal): Command {
     .argument('[path]', 'a test file, a source file or a gate')
     .option('--json', 'print the answer as JSON')
     .action(async (file: string | undefined, { json }: { json?: boolean }) => {
-      await using supervisor = await createSupervisor({ root: findRoot(process.cwd()) });
-      print(await supervisor.why({ path: file && path.resolve(file), signal }), json, renderExplanation);
+      const question = { path: file && path.resolve(file), signal };
+      print(await lookOnce({ root: findRoot(process.cwd()) }, (looks) => looks.why(question)), json, renderExplanation);
     });
   addTaskCommands(ues, signal);
   addAdvisorCommands(ues, signal);

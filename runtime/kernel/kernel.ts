@@ -25,6 +25,8 @@ export interface KernelOptions {
   services?: Record<string, Send>;
   /** The script that ends our processes if this one is killed. */
   reaperScript: string;
+  /** Stands after the owner's name in the mark of each process, so that a descendant can tell whose it is. */
+  label: string;
   /** Sees each message as it is routed. Must not throw. */
   onMessage: (message: Message) => Settled;
   /** For the supervision charts. */
@@ -51,7 +53,7 @@ export class Kernel {
 
   constructor(options: KernelOptions) {
     this.#options = options;
-    this.#processes = new ProcessTable(options.reaperScript);
+    this.#processes = new ProcessTable(options.reaperScript, options.label);
     this.#services = new Map(Object.entries({ ...options.services, [processesService.name]: this.#processes.receive }));
     for (const name of this.#services.keys()) this.#mailboxes.set(name, new Set());
     for (const { name, place } of options.children) {
@@ -74,6 +76,10 @@ export class Kernel {
 
   isAlive(name: string): boolean {
     return this.#children.get(name)?.isAlive ?? false;
+  }
+
+  hasCalls(name: string): boolean {
+    return Boolean(this.#mailboxes.get(name)?.size);
   }
 
   /** For an owner that is not a child: a child's processes end with it. */

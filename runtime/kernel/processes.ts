@@ -22,8 +22,10 @@ export class ProcessTable {
   readonly #mark = randomUUID();
   readonly #scopes = new Map<string, Scope>();
   readonly #watchdog: Watchdog;
+  readonly #label: string;
 
-  constructor(reaperScript: string) {
+  constructor(reaperScript: string, label: string) {
+    this.#label = label;
     this.#watchdog = new Watchdog(reaperScript, this.#mark);
     this.receive = serve(processesService, {
       spawn: (request, { from }) => this.#spawn(request, from),
@@ -67,7 +69,8 @@ export class ProcessTable {
   }
 
   #openScope(name: string, owner: string): Scope {
-    const scope: Scope = { owner, mark: `${this.#mark}/${randomUUID()}`, processes: new Map(), groups: new Set() };
+    const mark = `${this.#mark}/${owner}@${this.#label}/${randomUUID()}`;
+    const scope: Scope = { owner, mark, processes: new Map(), groups: new Set() };
     this.#scopes.set(name, scope);
     this.#guard();
     return scope;

@@ -1,0 +1,59 @@
+import type { Progress } from '../../machines/contracts/observer.ts';
+import type { AnswerTo, ResidentMethod, ResidentRequest } from '../../machines/contracts/resident.ts';
+import type { RunHost } from '../run/host.ts';
+import { readSettings } from '../settings.ts';
+import type { Supervisor } from '../supervisor.ts';
+
+/** What a resident has of its supervisor. */
+export interface Residence {
+  supervisor: Supervisor;
+  host: RunHost;
+  isVerifying(): boolean;
+}
+
+interface Call {
+  signal: AbortSignal;
+  onProgress: (progress: Progress) => void;
+}
+
+export type Handlers = {
+  [Method in ResidentMethod]: (request: ResidentRequest, call: Call) => Promise<AnswerTo<Method>>;
+};
+
+const calls = (): Promise<typeof import('../run/calls.ts')> => import('../run/calls.ts');
+
+/** The public calls, made as the caller would make them. Each checks its own options. */
+export function handlersFor(residence: Residence, served: () => number): Handlers {
+  const { supervisor, host } = residence;
+  const since = new Date().toISOString();
+  const hostFor = ({ settings, settingsEnv: env }: ResidentRequest): RunHost => ({
+    ...host,
+    settings: { ...host.settings, ...readSettings(settings, env), env, hasHostAdvisor: false },
+  });
+  const task =
+    <Method extends 'plan' | 'context'>(method: Method) =>
+    async (request: ResidentRequest, { signal }: Call): Promise<AnswerTo<Method>> => {
+      const options = { ...request.options, env: request.env, signal } as never;
+      return (await (await calls())[method](hostFor(request), options)) as AnswerTo<Method>;
+    };
+  return {
+    async verify({ options, env }, call) {
+      const result = await supervisor.verify({ ...options, env, ...call });
+      return { ...result, notes: result.notes.filter((note) => !supervisor.notes.includes(note)) };
+    },
+    why: ({ options, env }, { signal }) => supervisor.why({ ...options, env, signal }),
+    plan: task('plan'),
+    context: task('context'),
+    search: ({ options }, { signal }) => supervisor.search({ ...options, signal } as never),
+    read: ({ options }, { signal }) => supervisor.read({ ...options, signal } as never),
+    grep: ({ options }, { signal }) => supervisor.grep({ ...options, signal } as never),
+    leases: (_, { signal }) => supervisor.leases({ signal }),
+    status: async (_, { signal }) => ({
+      pid: process.pid,
+      since,
+      served: served(),
+      isVerifying: residence.isVerifying(),
+      leases: await supervisor.leases({ signal }),
+    }),
+  };
+}

@@ -1,0 +1,39 @@
+import { createActor, fromCallback, fromPromise, toPromise, waitFor } from 'xstate';
+import { residentOfferMachine } from '../../machines/resident-offer.ts';
+import type { Residence } from './handlers.ts';
+import { placeOf } from './place.ts';
+import { Reception } from './reception.ts';
+import { Seat } from './seat.ts';
+
+export interface Offer {
+  /** Settles once it serves, stands by, or has found that it can do neither. */
+  placed: Promise<unknown>;
+  /** Callers in mid-request then do the work themselves. */
+  withdraw(): Promise<void>;
+}
+
+const inTheBackground = {
+  setTimeout: (action: () => void, ms: number): NodeJS.Timeout => setTimeout(action, ms).unref(),
+  clearTimeout: (timer: NodeJS.Timeout): void => clearTimeout(timer),
+};
+
+export function offer(residence: Residence): Offer {
+  const seat = new Seat(placeOf(residence.host.settings), new Reception(residence));
+  let claim: Promise<unknown> | undefined;
+  const machine = residentOfferMachine.provide({
+    actors: {
+      claim: fromPromise(({ signal }) => (claim = seat.claim(signal))),
+      guard: fromCallback(({ sendBack }) => seat.guard(() => sendBack({ type: 'LOST' }))),
+      awaitVacancy: fromCallback(({ sendBack }) => seat.awaitVacancy(() => sendBack({ type: 'VACANT' }))),
+      release: fromPromise(() => Promise.allSettled([claim]).then(seat.release)),
+    },
+  });
+  const chart = createActor(machine, { clock: inTheBackground }).start();
+  return {
+    placed: waitFor(chart, (state) => !state.matches({ offered: 'claiming' })),
+    async withdraw() {
+      chart.send({ type: 'STOP' });
+      await toPromise(chart);
+    },
+  };
+}

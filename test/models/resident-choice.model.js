@@ -1,0 +1,25 @@
+import { residentChoiceMachine } from '../../machines/resident-choice.ts';
+
+const isOver = (now) => now.status === 'done';
+
+export const model = {
+  chart: residentChoiceMachine,
+  inputs: [{ timeoutMs: 1000 }],
+  events: () => [{ type: 'PULSE' }, { type: 'LOST' }, { type: 'CANCEL' }],
+  effects: { greet: ['FIT', 'UNFIT', 'MISMATCH'], ask: [{ verdict: 'PASS' }, { verdict: 'FAIL' }] },
+  memory: { asked: 0 },
+  remember: ({ started, memory }) => ({ asked: memory.asked + Number(started.includes('ask')) }),
+  properties: {
+    'the request leaves only after a handshake that fits': ({ event, started }) =>
+      !started.includes('ask') || (event.resolved === 'greet' && event.output === 'FIT'),
+    'it is sent once': ({ memory }) => memory.asked <= 1,
+    "an answer is the resident's own": ({ event, now }) =>
+      !isOver(now) || (event.resolved === 'ask' ? now.output.answer === event.output : !('answer' in now.output)),
+    'a loss, an error or a cancellation ends it': ({ event, now }) =>
+      !(['LOST', 'CANCEL'].includes(event.type) || event.rejected) || isOver(now),
+    'silence always has a limit': ({ now }) =>
+      isOver(now) || now._nodes.some(({ after }) => after.some(({ delay }) => ['greeting', 'silence'].includes(delay))),
+    'pulses cannot put off the time limit': ({ event, actions }) =>
+      event.type !== 'PULSE' || !actions.some(({ params }) => /timeout|grace/.test(params?.id ?? params?.sendId ?? '')),
+  },
+};
