@@ -7,6 +7,7 @@ export type { LeaseClass, LeaseUsage } from '../machines/contracts/governor.ts';
 export type { JournalEntry } from '../machines/contracts/journal.ts';
 export type { Progress } from '../machines/contracts/observer.ts';
 export type { ChatMessage, HostAdvisor, HostReply, ProviderState, TokenUsage } from '../machines/contracts/provider.ts';
+export type { Presence, ResidentStatus } from '../machines/contracts/resident.ts';
 export type { AgentResult, FinishedTurn, Phase, PlanCheck, RunRecord, Turn } from '../machines/contracts/run.ts';
 export type { UserSettings } from '../machines/contracts/settings.ts';
 export type {
@@ -20,7 +21,7 @@ export type {
 } from '../machines/contracts/verdict.ts';
 export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
 export type { Advisor, AskOptions, LoginOptions } from './advisor.ts';
-export { createSupervisor, lookOnce, verifyOnce, type Looks } from './open.ts';
+export { createSupervisor, findResident, lookOnce, verifyOnce, type Looks } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { Inspector } from './recording/host-inspector.ts';
 export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions } from './run/options.ts';

@@ -5,6 +5,7 @@ import type { SharedSettings } from '../actors/shared/actor.ts';
 import { statOf } from '../actors/shared/paths.ts';
 import { openStateFolder } from '../actors/shared/state-folder.ts';
 import { Fault } from '../machines/contracts/fault.ts';
+import type { Presence } from '../machines/contracts/resident.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { hostServices } from './host-services.ts';
 import {
@@ -75,15 +76,22 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
   checkOptions('verify', options);
   const { start, ...visitor } = await prepare(supervision, true);
   const startMs = performance.now();
-  const served = await verifyThere(visitor, options);
-  if (served) return served;
-  if (!options.release) {
+  {
     await using here = start('calling-thread');
-    const result = await here.ask(options, { onlyIfUnchanged: true, startMs });
+    const result =
+      (await verifyThere(visitor, options)) ??
+      (options.release ? null : await here.ask(options, { onlyIfUnchanged: true, startMs }));
     if (result) return result;
   }
   await using supervisor = start('workers');
   return await supervisor.prove(options, { startMs });
+}
+
+/** What a command in this work tree would find of a resident. */
+export async function findResident(supervision: SupervisorOptions): Promise<Presence> {
+  const { start, ...visitor } = await prepare(supervision, true);
+  await using _here = start('calling-thread');
+  return await (await import('./resident/presence.ts')).presenceOf(visitor, supervision.signal);
 }
 
 const LOOKS = ['why', 'plan', 'context', 'search', 'read', 'grep', 'leases'] as const;

@@ -41,6 +41,14 @@ export const ResidentStatus = z.object({
 });
 export type ResidentStatus = z.infer<typeof ResidentStatus>;
 
+/** What a command would meet. In every state but `serving` it does the work itself. */
+export type Presence =
+  | { state: 'none' | 'off' }
+  | ({ state: 'serving' } & ResidentStatus)
+  | { state: 'mismatched'; pid: number; differs: string[] }
+  | { state: 'stale' | 'unresponsive'; pid: number; card: string }
+  | { state: 'unsafe'; flaw: string };
+
 /** The calls that a resident serves, each with its answer. A caller repeats any that it gets no answer to. */
 export const ANSWERS = {
   verify: VerifyResult,
