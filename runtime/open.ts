@@ -3,7 +3,8 @@ import { availableParallelism } from 'node:os';
 import { isatty } from 'node:tty';
 import type { SharedSettings } from '../actors/shared/actor.ts';
 import { statOf } from '../actors/shared/paths.ts';
-import { openStateFolder } from '../actors/shared/state-folder.ts';
+import { openStateFolder, type StateFolder } from '../actors/shared/state-folder.ts';
+import type { Trace } from '../actors/shared/trace.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { Presence } from '../machines/contracts/resident.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
@@ -22,6 +23,9 @@ import { Supervisor, type Threads } from './supervisor.ts';
 
 const STANDARD_ERROR = 2;
 
+/** What the resident does is in its own journal. A caller that only asks leaves none, which would hide that one. */
+const UNTRACED: Trace = { record: () => undefined, inspect: undefined };
+
 function progressFor(isWanted: boolean): SharedSettings['progress'] {
   const { TERM, NO_COLOR } = process.env;
   if (!isWanted || !isatty(STANDARD_ERROR) || TERM === 'dumb')
@@ -30,6 +34,7 @@ function progressFor(isWanted: boolean): SharedSettings['progress'] {
 }
 
 interface Prepared extends Visitor {
+  state: StateFolder;
   start: (threads: Threads) => Supervisor;
 }
 
@@ -56,8 +61,9 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
   };
   const inspect = options.inspect && (await import('./recording/host-inspector.ts')).hostInspector(options.inspect);
   const recording = new Recording(settings, inspect);
-  const start = (threads: Threads): Supervisor => new Supervisor(settings, state, threads, hostServices(options), recording);
-  return { settings: { ...settings, trace: recording.traceOf('supervisor') }, overrides: options.settings, start };
+  const start = (threads: Threads): Supervisor =>
+    new Supervisor(settings, state, threads, hostServices(options), recording);
+  return { settings: { ...settings, trace: UNTRACED }, overrides: options.settings, state, start };
 }
 
 /** Starts no thread and no process: each actor starts when it is first needed. */
@@ -76,11 +82,11 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
   checkOptions('verify', options);
   const { start, ...visitor } = await prepare(supervision, true);
   const startMs = performance.now();
-  {
+  const served = await verifyThere(visitor, options);
+  if (served) return served;
+  if (!options.release) {
     await using here = start('calling-thread');
-    const result =
-      (await verifyThere(visitor, options)) ??
-      (options.release ? null : await here.ask(options, { onlyIfUnchanged: true, startMs }));
+    const result = await here.ask(options, { onlyIfUnchanged: true, startMs });
     if (result) return result;
   }
   await using supervisor = start('workers');
@@ -89,8 +95,8 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
 
 /** What a command in this work tree would find of a resident. */
 export async function findResident(supervision: SupervisorOptions): Promise<Presence> {
-  const { start, ...visitor } = await prepare(supervision, true);
-  await using _here = start('calling-thread');
+  const { state, ...visitor } = await prepare(supervision, true);
+  using _state = { [Symbol.dispose]: () => state.close() };
   return await (await import('./resident/presence.ts')).presenceOf(visitor, supervision.signal);
 }
 
@@ -107,13 +113,15 @@ export async function lookOnce<Answer>(
   ask: (supervisor: Looks) => Promise<Answer>,
 ): Promise<Answer> {
   const { start, ...visitor } = await prepare(supervision, true);
-  await using here = start('calling-thread');
+  let here: Supervisor | undefined;
+  await using _here = { [Symbol.asyncDispose]: async () => await here?.close() };
   const calls = LOOKS.map((method) => [
     method,
     async (options: CallOptions = {}) => {
       const reply = await visit(visitor, method, options);
-      return reply && 'answer' in reply ? reply.answer : await here[method](options as never);
+      if (reply && 'answer' in reply) return reply.answer;
+      return await (here ??= start('calling-thread'))[method](options as never);
     },
   ]);
-  return await ask({ ...Object.fromEntries(calls), notes: here.notes } as Looks);
+  return await ask({ ...Object.fromEntries(calls), notes: visitor.settings.notes } as Looks);
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import net from 'node:net';
-import { createActor, fromCallback, fromPromise, toPromise } from 'xstate';
+import { fromCallback, fromPromise, toPromise } from 'xstate';
 import { onAbort } from '../../actors/shared/abort.ts';
 import type { Settings } from '../../actors/shared/actor.ts';
+import { createChart } from '../../actors/shared/chart.ts';
 import { isStartedByCheckOf } from '../../actors/shared/lineage.ts';
 import { Progress } from '../../machines/contracts/observer.ts';
 import {
@@ -65,7 +66,7 @@ export async function askResident<Method extends ResidentMethod>(
       }),
     },
   });
-  const chart = createActor(machine, { input: { timeoutMs } }).start();
+  const chart = createChart(settings.trace, machine, { label: request.method, input: { timeoutMs } }).start();
   using _cancellation = onAbort(signal, () => chart.send({ type: 'CANCEL' }));
   const choice = (await toPromise(chart)) as Choice<AnswerTo<Method>>;
   signal?.throwIfAborted();

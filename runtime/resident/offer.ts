@@ -1,4 +1,5 @@
-import { createActor, fromCallback, fromPromise, toPromise, waitFor } from 'xstate';
+import { fromCallback, fromPromise, toPromise, waitFor } from 'xstate';
+import { createChart } from '../../actors/shared/chart.ts';
 import { residentOfferMachine } from '../../machines/resident-offer.ts';
 import type { Residence } from './handlers.ts';
 import { placeOf } from './place.ts';
@@ -28,7 +29,7 @@ export function offer(residence: Residence): Offer {
       release: fromPromise(() => Promise.allSettled([claim]).then(seat.release)),
     },
   });
-  const chart = createActor(machine, { clock: inTheBackground }).start();
+  const chart = createChart(residence.host.settings.trace, machine, { clock: inTheBackground }).start();
   return {
     placed: waitFor(chart, (state) => !state.matches({ offered: 'claiming' })),
     async withdraw() {
