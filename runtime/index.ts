@@ -27,3 +27,4 @@ export type { Inspector } from './recording/host-inspector.ts';
 export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions } from './run/options.ts';
 export type { Run } from './run/run.ts';
 export type { Supervisor } from './supervisor.ts';
+export type { Watch, WatchEvent, WatchOptions } from './watch.ts';

@@ -15,6 +15,7 @@ import type { AgentResult } from '../machines/contracts/run.ts';
 import type { Client, Message, Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
+import type { Watched } from '../machines/contracts/watch.ts';
 import { workspaceService } from '../machines/contracts/workspace.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { runtimeFailure } from '../machines/policy/reasons.ts';
@@ -29,6 +30,7 @@ import type { Offer } from './resident/offer.ts';
 import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
+import type { Watch, WatchOptions } from './watch.ts';
 
 const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/calls.ts');
 
@@ -36,6 +38,7 @@ const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/call
 export type Threads = 'workers' | 'calling-thread';
 
 interface Asking {
+  watched?: Watched;
   onlyIfUnchanged?: boolean;
   baseline?: string | null;
   /** When the time limit began, by `performance.now()`. */
@@ -86,6 +89,7 @@ export class Supervisor implements AsyncDisposable {
   readonly #listeners = new Map<string, VerifyOptions['onProgress']>();
   readonly #closed = new AbortController();
   #offer: Offer | undefined;
+  #watch: Watch | undefined;
   #closing: Promise<void> | undefined;
 
   /** @internal */
@@ -134,6 +138,22 @@ export class Supervisor implements AsyncDisposable {
   /** Proves the work tree. A failed check is a result; it rejects only for a bad option, an abort or an overload. */
   verify(options: VerifyOptions = {}): Promise<VerifyResult> {
     return this.prove(options, {});
+  }
+
+  /** Verifies now, and again whenever an input changes. A supervisor has one watch at a time. */
+  async watch(options: WatchOptions = {}): Promise<Watch> {
+    const module = await import('./watch.ts');
+    const closed = this.#closed.signal;
+    closed.throwIfAborted();
+    if (this.#watch)
+      throw new Fault('BAD_OPTION', 'watch: this supervisor is already watching. Close that watch first.');
+    const verify = (given: VerifyOptions, watched: Watched): Promise<VerifyResult> => this.prove(given, { watched });
+    const watch = (this.#watch = new module.Watch(
+      { send: this.#send, settings: this.#host.settings, verify, closed },
+      options,
+    ));
+    void watch.ended.then(() => (this.#watch = undefined));
+    return watch;
   }
 
   /** Begins a task. It settles once discovery has grounded the scope and the budget is decided. */
@@ -210,7 +230,7 @@ export class Supervisor implements AsyncDisposable {
   /** @internal Null when `onlyIfUnchanged` is set and there is work to do. */
   async ask(
     options: VerifyOptions,
-    { onlyIfUnchanged = false, baseline, startMs = performance.now() }: Asking,
+    { onlyIfUnchanged = false, baseline, watched, startMs = performance.now() }: Asking,
   ): Promise<VerifyResult | null> {
     checkOptions('verify', options);
     const { signal, release = false, acceptTestChanges = false, timeoutMs = LIMITS.verifyTimeoutMs } = options;
@@ -222,6 +242,7 @@ export class Supervisor implements AsyncDisposable {
       release,
       acceptTestChanges,
       onlyIfUnchanged,
+      watched,
       deep: options.risk === 'high',
     };
     this.#listeners.set(id, options.onProgress);

@@ -7,11 +7,13 @@ import { connectPeers } from './peers.ts';
 import type { ReachMap } from './reach.ts';
 import { Services } from './services/services.ts';
 import { Verification } from './verification.ts';
+import type { Vigil } from './watching/vigil.ts';
 
 export const start: StartActor = (settings, send) => {
   const peers = connectPeers(send);
   const services = new Services(settings, peers);
   let reach: { version: string | undefined; map: ReachMap } | undefined;
+  let vigil: Vigil | undefined;
   let turn: Promise<unknown> = Promise.resolve();
 
   /** One request at a time: the second of two for the same files then only reuses the first. */
@@ -34,15 +36,23 @@ export const start: StartActor = (settings, send) => {
           expired.abort();
           resolve(neverBegun(request, settings.notes));
         }, request.timeoutMs);
-        inTurn(signal, () => {
+        inTurn(signal, async () => {
           clearTimeout(limit);
           expired.signal.throwIfAborted();
-          return new Verification(settings, peers, services, request, performance.now() - arrivedAtMs).run(signal);
+          if (request.watched) vigil ??= new (await import('./watching/vigil.ts')).Vigil(settings, peers.workspace);
+          const waitedMs = performance.now() - arrivedAtMs;
+          return new Verification(settings, peers, services, request, waitedMs, vigil).run(signal);
         })
           .then(resolve, reject)
           .finally(() => clearTimeout(limit));
       });
     },
+    currency: () => vigil?.basis?.currency ?? 'settled',
+    follow: () => peers.workspace.follow({ keys: vigil?.basis?.keys ?? [] }),
+    // A verifier that has restarted knows of no inputs.
+    rescan: async ({ hinted }) => (await vigil?.rescan(hinted)) ?? ['.'],
+    cancelStaleWork: () => vigil?.edits.announce(),
+    unwatch: (_, { signal }) => inTurn(signal, async () => void (vigil = undefined)),
     async reach({ paths, tests }) {
       const { ReachMap } = await import('./reach.ts');
       const version = lastRunVersion(settings);

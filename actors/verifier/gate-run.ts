@@ -14,14 +14,18 @@ import { runEach } from './runners/one-by-one.ts';
 import { openRunner } from './runners/open-runner.ts';
 import type { Runner, RunnerContext, RunOptions } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
+import type { Edits } from './watching/edits.ts';
 
 export interface RoundContext {
   launcher: Launcher;
   findings: Findings;
   queue: SealQueue;
   isRelease: boolean;
+  runsAll: boolean;
   acceptsFlaky: boolean;
   tracesFailures: boolean;
+  /** In a watch. */
+  edits: Edits | undefined;
   /** Whether other gates may run beside this one. */
   hasSiblings: boolean;
 }
@@ -54,6 +58,7 @@ class GateRun implements AsyncDisposable {
       cwd: ledger.cwd,
       globFolder: gate.cwd,
       launcher: round.launcher,
+      edits: round.edits,
     };
     this.#runner = openRunner(this.#context);
   }
@@ -189,8 +194,9 @@ class GateRun implements AsyncDisposable {
   }
 
   #whyItRuns(unit: Unit): string[] {
-    if (this.#ledger.mustBeFresh)
-      return [this.#round.isRelease ? 'a release runs everything' : 'integration gates run fresh in DEEP'];
+    const { isRelease, runsAll } = this.#round;
+    if (isRelease || runsAll) return [isRelease ? 'a release runs everything' : 'the watch was told to run everything'];
+    if (this.#ledger.mustBeFresh) return ['integration gates run fresh in DEEP'];
     return this.#ledger.whyUnproven(unit, this.#status?.unproven.get(unit) ?? []);
   }
 }

@@ -50,12 +50,15 @@ export class Judge {
   }
 
   take(result: UnitResult): void {
-    const { unit, findings, doubt, durationMs } = result;
-    const outcome = findings.length > 0 ? 'failed' : doubt ? 'incomplete' : 'passed';
+    const { unit, findings, doubt, durationMs, cancelledFor } = result;
+    const outcome = cancelledFor ? 'cancelled' : findings.length > 0 ? 'failed' : doubt ? 'incomplete' : 'passed';
     const hadPassed = this.#passed.delete(unit.id);
     if (hadPassed) this.#ledger.revoke(unit);
     else void this.#findings.report({ type: 'finished', name: labelOf(unit), outcome, durationMs });
-    if (outcome === 'passed') {
+    this.#queue.writes.add(result.footprint);
+    if (cancelledFor) {
+      this.#discard(unit, cancelledFor);
+    } else if (outcome === 'passed') {
       this.#passed.add(unit.id);
       this.#ledger.historyOf(unit).durationMs = Math.round(durationMs);
       this.#queue.add(this.#sealRequest(result, unit.files.length > 0 ? 'test' : 'command'), (sealed) =>

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { toPromise } from 'xstate';
 import type { Gate } from '../../machines/contracts/gate.ts';
-import { treeKey } from '../../machines/contracts/inputs.ts';
 import { dagMachine } from '../../machines/dag.ts';
 import { cleansUp } from '../../machines/policy/build-steps.ts';
 import { idsWith, type DagNode, type NodeOutcome } from '../../machines/policy/dag.ts';
@@ -17,6 +16,7 @@ import { tidyStateFolder } from '../shared/housekeeping.ts';
 import { Launcher } from './launcher.ts';
 import type { Peers } from './peers.ts';
 import { SealQueue } from './seal-queue.ts';
+import type { Writes } from './sealing.ts';
 import { lockTree } from './tree-lock.ts';
 
 function nodesOf(gates: Gate[]): DagNode[] {
@@ -56,7 +56,7 @@ export class Rounds {
     settings: Settings,
     peers: Peers,
     findings: Findings,
-    mode: { isRelease: boolean; acceptsFlaky: boolean; tracesFailures: boolean },
+    mode: Omit<RoundContext, 'launcher' | 'findings' | 'queue' | 'hasSiblings'>,
   ) {
     this.#peers = peers;
     // Every process and lease listens to it.
@@ -68,6 +68,10 @@ export class Rounds {
       launcher: this.launcher,
       queue: new SealQueue(peers.workspace, settings.root),
     };
+  }
+
+  get writes(): Writes {
+    return this.#context.queue.writes;
   }
 
   /** Work that `close` must wait for, once it has been told to stop. */
@@ -98,7 +102,7 @@ export class Rounds {
     const errors: unknown[] = [];
     findings.moved.clear();
     // Nothing is recorded in a release, so its outputs are told from edits by a listing from before.
-    if (isRelease) await workspace.observe({ keys: [treeKey({})] });
+    if (isRelease) await workspace.list();
 
     const runNode = async (ledger: GateLedger): Promise<NodeOutcome> => {
       const isNeeded = clearsTheWay(ledger.sources.gate, statuses);

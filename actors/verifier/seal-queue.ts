@@ -33,7 +33,6 @@ export class SealQueue {
 
   add(request: SealRequest, onSealed: Job['onSealed']): void {
     const job = { request, onSealed };
-    this.writes.add(request.footprint);
     if (request.kind === 'failure') return void this.#seal([job]);
     if (request.footprint.opaque().length > 0) return void this.#widened.push(job);
     this.#ready.push(job);

@@ -46,9 +46,16 @@ export interface Sealed {
 export class Writes {
   /** When the last build step ended. */
   builtUntilMs = 0;
+  /** False once a check has run whose writes were not all seen. */
+  areAllKnown = true;
   readonly #paths = new Set<string>();
 
+  get isEmpty(): boolean {
+    return this.#paths.size === 0;
+  }
+
   add(footprint: Footprint): void {
+    this.areAllKnown &&= footprint.opaque().length === 0;
     for (const file of [...footprint.writes.keys(), ...(footprint.runner?.writes.keys() ?? [])]) {
       this.#paths.add(file).add(folderOf(file));
     }

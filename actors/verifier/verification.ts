@@ -21,6 +21,8 @@ import { Project } from './project.ts';
 import type { Rounds } from './rounds.ts';
 import type { Services } from './services/services.ts';
 import { StaticRung } from './services/static-rung.ts';
+import type { Basis } from './watching/basis.ts';
+import type { Vigil } from './watching/vigil.ts';
 
 /** Gives the verifier's chart its effects, for one request. */
 export class Verification {
@@ -30,6 +32,9 @@ export class Verification {
   readonly #project: Project;
   readonly #findings: Findings;
   readonly #chart: Actor<typeof verifierMachine>;
+  readonly #vigil: Vigil | undefined;
+  /** Only a watch's own verifications have one. */
+  readonly #basis: Basis | undefined;
   #plan: ProjectPlan | undefined;
   #statuses = new Map<GateLedger, GateStatus>();
   #shape: Shape | undefined;
@@ -38,10 +43,20 @@ export class Verification {
   #error = '';
 
   /** `waitedMs` is the part of the time limit that the request has spent in the mailbox. */
-  constructor(settings: Settings, peers: Peers, services: Services, request: VerifyRequest, waitedMs: number) {
+  constructor(
+    settings: Settings,
+    peers: Peers,
+    services: Services,
+    request: VerifyRequest,
+    waitedMs: number,
+    vigil?: Vigil,
+  ) {
     this.#settings = settings;
     this.#request = request;
-    this.#peers = { ...peers, workspace: { ...peers.workspace, capture: () => this.#capture(peers) } };
+    this.#vigil = vigil;
+    this.#basis = request.watched && vigil?.begin(request.watched);
+    const workspace = this.#basis?.workspace ?? peers.workspace;
+    this.#peers = { ...peers, workspace: { ...workspace, capture: () => this.#capture(peers) } };
     this.#project = new Project(settings, this.#peers.workspace, request);
     this.#findings = new Findings(request, peers.observer, (event) => this.#chart.send(event));
     const effect = <T>(work: () => Promise<T>): ReturnType<typeof fromPromise<T, unknown>> =>
@@ -62,7 +77,7 @@ export class Verification {
         diagnose: fromPromise(({ signal }) => rung.diagnose(signal)),
         check: effect(() => this.#check()),
         lock: effect(async () => (await this.#startRounds()).lock()),
-        runGates: effect(async () => ({ isStuck: await (await this.#startRounds()).run(this.#statuses) })),
+        runGates: effect(() => this.#runGates()),
         audit: effect(() => this.#audit()),
         classify: effect(() => this.#classify()),
         windDown: effect(() => this.#windDown()),
@@ -114,23 +129,45 @@ export class Verification {
   async #check(): Promise<Standing> {
     // Asked now, so that git answers while receipts are checked. An error is met where the answer is needed.
     this.#baseline().catch(() => undefined);
+    this.#basis?.startOver();
     const { generation } = await this.#peers.workspace.capture();
     const { plan, ledgers } = await this.#project.read();
+    this.#basis?.notePlan(plan, this.#project.env, this.#baseline());
     this.#plan = plan;
     for (const problem of plan.problems) this.#findings.doubt(problem);
     const depth = this.#request.onlyIfUnchanged ? 'summary' : 'all';
+    const isFresh = ({ sources }: GateLedger, shape: Shape): boolean =>
+      this.#request.watched?.runsAll === true || mustBeFresh(sources.gate, shape);
     const checkAll = async (shape: Shape): Promise<Map<GateLedger, GateStatus>> => {
-      for (const ledger of ledgers) ledger.mustBeFresh = mustBeFresh(ledger.sources.gate, shape);
+      for (const ledger of ledgers) ledger.mustBeFresh = isFresh(ledger, shape);
       return new Map(await Promise.all(ledgers.map(async (ledger) => [ledger, await ledger.check(depth)] as const)));
     };
     this.#statuses = await checkAll(this.#shape ?? (this.#request.release ? 'RELEASE' : 'TINY'));
     const shape = (this.#shape ??= this.#decideShape());
-    if (ledgers.some((ledger) => ledger.mustBeFresh !== mustBeFresh(ledger.sources.gate, shape))) {
+    if (ledgers.some((ledger) => ledger.mustBeFresh !== isFresh(ledger, shape))) {
       this.#statuses = await checkAll(shape);
     }
     const holdsNow = (status: GateStatus): boolean =>
       isProven(status) && [...status.generations].every((one) => one === generation);
     return { generation, isProven: [...this.#statuses.values()].every(holdsNow) };
+  }
+
+  async #runGates(): Promise<{ isStuck: boolean }> {
+    const rounds = await this.#startRounds();
+    await this.#basis?.beforeRuns();
+    return { isStuck: await rounds.run(this.#statuses) };
+  }
+
+  /** Tells the watch what the result rests on. Call it when no check is running any more. */
+  async #conclude(): Promise<void> {
+    const { provenIn, generation, stop, hasDoubt } = this.#chart.getSnapshot().context;
+    await this.#basis?.conclude({
+      isProven: provenIn === generation,
+      wasCutShort: stop !== undefined && stop !== 'FILES_KEPT_CHANGING',
+      mayLackInputs: hasDoubt || [...this.#statuses.keys()].some(({ latestStatus }) => !latestStatus?.units),
+      writes: (await this.#rounds)?.writes,
+      findings: this.#findings,
+    });
   }
 
   #decideShape(): Shape {
@@ -149,7 +186,13 @@ export class Verification {
     // An effect that outlives its state must not start what nothing would close.
     if (!this.#chart.getSnapshot().matches('working')) throw new Error('The verification is over.');
     const { release: isRelease, acceptTestChanges: acceptsFlaky, baseline } = this.#request;
-    const mode = { isRelease, acceptsFlaky, tracesFailures: baseline !== undefined };
+    const mode = {
+      isRelease,
+      runsAll: this.#request.watched?.runsAll ?? false,
+      acceptsFlaky,
+      tracesFailures: baseline !== undefined,
+      edits: this.#basis && this.#vigil?.edits,
+    };
     return (this.#rounds ??= import('./rounds.ts').then(
       (module) => new module.Rounds(this.#settings, this.#peers, this.#findings, mode),
     ));
@@ -164,6 +207,7 @@ export class Verification {
   }
 
   async #audit(): Promise<{ isDeferred: boolean }> {
+    this.#basis?.beforeAudit();
     const proven = [...this.#statuses].map(([{ sources }, { tests }]) => ({ gate: sources.gate, tests }));
     for (const reason of withoutTests(proven, this.#plan?.isDeclared ?? false)) this.#findings.doubt(reason);
     const baseline = await this.#baseline();
@@ -184,13 +228,16 @@ export class Verification {
       import('./baseline/classify.ts'),
     ]);
     const { signal } = rounds.launcher;
-    if (!baseline || signal.aborted) return;
+    await this.#conclude();
+    if (!baseline || signal.aborted || (this.#basis && this.#basis.currency !== 'settled')) return;
+    using _outdating = this.#basis?.onOutdated(() => this.#chart.send({ type: 'CANCEL' }));
     await rounds.track(classify(baseline, [...this.#statuses.keys()], this.#findings.failures, signal));
   }
 
   async #windDown(): Promise<void> {
     using _history = { [Symbol.dispose]: () => this.#project.saveHistory() };
     await (await this.#rounds)?.close();
+    await this.#conclude();
     await this.#peers.workspace.release();
   }
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { fromPromise, waitFor } from 'xstate';
+import { fromCallback, fromPromise, waitFor } from 'xstate';
 import { governorService } from '../../machines/contracts/governor.ts';
 import { inputKey, splitKey, TreeQuery } from '../../machines/contracts/inputs.ts';
 import { workspaceService } from '../../machines/contracts/workspace.ts';
@@ -21,6 +21,7 @@ import type { Pins } from './pins.ts';
 import { narrow, Snapshot } from './snapshot.ts';
 import { touchesSince } from './touches.ts';
 import { readTree, type Tree } from './tree.ts';
+import type { Watcher } from './watcher.ts';
 
 const KEPT_TREES = 4;
 
@@ -31,6 +32,7 @@ export const start: StartActor = (settings, send) => {
   const hashes = new FileHashes(path.join(stateFolder, 'hashes', digest(root)), pool);
   let snapshot: Snapshot | undefined;
   let codeIndex: Promise<CodeIndex> | undefined;
+  let watcher: Watcher | undefined;
   /** Newest first, to tell what a run changed. */
   let earlierTrees: { readAtMs: number; tree: Tree }[] = [];
 
@@ -41,8 +43,12 @@ export const start: StartActor = (settings, send) => {
     return check.then(splitNul, () => []);
   }
 
+  async function topOfTree(): Promise<string> {
+    return gitTop === root || (await ignored(['.'])).length > 0 ? root : (gitTop ?? root);
+  }
+
   async function readWholeTree(): Promise<Tree> {
-    const top = gitTop === root || (await ignored(['.'])).length > 0 ? root : (gitTop ?? root);
+    const top = await topOfTree();
     const readAtMs = Date.now();
     const tree = await readTree(root, top, hashes);
     earlierTrees = [{ readAtMs, tree }, ...earlierTrees].slice(0, KEPT_TREES);
@@ -54,8 +60,11 @@ export const start: StartActor = (settings, send) => {
       openSnapshot: fromPromise(async ({ input }) => {
         snapshot = new Snapshot(input.generation, { root, hashes, readTree: readWholeTree });
       }),
+      watchInputs: fromCallback(({ sendBack }) => watcher?.watchInputs(() => sendBack({ type: 'BLIND' }))),
+      watchTree: fromCallback(({ sendBack }) => watcher?.watchTree(() => sendBack({ type: 'BLIND' }))),
     },
     actions: {
+      poll: () => watcher?.poll(),
       closeSnapshot() {
         snapshot = undefined;
         earlierTrees = [];
@@ -67,8 +76,15 @@ export const start: StartActor = (settings, send) => {
 
   async function current(type: 'CAPTURE' | 'READ' = 'READ'): Promise<Snapshot> {
     chart.send({ type });
-    await waitFor(chart, (state) => state.matches('current'));
+    await waitFor(chart, (state) => state.matches({ snapshot: 'current' }));
     return snapshot ?? current();
+  }
+
+  async function watching(): Promise<Watcher> {
+    const module = await import('./watcher.ts');
+    watcher ??= new module.Watcher(settings, topOfTree);
+    chart.send({ type: 'WATCH' });
+    return watcher;
   }
 
   /** Each module with the content to parse, unless it can only count by its bytes. */
@@ -110,6 +126,22 @@ export const start: StartActor = (settings, send) => {
         digests: readings.map((reading) => reading.digest),
         changedAtMs: readings.map((reading) => reading.changedAtMs),
       };
+    },
+    async list() {
+      await (await current()).tree();
+    },
+    async look({ keys }) {
+      const view = new Snapshot(0, { root, hashes, readTree: async () => readTree(root, await topOfTree(), hashes) });
+      const readings = await view.observe(keys);
+      return { digests: readings.map((one) => one.digest), changedAtMs: readings.map((one) => one.changedAtMs) };
+    },
+    hint: async (_, { signal }) => (await watching()).hints.next(signal),
+    follow: async ({ keys }) => await watcher?.follow(keys),
+    async unwatch() {
+      // A call that is still loading the watcher must not start it afterwards.
+      await import('./watcher.ts');
+      chart.send({ type: 'UNWATCH' });
+      watcher = undefined;
     },
     glob: async (query) => (await current()).glob(query),
     digestCode: async (modules) => (await index()).digestAll(await withSources(modules)),

@@ -17,7 +17,7 @@ export type Tree = Map<string, TreeEntry>;
 
 const EXECUTABLE = 0o100;
 
-function isNestedWorktree(folder: string, entries: Dirent[]): boolean {
+export function isNestedWorktree(folder: string, entries: Dirent[]): boolean {
   const pointer = entries.find((entry) => entry.name === '.git' && entry.isFile());
   return pointer !== undefined && /\/worktrees\/[^/]+\s*$/.test(readFileSync(path.join(folder, '.git'), 'utf8'));
 }

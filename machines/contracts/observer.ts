@@ -13,7 +13,7 @@ export const Progress = z.discriminatedUnion('type', [
     ...about,
     type: z.literal('finished'),
     name: z.string(),
-    outcome: z.enum(['passed', 'failed', 'incomplete']),
+    outcome: z.enum(['passed', 'failed', 'incomplete', 'cancelled']),
     durationMs: z.number(),
   }),
   z.object({ ...about, type: z.literal('failure'), failure: Failure }),

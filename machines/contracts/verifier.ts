@@ -3,6 +3,7 @@ import { LIMITS } from '../policy/limits.ts';
 import { Environment } from './processes.ts';
 import type { Service } from './service.ts';
 import { VerifyResult } from './verdict.ts';
+import { Currency, Watched } from './watch.ts';
 
 export const VerifyRequest = z.object({
   id: z.string(),
@@ -18,6 +19,7 @@ export const VerifyRequest = z.object({
   limitMs: z.optional(z.number()),
   /** Answer only if nothing has to run, parse or wait. */
   onlyIfUnchanged: z.boolean(),
+  watched: z.optional(Watched),
 });
 export type VerifyRequest = z.infer<typeof VerifyRequest>;
 
@@ -64,6 +66,20 @@ export const verifierService = {
     },
     /** Answers once all earlier requests have wound down. */
     settle: { input: z.void(), output: z.void(), timeoutMs: LIMITS.windDownMs },
+    /** Of the last watched verification, as are the next two. */
+    currency: { input: z.void(), output: Currency, timeoutMs: LIMITS.callTimeoutMs },
+    /** Has the workspace watch its inputs. */
+    follow: { input: z.void(), output: z.void(), timeoutMs: LIMITS.scanTimeoutMs },
+    /** Names some of its inputs that have changed since; none if none has. `hinted` are absolute paths to try first. */
+    rescan: {
+      input: z.object({ hinted: z.array(z.string()) }),
+      output: z.array(z.string()),
+      timeoutMs: LIMITS.scanTimeoutMs,
+    },
+    /** Files may have changed under the watched verification that is running. */
+    cancelStaleWork: { input: z.void(), output: z.void(), timeoutMs: LIMITS.scanTimeoutMs },
+    /** Forgets the watch, once all earlier requests have wound down. */
+    unwatch: { input: z.void(), output: z.void(), timeoutMs: LIMITS.windDownMs },
     reach: {
       input: z.object({ paths: z.array(z.string()), tests: z.array(z.string()) }),
       output: Reach,

@@ -5,6 +5,7 @@ import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
 import { Pin } from './pin.ts';
 import type { Service } from './service.ts';
+import { Hint } from './watch.ts';
 
 const Strings = z.array(z.string());
 
@@ -41,6 +42,19 @@ export const workspaceService = {
       output: z.object({ generation: z.number(), digests: Strings, changedAtMs: z.array(z.number()) }),
       timeoutMs,
     },
+    /** Reads the whole tree, so that `touched` has a listing from before. */
+    list: { input: z.void(), output: z.void(), timeoutMs },
+    /** As `observe`, but from a snapshot of its own, which is no part of any generation. */
+    look: {
+      input: z.object({ keys: Strings }),
+      output: z.object({ digests: Strings, changedAtMs: z.array(z.number()) }),
+      timeoutMs,
+    },
+    /** Starts the file watcher, and waits for its next events. */
+    hint: { input: z.void(), output: Hint, timeoutMs: LIMITS.longCallTimeoutMs },
+    /** Has the file watcher cover these inputs, wherever they lie, and HEAD. */
+    follow: { input: z.object({ keys: Strings }), output: z.void(), timeoutMs },
+    unwatch: { input: z.void(), output: z.void(), timeoutMs },
     /** POSIX paths from the query's folder, sorted. */
     glob: { input: GlobQuery, output: Strings, timeoutMs },
     /** Today's digest of each module's shell and named functions; null where it cannot be parsed. */

@@ -34,6 +34,23 @@ export const LIMITS = {
   residentCallers: 256,
   /** macOS has 104 bytes for it, with the closing zero. */
   socketPathBytes: 103,
+  /** How long inputs must be left alone before a watch looks at them, and the longest that it waits for that. */
+  watchQuietMs: 20,
+  watchStormMs: SECOND,
+  /** Other events wait this long, or this many times as long as a rescan takes. */
+  watchPatienceMs: 100,
+  watchRestFactor: 5,
+  watchPollMs: 500,
+  /** Times that a watch verifies again before it takes what changes each time for output, and the step between its pauses. */
+  watchEchoes: 3,
+  watchEchoPauseMs: SECOND,
+  hintedPaths: 64,
+  /** Paths that a watch remembers as a person's, or as the checks' output. */
+  attributedPaths: 1000,
+  /** How often a run is checked for stale inputs, once a file has changed under it. */
+  staleCheckMs: 100,
+  /** Verdicts that wait for a slow reader. The oldest go first. */
+  unreadVerdicts: 64,
   serviceStartTimeoutMs: 30 * SECOND,
   serviceHealthTimeoutMs: 2 * SECOND,
   /** A first answer includes loading the project. */

@@ -8,6 +8,7 @@ import { addAdvisorCommands } from './advisor.ts';
 import { renderExplanation, renderResult } from './render.ts';
 import { addTaskCommands } from './tasks.ts';
 import { EXIT_CODES, print, secondsAsMs } from './terminal.ts';
+import type { WatchFlags } from './watch.ts';
 
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
@@ -40,6 +41,12 @@ function program(signal: AbortSignal): Command {
       print(result, json, renderResult);
       process.exitCode = EXIT_CODES[result.verdict];
     });
+  ues
+    .command('watch')
+    .description('verify now, and whenever an input changes')
+    .option('--json', 'print one line of JSON for each verdict')
+    .option('--timeout <seconds>', 'give up on one verification as UNVERIFIED', secondsAsMs)
+    .action(async (flags: WatchFlags) => (await import('./watch.ts')).watchCommand(flags, signal));
   ues
     .command('why')
     .description('why each test ran or was reused; which tests depend on a file')

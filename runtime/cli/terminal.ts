@@ -38,5 +38,6 @@ export function print<T>(
 ): void {
   const colours = { ...picocolors, ...picocolors.createColors(isatty(STANDARD_OUTPUT) && picocolors.isColorSupported) };
   // A reader that has left, as `head` does, changes nothing about the verdict.
-  process.stdout.on('error', () => undefined).write(`${asJson ? JSON.stringify(value) : render(value, colours)}\n`);
+  if (process.stdout.listenerCount('error') === 0) process.stdout.on('error', () => undefined);
+  process.stdout.write(`${asJson ? JSON.stringify(value) : render(value, colours)}\n`);
 }

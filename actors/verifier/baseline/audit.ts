@@ -7,6 +7,7 @@ import { inputKey } from '../../../machines/contracts/inputs.ts';
 import type { VerifyRequest } from '../../../machines/contracts/verifier.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import { listOf } from '../../../machines/policy/wording.ts';
+import type { Settings } from '../../shared/actor.ts';
 import { digest } from '../../shared/digest.ts';
 import { readRecord, writeRecord } from '../../shared/records.ts';
 import type { Findings } from '../findings.ts';
@@ -21,6 +22,10 @@ const Strings = z.array(z.string());
 const Outcome = z.object({ seen: z.string(), files: Strings, weakenings: z.array(Weakening), notes: Strings });
 type Outcome = z.infer<typeof Outcome>;
 const Accepted = z.object({ tree: z.string(), ids: Strings });
+
+export function acceptedFileOf({ stateFolder, root }: Settings): string {
+  return path.join(stateFolder, 'accepted', digest(root));
+}
 
 /** What the checks have just shown. */
 export interface Proof {
@@ -41,7 +46,7 @@ export class WeakeningAudit {
     this.#sources = sources;
     this.#proof = proof;
     this.#findings = findings;
-    this.#acceptedFile = path.join(settings.stateFolder, 'accepted', digest(settings.root));
+    this.#acceptedFile = acceptedFileOf(settings);
     this.#outcomeFile = cacheFile(settings, 'outcome', null);
   }
 

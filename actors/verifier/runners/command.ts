@@ -1,7 +1,6 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Gate } from '../../../machines/contracts/gate.ts';
-import { treeKey } from '../../../machines/contracts/inputs.ts';
 import type { Exit } from '../../../machines/contracts/processes.ts';
 import type { Unit } from '../../../machines/contracts/receipt.ts';
 import type { Footprint } from '../../../machines/policy/footprint.ts';
@@ -9,6 +8,7 @@ import { installedPackageOf } from '../../../machines/policy/paths.ts';
 import { readReport } from '../../../machines/policy/reports.ts';
 import { wordsThatSelect } from '../../../machines/policy/reports/selection.ts';
 import { toPosix } from '../../shared/paths.ts';
+import type { Launch } from '../launcher.ts';
 import { findProgram, type Program } from '../recorder/node-program.ts';
 import { foldEventLog, newFootprint } from './event-log.ts';
 import { commandLine, doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
@@ -25,6 +25,8 @@ export interface Step extends Pick<Gate, 'command' | 'env'> {
   tool?: string | undefined;
 }
 
+type StepExit = Exit & Pick<UnitResult, 'cancelledFor'>;
+
 function programOf({ cwd, env }: RunnerContext, step: Step): Program {
   return step.argv ? findProgram(step.argv, cwd, step.env.PATH ?? env.PATH) : { file: undefined, isNode: false };
 }
@@ -33,17 +35,21 @@ async function runStep(
   context: RunnerContext,
   step: Step,
   record: boolean,
-  footprint: Footprint,
-  log: string,
-): Promise<Exit> {
-  const { launcher, cwd } = context;
+  { footprint, log, startedAtMs }: Pick<Attempt, 'footprint' | 'log' | 'startedAtMs'>,
+): Promise<StepExit> {
+  const { launcher, cwd, root } = context;
+  async function exitOf(launch: Launch, seen: Footprint, events?: string): Promise<StepExit> {
+    const child = await launcher.start(launch);
+    using staleness = context.edits?.cancelIfStale(context, { startedAtMs, footprint: seen, events }, child);
+    return { ...(await child.exited()), cancelledFor: staleness?.cancelledFor };
+  }
   const env = { ...context.env, ...step.env };
   const program = programOf(context, step);
   if (step.argv && program.file && program.isNode && record) {
     const events = launcher.newScratchFile('events');
     const recorded = launcher.recording(env, { role: 'test', log: events });
     const launch = process.platform === 'win32' ? { argv: [step.command], shell: true } : { argv: step.argv };
-    const exit = await (await launcher.start({ ...launch, cwd, env: recorded, log })).exited();
+    const exit = await exitOf({ ...launch, cwd, env: recorded, log }, newFootprint(root), events);
     footprint.add(['program', toPosix(program.file)]);
     foldEventLog(footprint, events);
     return exit;
@@ -51,7 +57,7 @@ async function runStep(
   const why = step.argv ? 'is not a Node program' : 'runs whole';
   const cause = record ? `"${step.command}" ${why}, so what it reads is not observed` : 'it ran unrecorded';
   footprint.add(['opaque', cause, step.tool ?? (program.file ? toPosix(program.file) : null)]);
-  return (await launcher.start({ argv: [step.command], shell: true, cwd, env, log })).exited();
+  return exitOf({ argv: [step.command], shell: true, cwd, env, log }, footprint);
 }
 
 function judge(
@@ -101,7 +107,7 @@ function judge(
 async function listWorkspace({ workspace, launcher }: RunnerContext): Promise<void> {
   await workspace.capture();
   const askedAtMs = Date.now();
-  await workspace.observe({ keys: [treeKey({})] });
+  await workspace.list();
   // The file system's clock moves in ticks. Until the next one, a quick listing would not count as earlier.
   if (launcher.nowMs() <= askedAtMs + FILE_CLOCK_TICK_MS) await sleep(FILE_CLOCK_TICK_MS);
 }
@@ -121,9 +127,10 @@ export async function runCommand(
   if (!record || steps.some((step) => !programOf(context, step).isNode)) await listWorkspace(context);
   const startedAtMs = launcher.nowMs();
   const clockStart = performance.now();
-  let exit: Exit = { code: 0, signal: null };
+  let exit: StepExit = { code: 0, signal: null };
   for (const step of steps) {
-    if (exit.code === 0) exit = await runStep(context, step, record, footprint, log);
+    if (exit.code === 0 && !exit.cancelledFor)
+      exit = await runStep(context, step, record, { footprint, log, startedAtMs });
   }
   const { findings, doubt, passed } = judge(context, name, exit, log, footprint);
   return {
@@ -135,5 +142,6 @@ export async function runCommand(
     log,
     footprint,
     startedAtMs,
+    cancelledFor: exit.cancelledFor,
   };
 }

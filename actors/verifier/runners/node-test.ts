@@ -59,6 +59,11 @@ export function nodeTestRunner(context: RunnerContext, spec: Spec): Runner {
       void child.kill();
     };
     const timer = fileTimeoutMs && record ? setTimeout(expire, fileTimeoutMs) : undefined;
+    using staleness = context.edits?.cancelIfStale(
+      context,
+      { startedAtMs, footprint: newFootprint(root), events },
+      child,
+    );
     const exit = await child.exited().finally(() => clearTimeout(timer));
     const durationMs = performance.now() - clockStart;
 
@@ -66,7 +71,15 @@ export function nodeTestRunner(context: RunnerContext, spec: Spec): Runner {
     if (events) foldEventLog(footprint, events);
     footprint.add(['read', toPosix(file), true]);
     const run = { file, args, exit, report, log, timedOutAfterMs, exitCaller: footprint.exitCaller };
-    return { ...readNodeTestRun(context, run), unit, log, footprint, startedAtMs, durationMs };
+    return {
+      ...readNodeTestRun(context, run),
+      unit,
+      log,
+      footprint,
+      startedAtMs,
+      durationMs,
+      cancelledFor: staleness?.cancelledFor,
+    };
   }
 
   return {

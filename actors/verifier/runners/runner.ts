@@ -6,6 +6,7 @@ import type { Footprint } from '../../../machines/policy/footprint.ts';
 import type { Launcher } from '../launcher.ts';
 import type { NodeRuntime } from '../node-runtime.ts';
 import type { Workspace } from '../peers.ts';
+import type { Edits } from '../watching/edits.ts';
 
 export interface RunnerContext {
   /** The tree that the gate runs in: the project, or a copy of its baseline. */
@@ -19,6 +20,8 @@ export interface RunnerContext {
   node: NodeRuntime;
   launcher: Launcher;
   workspace: Workspace;
+  /** In a watch: tells when a run has become stale. */
+  edits?: Edits | undefined;
 }
 
 /** Paths are POSIX, from the root. */
@@ -49,6 +52,8 @@ export interface UnitResult extends Attempt {
   unit: Unit;
   tests: TestTally;
   durationMs: number;
+  /** The edits for which it was cancelled, if it was. Its findings then mean nothing. */
+  cancelledFor?: string[] | undefined;
 }
 
 export interface RunOptions {
@@ -60,7 +65,7 @@ export interface RunOptions {
   onResult(result: UnitResult): void;
 }
 
-/** Runs one gate. Each unit given to `run` gets a result, unless the launcher's signal aborts. */
+/** Runs one gate. Each unit given to `run` gets a result, unless the launcher's signal aborts or one is cancelled. */
 export interface Runner extends AsyncDisposable {
   /** Runs no test. Its footprint is what decides the units. */
   list(record: boolean): Promise<Listing>;
