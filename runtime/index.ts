@@ -1,6 +1,7 @@
 export { findRoot } from '../actors/verifier/discovery/find-root.ts';
 export type { Advice, AdvisorStatus, AdvisorTurn, Consultation } from '../machines/contracts/advisor.ts';
-export type { Budget, BudgetReason, Figure, Profile } from '../machines/contracts/budget.ts';
+export type { Budget, BudgetReason, Profile } from '../machines/contracts/budget.ts';
+export type { Figure } from '../machines/contracts/figure.ts';
 export type { Lookup, Pack, SearchResult, Stage } from '../machines/contracts/context.ts';
 export { Fault, type FaultCode } from '../machines/contracts/fault.ts';
 export type { LeaseClass, LeaseUsage } from '../machines/contracts/governor.ts';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { fromPromise, toPromise, waitFor, type Actor } from 'xstate';
-import type { Figure } from '../../machines/contracts/budget.ts';
+import type { Figure } from '../../machines/contracts/figure.ts';
 import { Observation } from '../../machines/contracts/provider.ts';
 import { POOL } from '../../machines/policy/advisor/bounds.ts';
 import { contextWindowOf } from '../../machines/policy/advisor/rotation.ts';

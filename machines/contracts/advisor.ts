@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { LIMITS } from '../policy/limits.ts';
-import { AdvisorMode, AdvisorRole, Figure, PacketTier } from './budget.ts';
+import { AdvisorMode, AdvisorRole, PacketTier } from './budget.ts';
+import { Figure } from './figure.ts';
 import { Environment } from './processes.ts';
 import { Observation, ProviderName, ProviderState, TokenUsage } from './provider.ts';
 import { Candidate } from './search.ts';

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Figure } from './figure.ts';
 
 export const Profile = z.enum(['FAST', 'BALANCED', 'DEEP']);
 export type Profile = z.infer<typeof Profile>;
@@ -27,16 +28,6 @@ export type AdvisorRole = z.infer<typeof AdvisorRole>;
 
 export const PacketTier = z.enum(['small', 'medium', 'large']);
 export type PacketTier = z.infer<typeof PacketTier>;
-
-export const Provenance = z.enum(['MEASURED', 'DERIVED', 'ESTIMATED', 'NOT_MEASURED']);
-export type Provenance = z.infer<typeof Provenance>;
-
-/** A number with how it came to be known. What was not measured has no value. */
-export const Figure = z.union([
-  z.object({ value: z.number(), provenance: z.enum(['MEASURED', 'DERIVED', 'ESTIMATED']) }),
-  z.object({ value: z.null(), provenance: z.literal('NOT_MEASURED') }),
-]);
-export type Figure = z.infer<typeof Figure>;
 
 export const BudgetReason = z.object({
   signal: z.string(),

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { LIMITS } from '../policy/limits.ts';
-import { Figure } from './budget.ts';
+import { Figure } from './figure.ts';
 import type { Service } from './service.ts';
 
 export const ProviderName = z.enum(['api', 'host', 'browser']);

@@ -1,4 +1,4 @@
-import type { Figure } from '../../../machines/contracts/budget.ts';
+import type { Figure } from '../../../machines/contracts/figure.ts';
 import type { Answer, Setback, TokenUsage } from '../../../machines/contracts/provider.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 

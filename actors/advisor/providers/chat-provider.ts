@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Figure } from '../../../machines/contracts/budget.ts';
+import type { Figure } from '../../../machines/contracts/figure.ts';
 import type { Answer, ChatMessage, Observation, Setback } from '../../../machines/contracts/provider.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import { CLOSED, Lifetime, tooSlow, type Deadline } from './lifetime.ts';

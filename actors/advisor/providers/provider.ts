@@ -1,4 +1,4 @@
-import type { Figure } from '../../../machines/contracts/budget.ts';
+import type { Figure } from '../../../machines/contracts/figure.ts';
 import type { Answer, Observation, ProviderName, Setback } from '../../../machines/contracts/provider.ts';
 
 /**

@@ -1,5 +1,5 @@
 import type { Advice, RotationCause } from '../../contracts/advisor.ts';
-import type { Figure } from '../../contracts/budget.ts';
+import type { Figure } from '../../contracts/figure.ts';
 import type { Answer, TokenUsage } from '../../contracts/provider.ts';
 import { ROTATION, WINDOW } from './bounds.ts';
 import type { Row } from './rows.ts';

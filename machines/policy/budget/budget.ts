@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import type { Budget, BudgetReason, Figure } from '../../contracts/budget.ts';
+import type { Budget, BudgetReason } from '../../contracts/budget.ts';
+import type { Figure } from '../../contracts/figure.ts';
 import { count } from '../wording.ts';
 import { isDeterministic, scoreOf, type Evidence } from './evidence.ts';
 import { plannerFor } from './planner.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Figure } from '../../../../machines/contracts/budget.ts';
+import type { Figure } from '../../../../machines/contracts/figure.ts';
 import type { Environment } from '../../../../machines/contracts/processes.ts';
 import type { Answer, ChatMessage, Observation, Setback } from '../../../../machines/contracts/provider.ts';
 import { KEY_VARIABLE, type UserSettings } from '../../../../machines/contracts/settings.ts';

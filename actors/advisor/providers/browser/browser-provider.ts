@@ -1,4 +1,4 @@
-import type { Figure } from '../../../../machines/contracts/budget.ts';
+import type { Figure } from '../../../../machines/contracts/figure.ts';
 import type { Observation, Setback } from '../../../../machines/contracts/provider.ts';
 import type { Send } from '../../../../machines/contracts/service.ts';
 import type { SiteProfile } from '../../../../machines/contracts/site-profile.ts';
