@@ -24,8 +24,10 @@ const eachLine = (lines: string[]): string[] => lines.flatMap((line) => blocksOf
 
 /** The names of the files that may be sent. */
 async function listing({ settings: { root, gitTop }, signal }: Scene): Promise<string[]> {
-  const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-  return gitTop ? splitNul(await git(root, args, { signal })).filter((file) => !isSecretFile(file)) : [];
+  const list = async (which: string): Promise<string[]> =>
+    gitTop ? splitNul(await git(root, ['ls-files', '-z', '--cached', which, '--exclude-standard'], { signal })) : [];
+  const ignored = new Set(await list('--ignored'));
+  return (await list('--others')).filter((file) => !isSecretFile(file) && !ignored.has(file));
 }
 
 /** A target narrows the choice if it can, since a model often describes what it wants in place of naming it. */

@@ -53,7 +53,7 @@ export type EvidenceKind = keyof typeof EVIDENCE_CHARS;
 export const EVIDENCE = {
   exchange: { requests: 4, chars: 24_000 },
   run: { requests: 8, chars: 60_000 },
-  /** Less than this is refused, as too little to be of use. */
+  /** A part that is shorter than this is of no use, and is refused. */
   leastChars: 200,
   /** Requests in one reply that are answered one by one. */
   heard: 10,

@@ -45,8 +45,8 @@ export function compileDossier(items: (Wanted & { found: Found })[], room: Evide
     if (found.length === 0) return { refusal: 'there is none' };
     if (dossier.requests >= room.requests) return { refusal: 'the budget of requests is spent' };
     const left = Math.min(EVIDENCE_CHARS[kind], room.chars - reserve - dossier.chars);
-    const fitted = left < EVIDENCE.leastChars ? undefined : fitRows(found, left, kind !== 'diff');
-    return fitted?.kept ? fitted.text : { refusal: 'the budget of characters is spent' };
+    const { text, dropped } = fitRows(found, left, kind !== 'diff');
+    return dropped > 0 && text.length < EVIDENCE.leastChars ? { refusal: 'the budget of characters is spent' } : text;
   };
   for (const { found, ...wanted } of items) {
     const served = serve(wanted.kind, found);
