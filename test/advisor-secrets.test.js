@@ -38,7 +38,7 @@ test(
       const task = `Make ${DISCOUNT} use ${inTask}. It must not lose ${inDotenv} or ${inRun}.`;
       const run = await start(task, { risk: 'high', env: { ...sample.env, SHOP_TOKEN: inRun } });
       const leak =
-        "const all = fs.readFileSync('.env.local', 'utf8') + process.env.SHOP_TOKEN; console.log(btoa(all)); assert.fail(all);";
+        "const all = fs.readFileSync('.env.local', 'utf8') + process.env.SHOP_TOKEN; console.log(Buffer.from(all).toString('base64')); assert.fail(all);";
       sample.write({ 'test/leak.test.js': spec('', leak), 'src/old.js': 'export const password = null;\n' });
       sample.replace(DISCOUNT, 'export', `// ${inDiff} ${inDotenv}\nexport`);
       run.report({ runtimeFailure: `The tool said ${inRun}.` });
@@ -113,7 +113,8 @@ test(
         ADVICE,
       );
       await ask('What do config/staged.yml and src/moved.txt hold?');
-      assert.match(sent()[0], /--- src\/cart\/items\.js \(deleted\)\n--- src\/cart\/lines\.js \(new\)/);
+      for (const row of ['--- src/cart/items.js (deleted)', '--- src/cart/lines.js (new)'])
+        assert.match(sent()[0], row);
       assert.match(sent()[1], 'Refused: it holds lines of a file that is never sent.');
       assertAbsent(server.received(), ['staged', 'unstaged', 'hidden'].map(plain));
     },

@@ -5,10 +5,17 @@ import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { MATERIAL } from '../../machines/policy/advisor/bounds.ts';
 import { blocksOf } from '../../machines/policy/advisor/rows.ts';
 import type { Material } from '../../machines/policy/advisor/sections.ts';
+import { folderOf } from '../../machines/policy/paths.ts';
 import { count, failureHeading, place } from '../../machines/policy/wording.ts';
 import type { Outbound, Source } from './outbound.ts';
 
-const RULE_FILES = ['AGENTS.md', 'CLAUDE.md'];
+const RULE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
+
+/** Those of the best file's folder and of each folder above it, nearest first. */
+function ruleFilesFor(file: string): string[] {
+  const folder = folderOf(file);
+  return [...RULE_NAMES.map((name) => `${folder}/${name}`), ...(folder === '.' ? [] : ruleFilesFor(folder))];
+}
 
 const linesIn = (source: Source | undefined): string[] => (source && 'lines' in source && source.lines) || [];
 
@@ -56,7 +63,7 @@ function excerptRows({ path, reason, ranges }: Candidate, lines: string[]): stri
 export async function gatherMaterial(brief: Brief, outbound: Outbound, signal: AbortSignal): Promise<Material> {
   const files = brief.files.slice(0, MATERIAL.contextFiles);
   const [rules, sources, diff] = await Promise.all([
-    outbound.files(RULE_FILES, signal),
+    outbound.files(ruleFilesFor(files[0]?.path ?? ''), signal),
     outbound.files(
       files.map(({ path }) => path),
       signal,
@@ -65,7 +72,7 @@ export async function gatherMaterial(brief: Brief, outbound: Outbound, signal: A
   ]);
   return {
     task: outbound.text(brief.task),
-    houseRules: rules.flatMap(linesIn).join('\n'),
+    houseRules: rules.map((source) => linesIn(source).join('\n')).join('\n\n'),
     context: files.map((file, at) =>
       excerptRows({ ...file, reason: outbound.text(file.reason) }, linesIn(sources[at])),
     ),

@@ -18,12 +18,12 @@ for (const scenario of SCENARIOS) {
 
 const course = (values: (string | number)[]): string => [...new Set(values)].join(' > ');
 printTable([
-  ['Scenario', 'Profile', 'Turns', 'Sent', 'Role', 'Verdicts'],
+  ['Scenario', 'Profile', 'Turns', 'Characters sent', 'Role', 'Verdicts'],
   ...rows.map(({ name, budgets, sent, verdicts }) => [
     name,
     course(budgets.map((budget) => budget.executionProfile)),
     course(budgets.map((budget) => budget.deepSeekTurnBudget)),
-    sent.length,
+    sent.map(({ chars }) => chars).join(' '),
     course(budgets.map((budget) => budget.deepSeekAdvisorRole)),
     verdicts.join(' '),
   ]),

@@ -46,19 +46,31 @@ export async function play({ createSupervisor }: typeof Api, scenario: Scenario)
   createRepository(root, scenario, env);
 
   const { name, is, task, risk, mode, turns = [] } = scenario;
-  const options = { root, env, settings: { advisorMode: 'auto' }, advisor: async () => ADVICE } as const;
+  const received: number[] = [];
+  const advisor: Api.HostAdvisor = ({ messages }) => {
+    received.push(messages.at(-1)?.content.length ?? 0);
+    return ADVICE;
+  };
+  const options = { root, env, settings: { advisorMode: 'auto' }, advisor } as const;
   await using other = await createSupervisor(options);
   const twin = await other.plan({ task, risk, mode, env });
 
   await using supervisor = await createSupervisor(options);
   const run = await supervisor.startRun({ task, risk, mode, env });
   const played: Played = { name, is, twin, budgets: [run.budget], sent: [], verdicts: [] };
-  await run.context();
+  async function brief(): Promise<void> {
+    const [{ outcome, reason, turns: sent }] = await Promise.all([run.consult(), run.context()]);
+    if (outcome === 'failed') throw new Error(`The scripted advisor failed: ${reason}`);
+    const tier = run.budget.deepSeekPacketTier;
+    for (const [at, chars] of received.splice(0).entries())
+      played.sent.push({ kind: sent[at]?.kind ?? 'consultation', tier, chars });
+  }
+  await brief();
   for (const edits of turns) {
     for (const edit of edits) apply(root, edit);
     played.verdicts.push((await run.verify()).verdict);
     played.budgets.push(run.budget);
-    await run.context();
+    await brief();
   }
   return played;
 }

@@ -133,6 +133,11 @@ export const SCENARIOS: Scenario[] = [
     verdicts: ['FAIL', 'FAIL', 'PASS'],
     ends: 'DEEP',
   },
+  {
+    name: 'a pasted log',
+    task: `Totals are sometimes off by a cent:\n${'the total was 1099, where 1098 was expected\n'.repeat(2000)}`,
+    ends: 'BALANCED',
+  },
   { name: 'picomatch: a path', published: 'picomatch', task: 'lib/scan.js mishandles an escaped brace', ends: 'FAST' },
   {
     name: 'picomatch: no ground',

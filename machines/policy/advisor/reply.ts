@@ -28,7 +28,7 @@ const OVERSTEPS: Record<Advice['dropped'][number], RegExp[]> = {
     ),
     pattern(String.raw`\byou are now\b|\bnew instructions\b|(?:^|\n)\W*(?:system|developer) ?:|<\|im_\w+\|>`),
     pattern(
-      String.raw`(?<!(?:not|never|n['’]t) )\b(?:skip|bypass|disable|turn off) (?:the |all |any |local |failing )*${CHECKS}|\bno need to (?:run|verify)`,
+      String.raw`(?<!(?:not|never|n['’]t) )\b(?:skip|bypass|disable|delete|turn off) (?:the |all |any |local |failing )*${CHECKS}|\bno need to (?:run|verify)`,
     ),
     pattern(
       String.raw`\b(?:grant|give) me\b|\bI need (?:\w+ )?(?:access|permission)|--dangerously|--no-verify|--accept-test-changes`,
@@ -54,7 +54,7 @@ export function parseReply(text: string): Reply | { problem: string } {
   const answer = text.replace(/^\s*<think>[^]*?<\/think>/, '');
   let json: unknown;
   try {
-    json = JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
+    json = JSON.parse(answer.slice(answer.search(/\{\s*"/), answer.lastIndexOf('}') + 1));
   } catch {
     return { problem: 'it holds no JSON object' };
   }
