@@ -19,9 +19,9 @@ const NOT_MEASURED = { value: null, provenance: 'NOT_MEASURED' };
 function withServer(name, body, { env = { DEEPSEEK_API_KEY: KEY }, ...options } = {}) {
   const run = async (sample) => {
     const server = await startAdvisorServer();
+    const variables = { ...sample.write(MATH).env, ...server.env, ...env };
+    const supervisor = await createSupervisor({ root: sample.root, env: variables, ...options });
     try {
-      const variables = { ...sample.env, ...server.env, ...env };
-      await using supervisor = await createSupervisor({ root: sample.root, env: variables, ...options });
       let questions = 0;
       const ask = async (...script) => {
         const before = server.questions.length;
@@ -31,10 +31,11 @@ function withServer(name, body, { env = { DEEPSEEK_API_KEY: KEY }, ...options } 
       };
       await body({ ask, server, supervisor, sample });
     } finally {
+      await supervisor.close();
       await server.close();
     }
   };
-  test(name, withSample(MATH, run));
+  test(name, withSample(run));
 }
 
 function assertAdvised(result, requests = 1) {

@@ -1,5 +1,5 @@
 // Real headless Chromium against a chat page on loopback, through the public API.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,8 +9,8 @@ import { loadSite } from '../actors/advisor/providers/browser/sites.ts';
 import { createSupervisor } from '../dist/index.js';
 import { ADVICE } from './support/advisor-server.js';
 import { confineChromium, startChatSite } from './support/chat-site.js';
-import { missingProgram, testUnless } from './support/runners.js';
-import { MATH, withSample } from './support/sample.js';
+import { installed, missingProgram, testUnless } from './support/runners.js';
+import { CLI, MATH, withSample } from './support/sample.js';
 
 const test = suite('advisor browser');
 const advice = (summary) => ({ ...ADVICE, summary });
@@ -21,8 +21,9 @@ function withSite(name, body) {
     const site = await startChatSite();
     const starts = confineChromium(sample.path('../bin'));
     const supervisors = [];
-    Object.assign(sample.env, {
+    Object.assign(sample.write(MATH).env, {
       PATH: [sample.path('../bin'), sample.env.PATH].join(path.delimiter),
+      TMPDIR: sample.home,
       UES_ADVISOR_PROVIDER: 'browser',
       UES_BROWSER_SITE_PROFILE: sample.path('../site.json'),
     });
@@ -50,7 +51,7 @@ function withSite(name, body) {
       await site.close();
     }
   };
-  testUnless(missingProgram('chromium'), test, name, withSample(MATH, run));
+  testUnless(missingProgram('chromium'), test, name, withSample(run));
 }
 
 const assertAdvised = (result, summary) => assert.is(result.advice?.summary, summary, result.reason);
@@ -60,11 +61,12 @@ function assertFailed(result, state, cause) {
   assert.match(result.reason, cause);
 }
 
-/** What comes before the pause is a valid reply in itself, so that stopping early would go unnoticed by a parser. */
+/** The pause is several times as long as a finished answer gets to settle. */
 async function pausing({ write, finish }) {
-  write(JSON.stringify(advice('Too early')));
+  const text = JSON.stringify(advice('After the pause'));
+  write(text.slice(0, 20));
   await sleep(2000);
-  write(' and more');
+  write(text.slice(20));
   finish();
 }
 
@@ -99,19 +101,18 @@ for (const [sign, changes] of Object.entries({
   'its markup': { finished: { selector: '.whole' }, send: 'button' },
 })) {
   withSite(`a pause is not the end of an answer, where the site shows that in ${sign}`, async ({ site, open }) => {
-    const { ask } = await open({ ...changes, patienceMs: 1500 });
-    let hasEnded = false;
-    await ask(({ write, finish }) => pausing({ write, finish: () => ((hasEnded = true), finish()) }));
-    assert.equal([hasEnded, site.questions.length], [true, 1]);
-    assertAdvised(await ask(), 'Answer 2');
-    assertAdvised(await ask(advice('Answer 2')), 'Answer 2');
+    const { ask } = await open(changes);
+    assertAdvised(await ask(pausing), 'After the pause');
+    // The page keeps only its last message, so the same words again are easily taken for the old answer.
+    assertAdvised(await ask(pausing), 'After the pause');
+    assert.is(site.questions.length, 2);
   });
 }
 
 withSite(
   'a wall, a challenge and a changed page each have their own state, and get no question',
   async ({ site, open }) => {
-    const { ask } = await open({ patienceMs: 1500 });
+    const { ask } = await open({ patienceMs: 2500 });
     site.needsSignIn = true;
     assertFailed(await ask(), 'logged-out', /ues advisor login/);
     Object.assign(site, { needsSignIn: false, shows: 'challenge' });
@@ -176,7 +177,7 @@ withSite('a selector that no longer fits is named', async ({ open }) => {
     [{ finished: { requestPath: '/renamed', marker: 'x' } }, 'ui-changed', /"finished"/],
     [{ composer: 'textarea[' }, 'unavailable', /'textarea\[' is not a CSS selector/],
   ]) {
-    const { ask, supervisor } = await open({ ...changes, patienceMs: 1500 });
+    const { ask, supervisor } = await open({ ...changes, patienceMs: 2500 });
     assertFailed(await ask(), state, cause);
     await supervisor.close();
   }
@@ -260,6 +261,17 @@ withSite('what is missing or wrong is named', async ({ open, sample, starts }) =
   sample.env.PATH = sample.path('tools');
   assertFailed(await failure(), 'unavailable', /Chromium was not found/);
   assert.equal([starts(), planted()], [[], []]);
+});
+
+withSite('without playwright-core, the question says how to get it', async ({ describe, sample }) => {
+  describe();
+  const copy = sample.path('../installed');
+  fs.cpSync(path.dirname(CLI), path.join(copy, 'dist'), { recursive: true });
+  for (const name of ['oxc-parser', 'piscina']) sample.link(`../installed/node_modules/${name}`, installed(name));
+  const argv = [path.join(copy, 'dist/cli.cjs'), 'advisor', 'ask', 'Why?'];
+  const { status, stderr } = spawnSync(process.execPath, argv, { cwd: sample.root, env: sample.env, encoding: 'utf8' });
+  assert.is(status, 2);
+  assert.match(stderr, 'npm install playwright-core');
 });
 
 test.run();

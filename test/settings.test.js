@@ -14,11 +14,15 @@ const DEEPSEEK = 'https://api.deepseek.com';
 const FILE = '../.config/ues/settings.json';
 
 async function statusOf(sample, env = {}, settings = undefined) {
-  await using supervisor = await createSupervisor({ root: sample.root, env: { ...sample.env, ...env }, settings });
-  return await supervisor.advisor.status();
+  const supervisor = await createSupervisor({ root: sample.root, env: { ...sample.env, ...env }, settings });
+  return await supervisor.advisor.status().finally(() => supervisor.close());
 }
 
-const inSample = (name, body) => test(name, withSample(MATH, body));
+const inSample = (name, body) =>
+  test(
+    name,
+    withSample((sample) => body(sample.write(MATH))),
+  );
 
 inSample('the advisor is off by default, and a key is not consent', async (sample) => {
   const { mode, provider, model, address, notes } = await statusOf(sample);

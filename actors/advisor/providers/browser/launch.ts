@@ -92,13 +92,16 @@ export async function launchBrowser(
     writeFileSync(log, '');
     const argv = [program, ...chromiumArguments(path.join(folder, 'profile'), isHeadless)];
     const request = { id, scope: id, argv, cwd: folder, env: chromiumEnvironment(env), log, usesSidePipes: true };
-    const transport = pipeTransport(await startServerProcess(processes, request));
+    const pipes = await startServerProcess(processes, request);
+    const transport = pipeTransport(pipes);
+    // Playwright waits for ever on a pipe that closed before it listened.
+    const ended = new Promise<undefined>((resolve) => pipes.output.once('close', () => resolve(undefined)));
     const connecting = playwright.chromium.connectOverCDP(transport, {
       noDefaults: true,
       artifactsDir: folder,
       timeout: 0,
     });
-    const browser = await unlessAborted(connecting, signal).catch(() => undefined);
+    const browser = await unlessAborted(Promise.race([connecting, ended]), signal).catch(() => undefined);
     signal.throwIfAborted();
     const [context] = browser?.contexts() ?? [];
     if (!browser || !context) {

@@ -14,7 +14,10 @@ interface PageNode {
   checkVisibility(options: { visibilityProperty: boolean }): boolean;
 }
 declare const document: PageNode;
-declare const window: Record<symbol, { node: PageNode | undefined; text: string } | undefined>;
+declare const window: Record<
+  symbol,
+  { node: PageNode | undefined; text: string; successor?: PageNode | undefined } | undefined
+>;
 declare function getComputedStyle(node: PageNode): { display: string };
 
 export interface Survey {
@@ -72,7 +75,9 @@ export function survey({
   const before = window[memory];
   // A list that draws only what is in view can neither be counted nor trusted to keep its elements.
   const isRedrawn = last !== before?.node;
-  const isNew = !before?.node || text !== before.text || (isRedrawn && before.node.isConnected);
+  const isNew =
+    !before?.node || text !== before.text || (isRedrawn && (before.node.isConnected || last === before.successor));
+  if (before && isNew) before.successor = last;
   const isFinished = !!last && (last.matches(finished) || last.querySelectorAll(finished).length > 0);
   const finishedCount = document.querySelectorAll(finished).length;
   return {
