@@ -177,7 +177,7 @@ withSite('a selector that no longer fits is named', async ({ open }) => {
     [{ finished: { requestPath: '/renamed', marker: 'x' } }, 'ui-changed', /"finished"/],
     [{ composer: 'textarea[' }, 'unavailable', /'textarea\[' is not a CSS selector/],
   ]) {
-    const { ask, supervisor } = await open({ ...changes, patienceMs: 2500 });
+    const { ask, supervisor } = await open(Object.assign({ patienceMs: 2500 }, changes));
     assertFailed(await ask(), state, cause);
     await supervisor.close();
   }
@@ -246,6 +246,18 @@ withSite(
   },
 );
 
+withSite('the browser ends with a thread that is terminated', async ({ open, starts }) => {
+  const workers = [];
+  const note = (worker) => workers.push(worker);
+  process.on('worker', note);
+  const { ask } = await open();
+  assertAdvised(await ask().finally(() => process.off('worker', note)), 'Answer 1');
+  await Promise.all(workers.map((worker) => worker.terminate()));
+  assertAdvised(await ask(), 'Answer 2');
+  assert.is(starts().length, 2);
+  assert.throws(() => process.kill(starts()[0].pid, 0), /ESRCH/);
+});
+
 withSite('what is missing or wrong is named', async ({ open, sample, starts }) => {
   const failure = async (...how) => (await open(...how)).ask();
   assertFailed(await failure({ answer: undefined, anwser: 'p' }), 'unavailable', /"answer" must be.*no field "anwser"/);
@@ -265,9 +277,10 @@ withSite('what is missing or wrong is named', async ({ open, sample, starts }) =
 
 withSite('without playwright-core, the question says how to get it', async ({ describe, sample }) => {
   describe();
+  const { dependencies } = JSON.parse(fs.readFileSync(path.resolve(CLI, '../../package.json'), 'utf8'));
   const copy = sample.path('../installed');
   fs.cpSync(path.dirname(CLI), path.join(copy, 'dist'), { recursive: true });
-  for (const name of ['oxc-parser', 'piscina']) sample.link(`../installed/node_modules/${name}`, installed(name));
+  for (const name of Object.keys(dependencies)) sample.link(`../installed/node_modules/${name}`, installed(name));
   const argv = [path.join(copy, 'dist/cli.cjs'), 'advisor', 'ask', 'Why?'];
   const { status, stderr } = spawnSync(process.execPath, argv, { cwd: sample.root, env: sample.env, encoding: 'utf8' });
   assert.is(status, 2);

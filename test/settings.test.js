@@ -13,7 +13,7 @@ const test = suite('settings');
 const DEEPSEEK = 'https://api.deepseek.com';
 const FILE = '../.config/ues/settings.json';
 
-async function statusOf(sample, env = {}, settings = undefined) {
+async function statusOf(sample, env, settings) {
   const supervisor = await createSupervisor({ root: sample.root, env: { ...sample.env, ...env }, settings });
   return await supervisor.advisor.status().finally(() => supervisor.close());
 }
