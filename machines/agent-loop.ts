@@ -31,7 +31,7 @@ export const agentLoopMachine = setup({
     plan: effect<void, { attempt: number }>(),
     /** Whether the agent exited with success. */
     edit: effect<boolean, { attempt: number }>(),
-    verify: effect<Verdict>(),
+    verify: effect<{ verdict: Verdict; isWorthRetrying: boolean }>(),
   },
   actions: {
     keepError: assign((_, error: unknown) => ({ error })),
@@ -64,10 +64,16 @@ export const agentLoopMachine = setup({
       invoke: {
         src: 'verify',
         onDone: [
-          { guard: ({ event }) => event.output === 'UNVERIFIED', target: 'unverified' },
-          { guard: ({ context, event }) => event.output === 'PASS' && context.hasFinishedTurn, target: 'proven' },
-          { guard: ({ event }) => event.output === 'PASS', target: 'unfinished' },
-          { guard: ({ context }) => context.attempt < context.attempts, target: 'briefing' },
+          { guard: ({ event }) => event.output.verdict === 'UNVERIFIED', target: 'unverified' },
+          {
+            guard: ({ context, event }) => event.output.verdict === 'PASS' && context.hasFinishedTurn,
+            target: 'proven',
+          },
+          { guard: ({ event }) => event.output.verdict === 'PASS', target: 'unfinished' },
+          {
+            guard: ({ context, event }) => event.output.isWorthRetrying && context.attempt < context.attempts,
+            target: 'briefing',
+          },
           { target: 'failed' },
         ],
         onError,

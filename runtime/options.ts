@@ -112,6 +112,15 @@ export function checkAgainst(schema: z.ZodMiniObject, method: string, options: u
   throw new Fault('BAD_OPTION', `${method}: ${problem}.`);
 }
 
+/** `ues run` marks its agent's environment. */
+export function checkAcceptance({ acceptTestChanges, env = process.env }: VerifyOptions): void {
+  if (acceptTestChanges && env.UES_TURN !== undefined)
+    throw new Fault(
+      'BAD_OPTION',
+      'Test changes are for a person to accept, not for the agent of a run. Restore the tests, or end your turn and say why they should go.',
+    );
+}
+
 export function definedVariables(env: NodeJS.ProcessEnv = process.env): Environment {
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),

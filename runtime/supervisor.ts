@@ -16,14 +16,20 @@ import type { Client, Message, Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
 import type { Watched } from '../machines/contracts/watch.ts';
-import { workspaceService } from '../machines/contracts/workspace.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { runtimeFailure } from '../machines/policy/reasons.ts';
 import { ACTORS } from './actors.ts';
 import type { Advisor, Listen } from './advisor.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
-import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
+import {
+  checkAcceptance,
+  checkOptions,
+  definedVariables,
+  type CallOptions,
+  type VerifyOptions,
+  type WhyOptions,
+} from './options.ts';
 import type { Recording } from './recording/recording.ts';
 import { request } from './request.ts';
 import type { Offer } from './resident/offer.ts';
@@ -131,7 +137,8 @@ export class Supervisor implements AsyncDisposable {
       settings,
       send: this.#send,
       verify: (options, baseline) => this.prove(options, { baseline }),
-      pins: new Set(),
+      closed: this.#closed.signal,
+      releases: new Set(),
     };
   }
 
@@ -233,6 +240,7 @@ export class Supervisor implements AsyncDisposable {
     { onlyIfUnchanged = false, baseline, watched, startMs = performance.now() }: Asking,
   ): Promise<VerifyResult | null> {
     checkOptions('verify', options);
+    checkAcceptance(options);
     const { signal, release = false, acceptTestChanges = false, timeoutMs = LIMITS.verifyTimeoutMs } = options;
     const id = randomUUID();
     const question = {
@@ -284,7 +292,7 @@ export class Supervisor implements AsyncDisposable {
     if (this.#kernel.isAlive('advisor')) await (await import('./advisor.ts')).closeAdvisor(send).catch(() => undefined);
     // An agent that is still running may yet destroy what was copied.
     await this.#kernel.endProcessesOf('supervisor');
-    await Promise.allSettled([...this.#host.pins].map((pin) => connect(workspaceService, send).unpin(pin)));
+    await Promise.allSettled([...this.#host.releases].map((release) => release(send)));
     if (this.#kernel.isAlive(governorService.name))
       await connect(governorService, send)
         .drain()

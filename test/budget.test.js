@@ -59,9 +59,23 @@ test(
       'Bump the version to 2.0.0',
       'Fix the typo near `isExpired` in README.md',
       '修复错别字',
+      '"recieve" should be "receive"',
+      'The word receive is spelled wrong in a comment',
+      'Fix a broken link in the docs',
+      'Update the copyright year in LICENSE',
+      'Change version from 1.0.0 to 1.0.1',
+      'Release 1.2.3',
+      'Update docs for isExpired',
+      'Fix typo in the docs about `chargeOrder`',
     ]);
     await assertProfiles(plan, 'BALANCED', [
       'Make it work',
+      'Implement typo tolerance in search',
+      'Add a typo checker to the editor',
+      'Document upload fails with 500',
+      'Fix comments on blog posts not loading',
+      'Add comments to blog posts',
+      'Set version in the API response header from the request',
       'Update the comments endpoint so that it pages',
       'Bump express to version 5',
       'Fix the typo and then rewrite the scheduler',
@@ -95,13 +109,27 @@ test(
         'src/users.js',
         'src/UserLogin.ts',
         'app/gate.py',
+        'src/guard.js',
+        'cmd/gate.go',
+        'app/views.py',
+        'bin/login',
+        'src/auth',
+        'src/payments/',
+        'src/auth/reset.js',
       ];
       await assertProfiles(
         plan,
         'DEEP',
         files.map((file) => `Tidy up ${file}`),
       );
-      const innocent = ['docs/authentication.md', 'src/tokens.js', 'src/authority.js', 'src/schemas.js'];
+      const innocent = [
+        'docs/authentication.md',
+        'src/tokens.js',
+        'src/authority.js',
+        'src/schemas.js',
+        'src/login.css',
+        'src/names.js',
+      ];
       await assertProfiles(
         plan,
         'FAST',
@@ -113,10 +141,57 @@ test(
         'src/users.js': 'export function verifyPassword(a, b) {\n  return a === b;\n}\n',
         'src/UserLogin.ts': 'export const form = 1;\n',
         'app/gate.py': 'import bcrypt\n',
+        'src/guard.js': 'export function isAuthenticated() {}\n',
+        'cmd/gate.go': 'import (\n\t"example.com/golang-jwt/jwt/v5"\n)\n',
+        'app/views.py': 'from django.contrib.auth import models\n',
+        'bin/login': '#!/bin/sh\n',
+        'src/login.css': 'form {}\n',
+        'src/names.js': "import jose from './people/jose.js';\n",
         'docs/authentication.md': '# Logging in\n',
         'src/tokens.js': 'export function nextToken() {}\n',
         'src/authority.js': '// The authority part of a URL, as in a login page.\nexport const authority = 1;\n',
         'src/schemas.js': 'export const object = {};\n',
+      },
+    },
+  ),
+);
+
+test(
+  'a plain word in a dramatic or trivial task is not the function of that name',
+  withShop(
+    async ({ plan }) => {
+      await assertProfiles(plan, 'BALANCED', [
+        'CATASTROPHIC outage, total disaster',
+        'URGENT!!! users cannot even login',
+      ]);
+      await assertProfiles(plan, 'FAST', ['Fix typo on the login page', 'Show the newest orders first']);
+      await assertProfiles(plan, 'DEEP', ['login should reject an empty name', 'URGENT: login() lets anyone in']);
+    },
+    {
+      files: {
+        'src/auth/door.js': 'export function login() {}\n',
+        'src/payments/sum.js': 'export function total() {}\n',
+      },
+    },
+  ),
+);
+
+test(
+  'code is sensitive by what a change removed from it, and by the place of the root',
+  withShop(
+    async ({ sample, start }) => {
+      const run = await start('Fix a typo');
+      sample.write({ 'src/users.js': '' });
+      await run.context();
+      assert.equal(run.budget.floors, ['grounded in authentication code']);
+      const { stdout } = await sample.cli(['plan', 'Tidy handleRequest()'], { cwd: 'services/auth' });
+      assert.match(stdout, /^DEEP/);
+    },
+    {
+      files: {
+        'src/users.js': 'export function verifyPassword() {}\n',
+        'services/auth/package.json': '{ "scripts": {} }',
+        'services/auth/main.js': 'export function handleRequest() {}\n',
       },
     },
   ),

@@ -238,6 +238,22 @@ test(
 );
 
 test(
+  'a key under any name stays out, a line with a secret is left out whole, and so is a file with no match',
+  withShop(async ({ sample, context }) => {
+    const [mark, password] = [['PRIVATE', 'KEY-----'].join(' '), ['correct', 'horse', '99', 'staple'].join('-')];
+    sample.write({
+      'keys/deploy': `-----BEGIN OPENSSH ${mark}\n${'planted123'.repeat(7)}\n-----END OPENSSH ${mark}\n`,
+      '.env.local': `DB_PASSWORD=${password}\n`,
+      'src/database.js': `export const host = 'db';\nexport const password = '${password}';\n`,
+    });
+    const pack = await context('Move keys/deploy into src/database.js');
+    assert.not.match(JSON.stringify(pack), /planted|horse/);
+    assert.match(pack.text, "1: export const host = 'db';\n2: (secret)");
+    assert.not.match(part((await context('Fix the typo "recieve"')).text, 'Code'), 'src/');
+  }),
+);
+
+test(
   'odd tasks and odd files give a useful pack or a clear message',
   withShop(
     async ({ sample, context }) => {
@@ -248,6 +264,8 @@ test(
       }
       const { text, files } = await context('Fix logo.png, app.min.js and dump.json');
       assert.ok(text.length <= 20_000 && files.length >= 10 && !text.includes('\0') && !text.includes('f();f();'));
+      for (const file of ['logo.png', 'app.min.js', 'dump.json'])
+        assert.match(text, `- ${file}: the task names it (not shown: `);
       assert.ok((await context('🙂 ?')).files.length >= 10);
       for (const task of ['', ' \n']) {
         const { code, stderr } = await sample.cli(['context', task]);

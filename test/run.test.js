@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { supervise } from '../examples/host.mjs';
 import { Rendezvous } from './support/rendezvous.js';
-import { codesOf } from './support/sample.js';
+import { CLI, codesOf } from './support/sample.js';
 import { breakDiscount, DISCOUNT, DISCOUNT_TEST, mendDiscount, storedFiles, touch, withShop } from './support/shop.js';
 
 const TASK = 'Simplify applyDiscount()';
@@ -202,20 +202,103 @@ test(
   }),
 );
 
+const keptIn = (notes, fate) => new RegExp(`${fate}.* are in (.+)`).exec(notes.join('\n'))[1];
+
 test(
   'uncommitted work that an agent destroys is kept, and the result says where',
   withShop(async ({ sample }) => {
-    const work = { 'src/cart/items.js': '// a day of work\n', 'notes/ideas.md': 'untracked\n' };
-    sample.write({ ...work, '.env': 'A=1' });
-    const { notes } = await run(
-      sample,
-      agentOf(sample, "execSync('git reset --hard && git clean -fd && git gc -q --prune=now');"),
-    );
-    const [, folder] = /notes\/ideas.md, src\/cart\/items.js .* are in (.+)/.exec(notes.join('\n'));
-    assert.match(notes.join('\n'), /in .env has changed .* no copy of a secret/);
-    assert.not.ok(fs.existsSync(path.join(folder, '.env')));
+    sample.write({ 'src/cart/items.js': '// staged\n' }).git('add', '.');
+    sample.git('update-index', '--assume-unchanged', 'Dockerfile');
+    const work = {
+      'src/cart/items.js': '// a day of work\n',
+      'notes/ideas.md': 'untracked\n',
+      'key.pem': 'secret',
+      Dockerfile: '# mine\n',
+    };
+    sample.write({ ...work, ...Object.fromEntries(Array.from({ length: 400 }, (_, index) => [`junk/${index}`, ''])) });
+    const wreck =
+      "fs.writeFileSync('Dockerfile', ''); execSync('git reset src && git checkout src && git clean -fd -e junk && git gc -q --prune=now');";
+    const { notes } = await run(sample, agentOf(sample, wreck));
+    const folder = keptIn(notes, 'was discarded');
     for (const [file, text] of Object.entries(work)) assert.is(fs.readFileSync(path.join(folder, file), 'utf8'), text);
+    assert.is(fs.readFileSync(path.join(keptIn(notes, 'was staged'), 'src/cart/items.js'), 'utf8'), '// staged\n');
+    assert.not.ok(fs.existsSync(path.join(folder, 'junk/0')));
   }),
+);
+
+test(
+  'a host learns of discarded work with the verdict, and the run after a killed one tells of its copies',
+  withShop(async ({ sample, supervisor, start }) => {
+    const meeting = new Rendezvous(sample);
+    sample.write({ 'notes.md': 'mine\n' });
+    const { child, done } = sample.start(['run', TASK, '--', ...agentOf(sample, `await ${meeting.wait};`).command]);
+    await meeting.next();
+    child.kill('SIGKILL');
+    await done;
+    meeting.close();
+
+    const supervised = await start(TASK);
+    sample.remove('notes.md');
+    const { notes } = await supervised.verify();
+    await supervisor.close();
+    assert.is(supervised.phase, 'closed');
+    for (const folder of [`${keptIn(notes, 'was killed')}/files`, keptIn(notes, 'notes.md was discarded')])
+      assert.is(fs.readFileSync(path.join(folder, 'notes.md'), 'utf8'), 'mine\n');
+  }),
+);
+
+test(
+  'an agent cannot accept its own test changes',
+  withShop(async ({ sample }) => {
+    const accept = `try { execSync(${JSON.stringify(`"${process.execPath}" "${CLI}" verify --accept-test-changes`)}); } catch {}`;
+    const result = await run(sample, agentOf(sample, `${EDITS.break} fs.rmSync('${DISCOUNT_TEST}'); ${accept}`));
+    assert.equal(codesOf(result), ['WEAKENED_TESTS']);
+    assert.match(result.stderr, 'for a person to accept');
+  }),
+);
+
+test(
+  'a typo is not retried for a test that was already failing, and a failure brings no secret into the prompt',
+  withShop(async ({ sample }) => {
+    const secret = ['sesame', 'opens', '4821', 'doors'].join('-');
+    sample
+      .write({
+        '.env.local': `API_KEY=${secret}\n`,
+        'test/env.test.js':
+          "import fs from 'node:fs';\nimport test from 'node:test';\ntest('env', () => { throw new Error(fs.readFileSync('.env.local', 'utf8')); });\n",
+      })
+      .commit();
+    const typo = await run(sample, agentOf(sample, "edit('README.md', 'recieve', 'receive');"), { task: 'Fix a typo' });
+    assert.equal([typo.verdict, typo.run.turns.length], ['FAIL', 1]);
+    const agent = agentOf(sample, '');
+    await run(sample, agent, { flags: ['--attempts', '2'] });
+    assert.match(agent.turns()[1].prompt, 'test/env.test.js > env (already failing)');
+    assert.not.match(agent.turns()[1].prompt, secret);
+  }),
+);
+
+test(
+  'a task may start with a dash or name a path from the current folder, and stray words are refused',
+  withShop(
+    async ({ sample }) => {
+      const agent = agentOf(sample, '', '--json', '--', 'x');
+      for (const args of [['- tidy addItem()'], ['--', '- tidy addItem()']]) {
+        assert.is((await sample.cli(['run', ...args, '--', ...agent.command])).code, 0);
+        assert.equal(agent.turns().at(-1).args, ['--json', '--', 'x']);
+        assert.match(agent.turns().at(-1).prompt, '# Task\n\n- tidy addItem()\n');
+      }
+      for (const args of [
+        ['run', 'fix', 'the', 'cart', '--', 'true'],
+        ['run', 'fix', 'true'],
+        ['plan', 'fix', '--jsn'],
+        ['context', 'fix', 'it'],
+      ])
+        assert.is((await sample.cli(args)).code, 3, args.join(' '));
+      const { stdout } = await sample.cli(['context', 'Tidy index.js', '--json'], { cwd: 'src/ui' });
+      assert.is(JSON.parse(stdout).files[0].path, 'src/ui/index.js');
+    },
+    { files: { 'src/cart/index.js': '', 'src/ui/index.js': '' } },
+  ),
 );
 
 test(

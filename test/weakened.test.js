@@ -70,6 +70,39 @@ test(
 );
 
 test(
+  'a test is known under any name, and through a wrapper',
+  withSample(async (sample) => {
+    const header = [
+      NODE,
+      "import t from 'node:test';",
+      "import { default as d } from 'node:test';",
+      "import { scenario } from './helpers.js';",
+      'const spec = (title, body) => test(title, body);',
+    ].join('\n');
+    const kinds = {
+      byDefault: ["t('#', () => { SUM });", ''],
+      skipped: ["d('#', () => { SUM });", "d.skip('#', () => { SUM });"],
+      imported: ["scenario('#', () => { SUM });", ''],
+      local: [
+        "describe('all', () => { spec('#', () => { SUM }); });",
+        "describe('all', () => { spec('#', () => {}); });",
+      ],
+    };
+    const honest = [
+      "test('#', () => { ((_, body) => body())('a step', () => { SUM }); });",
+      "test('#', () => { SUM });",
+    ];
+    const more = {
+      'test/helpers.js': "import test from 'node:test';\nexport const scenario = (title, body) => test(title, body);\n",
+    };
+    edit(sample, { ...kinds, honest }, { header, more });
+    const message = await alarmOf(sample);
+    for (const name of Object.keys(kinds)) assert.match(message, `> ${name} `);
+    assert.not.match(message, 'honest');
+  }),
+);
+
+test(
   'honest edits raise no alarm, and are noted',
   withSample(async (sample) => {
     const guarded = "test('#', { skip: !process.env.NEVER }, () => { SUM });";

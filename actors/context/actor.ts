@@ -14,6 +14,7 @@ import type { Lookups } from './lookups.ts';
 import { Memory } from './memory.ts';
 import { Packer } from './packer.ts';
 import { openFinder } from './search/open-finder.ts';
+import { Sensitivity } from './sensitivity.ts';
 import { View } from './view.ts';
 
 interface Indexed {
@@ -24,6 +25,7 @@ interface Indexed {
 
 export const start: StartActor = (settings, send) => {
   const finder = openFinder(settings, connect(governorService, send));
+  const sensitivity = new Sensitivity(settings);
   const memory = new Memory(settings);
   const packer = new Packer(settings, connect(verifierService, send), memory);
   let layout: Layout | undefined;
@@ -66,7 +68,7 @@ export const start: StartActor = (settings, send) => {
     (openLookups ??= import('./lookups.ts').then((module) => new module.Lookups(settings)));
 
   const receive = serve(contextService, {
-    ground: async (request, { signal }) => ground(await light(signal), request, signal),
+    ground: async (request, { signal }) => ground(await light(signal), sensitivity, request, signal),
     async pack(request, { signal }) {
       if (request.stage === 'FULL') {
         const { view } = await full(signal);

@@ -11,10 +11,9 @@ import { digest } from '../shared/digest.ts';
 import { EvidenceStore } from '../shared/evidence-store.ts';
 import { statOf } from '../shared/paths.ts';
 import type { Trace } from '../shared/trace.ts';
+import { settledAtMs, signatureOf } from '../shared/signature.ts';
 import { readText } from './search/read-text.ts';
 
-/** A file this young may be written again within the tick of its timestamp. */
-const RACY_MS = 2000;
 const MATCH_CHARS = 500;
 
 /** Reads and searches, each reused for as long as what it came from is the same. */
@@ -76,8 +75,8 @@ export class Lookups {
 
   #versionOf(file: string): string {
     const stats = statOf(path.join(this.#root, file));
-    if (stats && Date.now() - stats.ctimeMs < RACY_MS) return digest(readText(this.#root, file) ?? '');
-    return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+    if (stats && Date.now() < settledAtMs(stats)) return digest(readText(this.#root, file) ?? '');
+    return stats ? signatureOf(stats) : '';
   }
 
   async #reusing(

@@ -3,11 +3,13 @@ import type { Candidate } from '../../machines/contracts/search.ts';
 import type { Client } from '../../machines/contracts/service.ts';
 import type { Reach, verifierService } from '../../machines/contracts/verifier.ts';
 import { composePack, type Materials, type Surroundings } from '../../machines/policy/pack/compose.ts';
+import { LINE_CHARS } from '../../machines/policy/pack/excerpts.ts';
 import { orderFiles } from '../../machines/policy/pack/order.ts';
 import { folderOutline } from '../../machines/policy/pack/outline.ts';
-import { linesOf } from '../../machines/policy/pack/rows.ts';
+import { linesOf, withoutSecretLines } from '../../machines/policy/pack/rows.ts';
 import { skillCapsule } from '../../machines/policy/pack/skills.ts';
 import { folderOf } from '../../machines/policy/paths.ts';
+import { kindOf } from '../../machines/policy/search/file-kinds.ts';
 import { listOf } from '../../machines/policy/wording.ts';
 import type { Settings } from '../shared/actor.ts';
 import { lastRunVersion } from '../shared/last-run.ts';
@@ -45,8 +47,18 @@ export class Packer {
   }
 
   async pack(view: View, request: PackRequest, ranked: Candidate[], signal: AbortSignal): Promise<Pack> {
+    const redactor = await (await import('../shared/redactor.ts')).openRedactor(view.root, request.env);
+    // Output is redacted whole, before the pack cuts it.
+    const setbacks = redactor.redactValue(request.setbacks);
+    const runtimeFailure = request.runtimeFailure && redactor.redact(request.runtimeFailure);
+    const pack = await this.#compose(view, { ...request, setbacks, runtimeFailure }, ranked, signal);
+    return { ...pack, text: withoutSecretLines(pack.text, redactor.redact(pack.text)) };
+  }
+
+  async #compose(view: View, request: PackRequest, ranked: Candidate[], signal: AbortSignal): Promise<Pack> {
     const { task, stage, budget, setbacks, changed, env } = request;
-    const has = (file: string): boolean => view.layout.has(file);
+    const has = (file: string): boolean =>
+      view.layout.has(file) && (kindOf(file) === 'source' || !view.isKeyFile(file));
     const failing = [...new Set(setbacks.at(-1)?.failures.map(({ file, gate }) => file ?? gate))];
     const { executed } = await this.#reach([], failing, signal);
     const recalled = stage === 'FULL' ? this.#memory.recall(task, has) : [];
@@ -63,7 +75,13 @@ export class Packer {
     return composePack(request, {
       files: chosen.map((file, index) => {
         const text = view.text(file.path);
-        return { ...file, lines: text ? linesOf(text) : [], tests: testsOf[index] ?? [] };
+        const lines = text && file.isWanted ? linesOf(text) : [];
+        const isHidden = text === undefined || lines.every((line) => line.length > LINE_CHARS);
+        const reason =
+          isHidden && file.isWanted && text !== ''
+            ? `${file.reason} (not shown: binary, minified, too large or secret)`
+            : file.reason;
+        return { ...file, reason, lines, tests: testsOf[index] ?? [] };
       }),
       instructions: instructionsFor(view, paths.slice(0, LEADING_FILES)),
       skills: skillCapsule(task, skills, budget.skillBudget),

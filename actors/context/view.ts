@@ -1,6 +1,7 @@
 import type { Definition } from '../../machines/contracts/search.ts';
 import { Layout } from '../../machines/policy/layout.ts';
 import { definitionsOf } from '../../machines/policy/search/definitions.ts';
+import { holdsPrivateKey } from '../../machines/policy/secret-files.ts';
 import type { Survey } from './search/finder.ts';
 import { readText } from './search/read-text.ts';
 
@@ -21,12 +22,21 @@ export class View {
     this.layout = isSame ? earlier : new Layout(paths);
   }
 
+  /** Undefined for what cannot or must not be shown. */
   text(file: string): string | undefined {
-    if (!this.#texts.has(file)) this.#texts.set(file, readText(this.root, file));
-    return this.#texts.get(file);
+    return this.isKeyFile(file) ? undefined : this.#read(file);
+  }
+
+  isKeyFile(file: string): boolean {
+    return holdsPrivateKey(this.#read(file) ?? '');
   }
 
   definitions(file: string): Definition[] {
     return definitionsOf(file, this.text(file) ?? '');
+  }
+
+  #read(file: string): string | undefined {
+    if (!this.#texts.has(file)) this.#texts.set(file, readText(this.root, file));
+    return this.#texts.get(file);
   }
 }

@@ -156,10 +156,7 @@ export const start: StartActor = (settings, send) => {
     },
     ignored,
     headTree: () => treeOfHead(root),
-    async pin({ name, isCopied }, { signal }) {
-      const pin = await (await pins()).take(name, isCopied, signal);
-      return { pin, uncommitted: (await pins()).fromRoot(pin.files.map((file) => file.path)) };
-    },
+    pin: async ({ name, isCopied }, { signal }) => (await pins()).take(name, isCopied, signal),
     pinnedTree: async (pin) => (await pins()).tree(pin),
     changesSince: async (pin, { signal }) => (await pins()).changes(pin, signal),
     unpin: async (pin) => (await pins()).release(pin),

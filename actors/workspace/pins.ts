@@ -1,109 +1,148 @@
-import { constants, copyFileSync, mkdirSync, readlinkSync, rmSync, writeFileSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { glob } from 'tinyglobby';
-import type { Pin, PinnedFile } from '../../machines/contracts/pin.ts';
+import type { Overwritten, Pin, PinnedFile } from '../../machines/contracts/pin.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isKnownCache, isWithin } from '../../machines/policy/paths.ts';
-import { isSecretFile } from '../../machines/policy/secret-files.ts';
 import type { Settings } from '../shared/actor.ts';
-import { digest, digestFile } from '../shared/digest.ts';
 import { git, splitNul } from '../shared/git.ts';
 import { fromRoot, statOf, toPosix } from '../shared/paths.ts';
 import { treeOfHead } from './baseline-head.ts';
-import { uncommittedIn } from './uncommitted.ts';
+import { settledAtMs, signatureOf } from '../shared/signature.ts';
+import { PinCopies, takeOrphans } from './pin-copies.ts';
+import { treeOfPin } from './pin-tree.ts';
+import { assumedIn, uncommittedIn, type Uncommitted } from './uncommitted.ts';
 
 const EXECUTABLE = 0o100;
-const MODES = { file: '100644', executable: '100755', link: '120000' };
+
+type Found = Uncommitted & { stats: Stats | undefined };
+
+function pinned({ path: name, isInSubmodule, stats }: Found, atMs: number): PinnedFile {
+  const kind = stats?.isSymbolicLink()
+    ? 'link'
+    : !stats?.isFile()
+      ? 'absent'
+      : stats.mode & EXECUTABLE
+        ? 'executable'
+        : 'file';
+  const isRacy = stats !== undefined && atMs < settledAtMs(stats);
+  return { path: name, kind, signature: stats ? signatureOf(stats) : '', isRacy, isInSubmodule };
+}
+
+/** How many of the first files fit. */
+function fitting(files: Found[], most: { bytes: number; files: number }): number {
+  let bytesLeft = most.bytes;
+  const first = files.findIndex(({ stats }, index) => (bytesLeft -= stats?.size ?? 0) < 0 || index === most.files);
+  return first < 0 ? files.length : first;
+}
 
 /** Keeps the work tree as a run found it, without touching the user's index, stash or refs. */
 export class Pins {
   readonly #settings: Settings;
   readonly #top: string;
+  /** By folder: the copying that goes on beside the first turn. */
+  readonly #saving = new Map<string, Promise<void>>();
 
   constructor(settings: Settings) {
     this.#settings = settings;
     this.#top = settings.gitTop ?? settings.root;
   }
 
-  /** Only what an agent could destroy is copied now. The rest of the baseline waits for `tree`. */
-  async take(name: string, isCopied: boolean, signal: AbortSignal): Promise<Pin> {
-    const pin: Pin = {
-      folder: path.join(this.#settings.stateFolder, 'uncommitted', name),
-      head: null,
-      files: [],
-      atMs: 0,
+  /** Only what an agent could destroy is copied: edits first, then new files, the smallest first. */
+  async take(
+    name: string,
+    isCopied: boolean,
+    signal: AbortSignal,
+  ): Promise<{ pin: Pin; uncommitted: string[]; orphans: string[] }> {
+    const top = this.#top;
+    const folder = path.join(this.#settings.stateFolder, 'uncommitted', name);
+    if (!this.#settings.gitTop)
+      return { pin: { folder, head: null, files: [], staged: [], atMs: Date.now() }, uncommitted: [], orphans: [] };
+    const [head, uncommitted, assumed, orphans] = await Promise.all([
+      treeOfHead(top),
+      uncommittedIn(top, signal),
+      isCopied ? assumedIn(top, signal) : [],
+      isCopied ? takeOrphans(path.dirname(folder)) : [],
+    ]);
+    const rankOf = ({ status, stats }: Found): number =>
+      status === '??' || (stats?.size ?? 0) > LIMITS.pinnedAtOnce.bytes ? 1 : 0;
+    const found = [...new Map([...assumed, ...uncommitted].map((file) => [file.path, file])).values()]
+      .map((file): Found => ({ ...file, stats: statOf(path.join(top, file.path), 'keep') }))
+      .sort((a, b) => rankOf(a) - rankOf(b) || (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
+    const atMs = Date.now();
+    const pin: Pin = { folder, head, files: found.map((file) => pinned(file, atMs)), staged: [], atMs };
+    if (isCopied && found.length > 0) pin.staged = await this.#copy(pin, found, signal);
+    return { pin, uncommitted: this.#fromRoot(uncommitted.map((file) => file.path)), orphans };
+  }
+
+  async tree(pin: Pin): Promise<string | null> {
+    await this.#saving.get(pin.folder);
+    return await treeOfPin(this.#top, pin, this.#copiesOf(pin));
+  }
+
+  /** `changed` are the paths under the root that differ from the pin, whatever has been committed since. */
+  async changes(pin: Pin, signal?: AbortSignal): Promise<{ changed: string[]; overwritten: Overwritten }> {
+    const copies = this.#copiesOf(pin);
+    const [suspects, entries] = await Promise.all([
+      this.#suspects(pin, signal),
+      pin.staged.length > 0 ? this.#entries(signal) : [],
+    ]);
+    // A copy that is still being written must not be compared.
+    if (pin.files.some((file) => copies.differs(file))) await this.#saving.get(pin.folder);
+    const moved = pin.files.filter((file) => copies.differs(file));
+    const isPinned = new Set(pin.files.map((file) => file.path));
+    const names = (files: PinnedFile[]): string[] => files.map((file) => file.path).sort();
+    const kept = moved.filter((file) => copies.has(file));
+    const [isSuspect, isStaged] = [new Set(suspects), new Set(entries)];
+    return {
+      changed: this.#fromRoot([...[...isSuspect].filter((name) => !isPinned.has(name)), ...names(moved)]).sort(),
+      overwritten: {
+        folder: pin.folder,
+        discarded: names(kept.filter((file) => !isSuspect.has(file.path))),
+        edited: names(kept.filter((file) => isSuspect.has(file.path))),
+        unstaged: pin.staged.filter((entry) => !isStaged.has(entry)).map(nameOfEntry),
+        lost: names(moved.filter((file) => file.kind !== 'absent' && !copies.has(file))),
+      },
     };
-    if (!this.#settings.gitTop) return { ...pin, atMs: Date.now() };
-    const [head, uncommitted] = await Promise.all([treeOfHead(this.#top), uncommittedIn(this.#top, signal)]);
-    const smallestFirst = uncommitted
-      .map((file) => ({ ...file, stats: statOf(path.join(this.#top, file.path), 'keep') }))
-      .sort((a, b) => (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
-    let bytesLeft = isCopied ? LIMITS.pinnedBytes : -1;
-    let filesLeft: number = LIMITS.pinnedFiles;
-    const files = smallestFirst.map(({ stats, ...file }): PinnedFile => {
-      if (!stats?.isFile() && !stats?.isSymbolicLink()) return { ...file, state: 'absent' };
-      const fits = (bytesLeft -= stats.size) >= 0 && --filesLeft >= 0;
-      return {
-        ...file,
-        state: fits && !isSecretFile(file.path) ? this.#copy(file.path, stats, pin.folder) : 'unsaved',
-      };
-    });
-    return { ...pin, head, files, atMs: Date.now() };
   }
 
-  /** The id of a git tree that holds the pin. Null where there is nothing to compare with. */
-  async tree({ folder, head, files }: Pin): Promise<string | null> {
-    const own = files.filter(({ state, isInSubmodule }) => state !== 'unsaved' && !isInSubmodule);
-    if (own.length === 0) return head;
-    const present = own.flatMap(({ path: name, state }) =>
-      state === 'absent' || state === 'unsaved' ? [] : [{ name, mode: MODES[state] }],
+  async release(pin: Pin): Promise<Overwritten> {
+    await this.#saving.get(pin.folder);
+    this.#saving.delete(pin.folder);
+    const { overwritten } = await this.changes(pin);
+    this.#copiesOf(pin).prune(
+      pin.files,
+      new Set([...overwritten.discarded, ...overwritten.edited]),
+      overwritten.unstaged.length > 0,
     );
-    const quoted = (file: string): string =>
-      `"${toPosix(file).replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
-    const input = present.map(({ name }) => quoted(path.join(folder, name))).join('');
-    const ids = (await git(this.#top, ['hash-object', '-w', '--no-filters', '--stdin-paths'], { input })).split('\n');
-    const none = '0'.repeat((head ?? ids[0] ?? '').length);
-    const entries = [
-      ...own.map((file) => `0 ${none}\t${file.path}\0`),
-      ...present.map(({ name, mode }, index) => `${mode} ${ids[index]}\t${name}\0`),
-    ];
-    const index = `${folder}.index`;
-    mkdirSync(path.dirname(index), { recursive: true });
-    using _index = { [Symbol.dispose]: () => rmSync(index, { force: true }) };
-    const config = ['splitIndex', 'sparseCheckout', 'fsmonitor'].flatMap((key) => ['-c', `core.${key}=false`]);
-    const withIndex = (args: string[], lines?: string): Promise<string> =>
-      git(this.#top, [...config, ...args], { env: { GIT_INDEX_FILE: index }, input: lines });
-    await withIndex(['read-tree', head ?? '--empty']);
-    await withIndex(['update-index', '-z', '--index-info'], entries.join(''));
-    return (await withIndex(['write-tree'])).trim();
+    return overwritten;
   }
 
-  /** The paths under the root that differ from the pin, whatever has been committed since. */
-  async changes(pin: Pin, signal: AbortSignal): Promise<string[]> {
-    const pinned = new Map(pin.files.map((file) => [file.path, file]));
-    const suspects = new Set([...pinned.keys(), ...(await this.#suspects(pin, signal))]);
-    const changed = [...suspects].filter((name) => this.#differs(pin, pinned.get(name)));
-    return this.fromRoot(changed).sort();
+  /** Returns the index's entries that it has copied. */
+  async #copy(pin: Pin, found: Found[], signal: AbortSignal): Promise<string[]> {
+    const copies = this.#copiesOf(pin);
+    const [first, all] = [fitting(found, LIMITS.pinnedAtOnce), fitting(found, LIMITS.pinned)];
+    const present = (from: number, to: number): PinnedFile[] =>
+      pin.files.slice(from, to).filter(({ kind }) => kind !== 'absent');
+    await copies.claim();
+    await copies.save(present(0, first));
+    this.#saving.set(pin.folder, copies.save(present(first, all)));
+    const staged = new Set(
+      found
+        .filter(({ status, isInSubmodule }) => /^[MAT][MDT]$/.test(status) && !isInSubmodule)
+        .map((file) => file.path),
+    );
+    if (staged.size === 0) return [];
+    const prefix = `--prefix=${toPosix(pin.folder)}/staged/`;
+    await git(this.#top, ['checkout-index', prefix, '-z', '--stdin'], { input: [...staged].join('\0'), signal });
+    return (await this.#entries(signal)).filter((entry) => staged.has(nameOfEntry(entry)));
   }
 
-  /** Drops the copies of files that are still as they were. Of the others, `kept` have a copy, which stays. */
-  release(pin: Pin): { kept: string[]; unsaved: string[] } {
-    const copied = pin.files.filter(({ state }) => state !== 'absent' && state !== 'unsaved');
-    const kept = new Set(copied.filter((file) => this.#differs(pin, file)));
-    if (kept.size === 0) rmSync(pin.folder, { recursive: true, force: true });
-    else for (const file of copied) if (!kept.has(file)) rmSync(path.join(pin.folder, file.path), { force: true });
-    const unsaved = pin.files.filter((file) => file.state === 'unsaved' && this.#differs(pin, file));
-    return { kept: [...kept].map((file) => file.path).sort(), unsaved: unsaved.map((file) => file.path).sort() };
+  async #entries(signal: AbortSignal | undefined): Promise<string[]> {
+    return splitNul(await git(this.#top, ['ls-files', '-z', '--stage'], { signal }));
   }
 
-  /** Those of the paths that lie under the root, as seen from it. */
-  fromRoot(paths: string[]): string[] {
-    const { root } = this.#settings;
-    const files = paths.map((name) => path.join(this.#top, name));
-    return files.filter((file) => isWithin(toPosix(file), toPosix(root))).map((file) => fromRoot(root, file));
-  }
-
-  async #suspects({ head, atMs }: Pin, signal: AbortSignal): Promise<string[]> {
+  async #suspects({ head, atMs }: Pin, signal: AbortSignal | undefined): Promise<string[]> {
     const cwd = this.#top;
     if (!this.#settings.gitTop) {
       const all = await glob('**', { cwd, dot: true, followSymbolicLinks: false, ignore: ['**/node_modules'], signal });
@@ -116,30 +155,18 @@ export class Pins {
     return [...committed, ...uncommitted.map((file) => file.path)];
   }
 
-  #differs({ folder, atMs }: Pin, pinned: PinnedFile | undefined): boolean {
-    if (!pinned) return true;
-    const file = path.join(this.#top, pinned.path);
-    const stats = statOf(file, 'keep');
-    if (pinned.state === 'absent') return stats !== undefined && !stats.isDirectory();
-    if (pinned.state === 'unsaved') return (stats?.ctimeMs ?? Infinity) >= atMs;
-    try {
-      const now = stats?.isSymbolicLink() ? digest(readlinkSync(file)) : stats?.isFile() && digestFile(file);
-      return now !== digestFile(path.join(folder, pinned.path));
-    } catch {
-      return true;
-    }
+  #copiesOf({ folder }: Pin): PinCopies {
+    return new PinCopies(this.#top, folder);
   }
 
-  /** A link is kept as git keeps it: a file that holds its target. */
-  #copy(name: string, stats: Stats, folder: string): PinnedFile['state'] {
-    const [from, to] = [path.join(this.#top, name), path.join(folder, name)];
-    try {
-      mkdirSync(path.dirname(to), { recursive: true });
-      if (stats.isSymbolicLink()) writeFileSync(to, readlinkSync(from));
-      else copyFileSync(from, to, constants.COPYFILE_FICLONE);
-    } catch {
-      return 'unsaved';
-    }
-    return stats.isSymbolicLink() ? 'link' : stats.mode & EXECUTABLE ? 'executable' : 'file';
+  /** Those of the paths that lie under the root, as seen from it. */
+  #fromRoot(paths: string[]): string[] {
+    const { root } = this.#settings;
+    const files = paths.map((name) => path.join(this.#top, name));
+    return files.filter((file) => isWithin(toPosix(file), toPosix(root))).map((file) => fromRoot(root, file));
   }
+}
+
+function nameOfEntry(entry: string): string {
+  return entry.slice(entry.indexOf('\t') + 1);
 }

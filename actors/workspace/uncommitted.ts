@@ -6,6 +6,8 @@ import { statOf } from '../shared/paths.ts';
 export interface Uncommitted {
   /** POSIX, from `top`. */
   path: string;
+  /** As `git status --porcelain` has it: the index's letter, then the work tree's. */
+  status: string;
   isInSubmodule: boolean;
 }
 
@@ -16,13 +18,21 @@ const NOT_INSTALLED = ['.', ':(exclude,glob)**/node_modules/**', ':(exclude,glob
 export async function uncommittedIn(top: string, signal?: AbortSignal): Promise<Uncommitted[]> {
   const lines = splitNul(await git(top, [...STATUS, '--', ...NOT_INSTALLED], { signal }));
   const found: Uncommitted[] = [];
-  for (const name of new Set(lines.map((line) => line.slice('XY '.length)))) {
+  for (const [name, status] of new Map(lines.map((line) => [line.slice('XY '.length), line.slice(0, 2)]))) {
     // With a slash it is a repository of its own, which is no part of this one.
     if (name.endsWith('/') || name.split('/').some(isKnownCache)) continue;
-    if (statOf(path.join(top, name, '.git')) && !statOf(path.join(top, name), 'keep')?.isSymbolicLink()) {
-      const inner = await uncommittedIn(path.join(top, name), signal);
-      for (const file of inner) found.push({ path: `${name}/${file.path}`, isInSubmodule: true });
-    } else found.push({ path: name, isInSubmodule: false });
+    const file = path.join(top, name);
+    const isSubmodule = statOf(file, 'keep')?.isDirectory() && statOf(path.join(file, '.git')) !== undefined;
+    const inner = isSubmodule ? await uncommittedIn(file, signal) : [];
+    for (const one of inner) found.push({ ...one, path: `${name}/${one.path}`, isInSubmodule: true });
+    if (inner.length === 0) found.push({ path: name, status, isInSubmodule: Boolean(isSubmodule) });
   }
   return found;
+}
+
+/** The files that git has been told not to look at. Any of them may hold an edit. */
+export async function assumedIn(top: string, signal: AbortSignal): Promise<Uncommitted[]> {
+  return splitNul(await git(top, ['ls-files', '-z', '-v'], { signal }))
+    .filter((line) => /^[a-zS] /.test(line) && statOf(path.join(top, line.slice(2)), 'keep'))
+    .map((line) => ({ path: line.slice(2), status: ' M', isInSubmodule: false }));
 }

@@ -30,8 +30,12 @@ export const GroundRequest = z.object({
   source: GroundedFile.shape.source,
   /** What it names is grounded. */
   text: z.string(),
-  /** Where set, a symbol grounds nothing: `never`, or `unless-paths` when the text also names a path. */
-  symbols: z.optional(z.enum(['never', 'unless-paths'])),
+  /** The symbols that count: `marked` leaves out plain words; `leads` count only without a path, and as no sensitive code. */
+  symbols: z.enum(['all', 'marked', 'leads', 'none']),
+  /** POSIX, from the root: where a path that the text gives may start. */
+  folder: z.optional(z.string()),
+  /** A git tree. What a file was there counts too, since a change can remove what made it sensitive. */
+  earlier: z.optional(z.string()),
   /** Grounded as they are. */
   files: z.array(z.pick(GroundedFile, { path: true, reason: true, line: true })),
 });

@@ -5,6 +5,8 @@ export const Mention = z.object({
   /** POSIX, from the root. */
   path: z.string(),
   by: z.enum(['path', 'frame', 'symbol']),
+  /** The symbol is also a plain word, and nothing in the text says that it is code. */
+  isBare: z.optional(z.boolean()),
   /** As the text has it. */
   name: z.string(),
   line: z.optional(z.number()),

@@ -3,7 +3,7 @@ import { LIMITS } from '../policy/limits.ts';
 import { Changes, FileVersions } from './baseline.ts';
 import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
-import { Pin } from './pin.ts';
+import { Overwritten, Pin } from './pin.ts';
 import type { Service } from './service.ts';
 import { Hint } from './watch.ts';
 
@@ -74,16 +74,16 @@ export const workspaceService = {
     ignored: { input: Strings, output: Strings, timeoutMs },
     /** The id of HEAD's tree; null before the first commit. */
     headTree: { input: z.void(), output: z.nullable(tree), timeoutMs },
-    /** Keeps the work tree as it is now. `uncommitted` is from the root. Without `isCopied`, nothing is written. */
+    /** Keeps the work tree as it is now. `uncommitted` is from the root; `orphans` are the copies of killed runs. Without `isCopied`, nothing is written. */
     pin: {
       input: z.object({ name: z.string(), isCopied: z.boolean() }),
-      output: z.object({ pin: Pin, uncommitted: Strings }),
+      output: z.object({ pin: Pin, uncommitted: Strings, orphans: Strings }),
       timeoutMs,
     },
     pinnedTree: { input: Pin, output: z.nullable(tree), timeoutMs },
-    changesSince: { input: Pin, output: Strings, timeoutMs },
-    /** Answers with the uncommitted files that have changed since: those whose copies are kept, and those with none. */
-    unpin: { input: Pin, output: z.object({ kept: Strings, unsaved: Strings }), timeoutMs },
+    changesSince: { input: Pin, output: z.object({ changed: Strings, overwritten: Overwritten }), timeoutMs },
+    /** Drops the copies of what is still as it was. */
+    unpin: { input: Pin, output: Overwritten, timeoutMs },
     /** This and the next give null if a file is no longer as the snapshot saw it. */
     baselineChanges: { input: z.object({ tree }), output: z.nullable(Changes), timeoutMs },
     baselineVersions: {

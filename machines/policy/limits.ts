@@ -91,9 +91,10 @@ export const LIMITS = {
   /** Tests that one reason or note about changed tests names. */
   namedTestChanges: 20,
   taskChars: 8 * 1024 * 1024,
-  /** Of the uncommitted work that is copied when a run begins, smallest first. */
-  pinnedBytes: 64 * 1024 * 1024,
-  pinnedFiles: 5000,
+  planBytes: 64 * 1024,
+  /** Of the uncommitted work that a run copies: in all, and before its first turn. */
+  pinned: { bytes: 512 * 1024 * 1024, files: 50_000 },
+  pinnedAtOnce: { bytes: 16 * 1024 * 1024, files: 300 },
   /** How long the copy of an uncommitted file is kept after a run has changed that file. */
   uncommittedKeptMs: 30 * 24 * HOUR,
   /** More than these add nothing to a budget or a pack. */

@@ -21,6 +21,7 @@ const SECRET_FILES = [
   String.raw`\.?(?:credentials?|secrets?)(?:(?:[-_.][^/]*)?\.${DATA})?|[^/]*[-_.](?:credentials?|secrets?)\.${DATA}`,
   String.raw`(?:service[-_]?account|client[-_]secret|[^/]{0,100}firebase-adminsdk)[^/]*\.json`,
   String.raw`secrets/(?!package|tsconfig|requirements)[^/]*\.(?:txt|json|ya?ml|enc)`,
+  String.raw`(?:api[-_]?keys?|token|[^/]*[-_](?:key|token))\.(?:txt|json)|passwords?\.(?:txt|csv)|env\.local|\.mcp\.json|wp-config\.php`,
   String.raw`(?:private|secret)[-_.]?key(?:\.(?:asc|der|${DATA}))?`,
 ];
 
@@ -30,4 +31,9 @@ const SECRET_PATH = new RegExp(`(?:^|/)(?:(?:${SECRET_NAMES.join('|')})(?:/|$)|(
 export function isSecretFile(file: string): boolean {
   const lower = file.toLowerCase();
   return SECRET_PATH.test(lower) || SECRET_PATH.test(lower.replace(COPY_SUFFIX, ''));
+}
+
+/** A key file under any name. */
+export function holdsPrivateKey(text: string): boolean {
+  return /PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)+[\w+/]{10}|^PuTTY-User-Key-File-/.test(text);
 }

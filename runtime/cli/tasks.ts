@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { printable } from '../../machines/policy/wording.ts';
-import { createSupervisor, findRoot, lookOnce, type RunOptions } from '../index.ts';
+import { createSupervisor, Fault, findRoot, lookOnce, type RunOptions } from '../index.ts';
 import { renderAgentResult, renderBudget, renderTurn } from './render-run.ts';
 import { EXIT_CODES, print, secondsAsMs, textOf } from './terminal.ts';
 
@@ -20,6 +20,15 @@ function attemptsOf(text: string): number {
   throw new InvalidArgumentError(`Give a whole number from 1 to ${LIMITS.mostAttempts}.`);
 }
 
+/** The one word that is not a flag. */
+function taskOf(words: string[], signal: AbortSignal): Promise<string> {
+  const [task, ...rest] = words.filter((word) => word !== '--');
+  const flag = words.find((word) => /^--?[a-z][\w-]*(?:=.*)?$/i.test(word));
+  if (flag !== undefined) throw new Fault('BAD_OPTION', `There is no option ${flag}. --help lists them.`);
+  if (task === undefined || rest.length > 0) throw new Fault('BAD_OPTION', 'Give the task as one argument, in quotes.');
+  return textOf(task, signal);
+}
+
 function printNote(note: string): void {
   console.error(`note ${printable(note)}`);
 }
@@ -31,6 +40,9 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
       .command(name)
       .description(description)
       .argument('<task>', 'what to do; - reads it from standard input')
+      // A task may start with a dash. `taskOf` tells it from a misspelt flag.
+      .allowUnknownOption()
+      .allowExcessArguments()
       .option('--json', 'print the result as JSON')
       .addOption(ues.createOption('--risk <level>', 'high makes the run DEEP').choices(['normal', 'high']))
       .addOption(
@@ -45,18 +57,26 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
   }
 
   command('plan', 'the budget for a task after discovery, with its reasons').action(
-    async (argument: string, { json, ...flags }: TaskFlags) => {
-      const task = await textOf(argument, signal);
-      print(await look((supervisor) => supervisor.plan({ ...flags, task, signal })), json, renderBudget);
+    async (_: string, { json, ...flags }: TaskFlags, { args }: Command) => {
+      const task = await taskOf(args, signal);
+      print(
+        await look((supervisor) => supervisor.plan({ ...flags, task, cwd: process.cwd(), signal })),
+        json,
+        renderBudget,
+      );
     },
   );
 
-  command('context', 'the context pack for a task').action(async (argument: string, { json, ...flags }: TaskFlags) => {
-    const task = await textOf(argument, signal);
-    print(await look((supervisor) => supervisor.context({ ...flags, task, signal })), json, ({ text }) =>
-      printable(text),
-    );
-  });
+  command('context', 'the context pack for a task').action(
+    async (_: string, { json, ...flags }: TaskFlags, { args }: Command) => {
+      const task = await taskOf(args, signal);
+      print(
+        await look((supervisor) => supervisor.context({ ...flags, task, cwd: process.cwd(), signal })),
+        json,
+        ({ text }) => printable(text),
+      );
+    },
+  );
 
   command('run', 'brief an agent, verify its work, and retry on FAIL: exits as verify does')
     .usage('[options] <task> -- <agent...>')
@@ -67,9 +87,15 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
     .option('--attempts <count>', `editing turns at most (default ${LIMITS.attempts})`, attemptsOf)
     .option('--timeout <seconds>', 'for each verification', secondsAsMs)
     .option('--turn-timeout <seconds>', 'for each turn of the agent', secondsAsMs)
-    .action(async (argument: string, agent: string[], flags: RunFlags) => {
+    .action(async (_: string, __: string[], flags: RunFlags, { args }: Command) => {
       const { json, timeout: timeoutMs, turnTimeout: turnTimeoutMs, ...rest } = flags;
-      const task = await textOf(argument, signal);
+      // Of two separators, the first ends the flags and the second ends the task.
+      const isGuarded = args.length === process.argv.length - process.argv.indexOf('--') - 1;
+      const separator = isGuarded ? process.argv.indexOf('--') + 2 : process.argv.indexOf('--');
+      const agent = process.argv[separator] === '--' ? process.argv.slice(separator + 1) : [];
+      if (agent.length === 0)
+        throw new Fault('BAD_OPTION', 'Give the task, then -- and the agent: ues run "TASK" -- AGENT');
+      const task = await taskOf(args.slice(0, -agent.length), signal);
       await using supervisor = await createSupervisor({ root: findRoot(process.cwd()), progress: true });
       // A result holds the notes. Without one, they must still say where the user's work was kept.
       const notes: string[] = [];

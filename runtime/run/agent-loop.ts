@@ -4,6 +4,7 @@ import { agentLoopMachine } from '../../machines/agent-loop.ts';
 import type { Pack } from '../../machines/contracts/context.ts';
 import type { AgentResult, FinishedTurn, Turn } from '../../machines/contracts/run.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
+import { signalsOf } from '../../machines/policy/budget/task-signals.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { checkPlaceholders, promptFor, type Briefing } from '../../machines/policy/pack/prompt.ts';
 import { takeTurn, type TurnOutcome } from './agent-turn.ts';
@@ -56,21 +57,25 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
       edit: fromPromise(async ({ input }) => !(await turnOf('edit', input.attempt)).failure),
       verify: fromPromise(async () => {
         result = await run.verify({ signal, timeoutMs, onProgress });
-        return result.verdict;
+        // Nobody who asks for a typo means the agent to mend what was already broken.
+        const isOld = result.failures.every(({ status }) => status === 'already-failing');
+        return { verdict: result.verdict, isWorthRetrying: !(isOld && signalsOf(task).shape) };
       }),
     },
   });
   const chart = createChart(host.settings.trace, machine, { input: { attempts }, label: run.id });
   const { ending, error } = await toPromise(chart.start());
+  const earlierNotes = run.record.notes;
   await run.close();
   for (const note of run.record.notes) options.onNote?.(note);
   if (ending === 'abandoned' || !result) throw error;
 
   const { record } = run;
-  const idle = record.changed.length === 0 ? ['The agent changed no file.'] : [];
+  // Outside git a deletion leaves no trace.
+  const idle = record.changed.length === 0 && host.settings.gitTop ? ['The agent changed no file.'] : [];
   const final = {
     ...result,
-    notes: [...new Set([...result.notes, ...record.notes, ...idle])],
+    notes: [...new Set([...result.notes.filter((note) => !earlierNotes.includes(note)), ...record.notes, ...idle])],
     run: { ...record, turns },
   };
   if (ending !== 'unfinished') return final;

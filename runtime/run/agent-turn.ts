@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { firstAbortOf } from '../../actors/shared/abort.ts';
 import { takeLease } from '../../actors/shared/lease.ts';
 import { connect } from '../../actors/shared/messaging.ts';
@@ -28,6 +30,12 @@ function failureOf({ code, signal, spawnError }: Exit, program: string | undefin
       `The agent ${JSON.stringify(program)} could not be started (${spawnError}). Give a program that is on the PATH, or its path.`,
     );
   return signal ? `The agent was ended by ${signal}.` : code === 0 ? undefined : `The agent exited with code ${code}.`;
+}
+
+/** A plan comes last, after whatever the agent printed on its way. */
+async function endOf(file: string): Promise<string> {
+  const start = Math.max(0, (await stat(file)).size - LIMITS.planBytes);
+  return await text(createReadStream(file, { start }));
 }
 
 /** One process of the agent. Whatever it leaves running ends with its turn, so nothing edits during the proof. */
@@ -65,7 +73,7 @@ export async function takeTurn(
   using waiting = firstAbortOf(signal, timeout);
   try {
     const { exit } = await processes.next({ id }, waiting.signal);
-    return { failure: exit && failureOf(exit, agent[0]), output: log ? await readFile(log, 'utf8') : '' };
+    return { failure: exit && failureOf(exit, agent[0]), output: log ? await endOf(log) : '' };
   } catch (error) {
     if (error !== timeout.reason) throw error;
     return { failure: `The agent was stopped after ${duration(turnTimeoutMs)}.`, output: '' };

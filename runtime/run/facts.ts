@@ -14,6 +14,8 @@ export class RunFacts {
   changed: string[] = [];
   setbacks: Setback[] = [];
   runtimeFailure: string | undefined;
+  /** What has become of the user's uncommitted work, as last seen. */
+  overwritten: string[] = [];
   readonly notes = new Set<string>();
   /** Once grounded, a file counts for the budget until the run ends. */
   readonly #ever = new Map<string, GroundedFile>();
@@ -21,6 +23,10 @@ export class RunFacts {
 
   get grounded(): GroundedFile[] {
     return [...this.#ever.values()];
+  }
+
+  get allNotes(): string[] {
+    return [...this.notes, ...this.overwritten];
   }
 
   get scope(): Scope {

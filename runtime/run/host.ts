@@ -1,5 +1,4 @@
 import type { Settings } from '../../actors/shared/actor.ts';
-import type { Pin } from '../../machines/contracts/pin.ts';
 import type { Send } from '../../machines/contracts/service.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import type { VerifyOptions } from '../options.ts';
@@ -10,6 +9,7 @@ export interface RunHost {
   send: Send;
   /** The one road to a verdict. `baseline` is a git tree. */
   verify(options: VerifyOptions, baseline: string | null): Promise<VerifyResult>;
-  /** Those with copies on disk. The supervisor lets go of what is left here when it closes. */
-  pins: Set<Pin>;
+  closed: AbortSignal;
+  /** For each run with copies on disk. The supervisor calls what is left here as it closes, with a way to send that still works. */
+  releases: Set<(send: Send) => Promise<void>>;
 }

@@ -22,13 +22,13 @@ export interface RunOptions extends CallOptions {
   risk?: 'normal' | 'high';
   /** `long-horizon` makes the run DEEP. */
   mode?: 'normal' | 'long-horizon';
+  /** Where the task was given: its paths may start there, and a command-line agent does. The root by default. */
+  cwd?: string;
 }
 
 export interface AgentOptions extends RunOptions, Pick<VerifyOptions, 'timeoutMs' | 'onProgress'> {
   /** A program and its arguments. The prompt takes the place of `{prompt}` or `{prompt-file}`, or else is its input. */
   agent: string[];
-  /** Where the agent starts. The root by default. */
-  cwd?: string;
   /** Editing turns at most. 3 by default. */
   attempts?: number;
   /** For each turn. One hour by default. */
@@ -73,6 +73,7 @@ const text = z.string('text');
 const run = {
   ...CALL,
   task: text,
+  cwd: z.optional(z.string('the path of a folder')),
   risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
   mode: z.optional(z.enum(['normal', 'long-horizon'], '"normal" or "long-horizon"')),
 };
@@ -85,7 +86,6 @@ const SHAPES = {
   runAgent: {
     ...run,
     agent: z.array(z.string(command), command).check(z.refine(([program]) => Boolean(program), command)),
-    cwd: z.optional(z.string('the path of a folder')),
     attempts: whole(LIMITS.mostAttempts),
     turnTimeoutMs: milliseconds,
     timeoutMs: milliseconds,

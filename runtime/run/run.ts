@@ -52,6 +52,7 @@ export class Run implements AsyncDisposable {
   readonly #advice: RunAdvice;
   readonly #history: RunHistory;
   readonly #chart: Actor<typeof runMachine>;
+  readonly #hostClosed: AbortSignal;
   readonly #closed = new AbortController();
   #request: Request = { options: {} };
   #inquiry: Inquiry | undefined;
@@ -60,6 +61,7 @@ export class Run implements AsyncDisposable {
 
   private constructor(host: RunHost, options: RunOptions, isCopied: boolean) {
     this.#options = options;
+    this.#hostClosed = host.closed;
     this.#history = new RunHistory(this.id, host.settings.trace);
     const work = (this.#work = new RunWork(host, options));
     const advice = (this.#advice = new RunAdvice(host, this.id, options, work));
@@ -70,9 +72,7 @@ export class Run implements AsyncDisposable {
     };
     const machine = runMachine.provide({
       actors: {
-        discover: fromPromise(() =>
-          work.discover(this.id, { isCopied, isShaped: task.shape !== undefined }).catch(keepError),
-        ),
+        discover: fromPromise(() => work.discover(this.id, isCopied, task).catch(keepError)),
         survey: fromPromise(() => work.survey(this.#request.options.signal)),
         prove: fromPromise(async ({ input: { isDeep } }) => {
           const request = this.#request;
@@ -114,7 +114,7 @@ export class Run implements AsyncDisposable {
     await waitFor(run.#chart.start(), (state) => phaseOf(state) !== 'discovering');
     if (run.phase !== 'closed') return run;
     await run.close();
-    throw run.#error;
+    throw run.#error ?? host.closed.reason;
   }
 
   /** What was decided, and why. It is decided again whenever the evidence changes. */
@@ -124,11 +124,11 @@ export class Run implements AsyncDisposable {
 
   /** `planning`: ask the agent for a plan, and hand it to `submitPlan`. */
   get phase(): Phase {
-    return phaseOf(this.#chart.getSnapshot());
+    return this.#hostClosed.aborted ? 'closed' : phaseOf(this.#chart.getSnapshot());
   }
 
   get record(): RunRecord {
-    const { grounded, discovery, changed, notes } = this.#work.facts;
+    const { grounded, discovery, changed, allNotes: notes } = this.#work.facts;
     return structuredClone({
       id: this.id,
       budget: this.budget,
@@ -139,7 +139,7 @@ export class Run implements AsyncDisposable {
       consultations: this.#advice.consultations,
       discoveryOperations: discovery.operations,
       changed,
-      notes: [...notes],
+      notes,
     });
   }
 
@@ -171,7 +171,7 @@ export class Run implements AsyncDisposable {
     return await this.#whileOpen(options.signal, async (signal) => {
       await this.#whenClearFor('plan', signal);
       const text = options.plan.slice(0, LIMITS.taskChars);
-      const { files, missing } = await this.#work.ground({ source: 'plan', text, symbols: 'never', files: [] }, signal);
+      const { files, missing } = await this.#work.ground({ source: 'plan', text, symbols: 'none', files: [] }, signal);
       this.#chart.send({ type: 'SCOPE', scope: this.#work.facts.scope });
       this.#chart.send({ type: 'PLANNED' });
       return structuredClone((this.#history.lists.plan = { files: files.map(({ path }) => path), missing }));
@@ -201,7 +201,7 @@ export class Run implements AsyncDisposable {
   /** Ends its calls in progress, and drops the copies of uncommitted files that are still as they were. */
   async close(): Promise<void> {
     this.#closed.abort(new Fault('CLOSED', 'The run is closed.'));
-    if (this.phase !== 'closed') this.#chart.send({ type: 'CLOSE' });
+    if (phaseOf(this.#chart.getSnapshot()) !== 'closed') this.#chart.send({ type: 'CLOSE' });
     await waitFor(this.#chart, (state) => state.status === 'done');
   }
 
@@ -268,7 +268,7 @@ export class Run implements AsyncDisposable {
     this.#chart.send({ type: 'VERIFY' });
     await waitFor(this.#chart, (state) => phaseOf(state) !== 'verifying');
     if (!request.result) throw this.#error;
-    return { ...request.result, notes: [...new Set([...request.result.notes, ...this.#work.facts.notes])] };
+    return { ...request.result, notes: [...new Set([...request.result.notes, ...this.#work.facts.allNotes])] };
   }
 
   /** Work that may not overlap a consultation waits for its end. */

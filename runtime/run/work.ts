@@ -1,13 +1,16 @@
 import path from 'node:path';
 import { connect } from '../../actors/shared/messaging.ts';
+import { fromRoot } from '../../actors/shared/paths.ts';
 import { contextService, type Grounding, type GroundRequest } from '../../machines/contracts/context.ts';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import type { Pin } from '../../machines/contracts/pin.ts';
-import type { Client } from '../../machines/contracts/service.ts';
+import type { Client, Send } from '../../machines/contracts/service.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { workspaceService } from '../../machines/contracts/workspace.ts';
 import type { Scope } from '../../machines/policy/budget/evidence.ts';
-import { failureHeading, listOf } from '../../machines/policy/wording.ts';
+import type { TaskSignals } from '../../machines/policy/budget/task-signals.ts';
+import { describeOverwritten } from '../../machines/policy/overwritten.ts';
+import { failureHeading } from '../../machines/policy/wording.ts';
 import { definedVariables, type VerifyOptions } from '../options.ts';
 import { persistent } from '../request.ts';
 import { RunFacts } from './facts.ts';
@@ -32,15 +35,20 @@ export class RunWork {
   }
 
   /** The work tree is pinned beside discovery, so the first turn waits for neither after the other. */
-  async discover(name: string, how: { isCopied: boolean; isShaped: boolean }): Promise<Scope> {
-    const { task: text, signal } = this.#options;
-    const symbols = how.isShaped ? 'unless-paths' : undefined;
-    const pinning = this.#workspace.pin({ name, isCopied: how.isCopied }, signal).then(({ pin, uncommitted }) => {
+  async discover(name: string, isCopied: boolean, { shape, soundsHard }: TaskSignals): Promise<Scope> {
+    const { task: text, cwd = '.', signal } = this.#options;
+    const { root } = this.#host.settings;
+    // In "a total disaster" and "a typo on the login page", the words are not the functions.
+    const symbols = shape ? 'leads' : soundsHard ? 'marked' : 'all';
+    const folder = fromRoot(root, path.resolve(root, cwd));
+    const pinning = this.#workspace.pin({ name, isCopied }, signal).then(({ pin, uncommitted, orphans }) => {
       this.#pin = pin;
-      if (how.isCopied && pin.files.length > 0) this.#host.pins.add(pin);
+      if (isCopied && pin.files.length > 0) this.#host.releases.add(this.#unpin);
       this.facts.uncommitted = uncommitted;
+      for (const orphan of orphans)
+        this.facts.notes.add(`A run was killed. Copies of the uncommitted work from before it are in ${orphan}`);
     });
-    const grounding = this.ground({ source: 'task', text, symbols, files: [] }, signal);
+    const grounding = this.ground({ source: 'task', text, symbols, folder, files: [] }, signal);
     await Promise.allSettled([pinning, grounding]);
     const [{ files: _, ...discovery }] = await Promise.all([grounding, pinning]);
     this.facts.discovery = discovery;
@@ -54,9 +62,13 @@ export class RunWork {
   }
 
   async survey(signal: AbortSignal | undefined): Promise<Scope> {
-    const changed = this.#pin ? await this.#workspace.changesSince(this.#pin, signal) : [];
+    const pin = this.#pin;
+    if (!pin) return this.facts.scope;
+    const { changed, overwritten } = await this.#workspace.changesSince(pin, signal);
+    this.facts.overwritten = describeOverwritten(overwritten);
     const files = changed.map((file) => ({ path: file, reason: 'changed by this run' }));
-    if (files.length > 0) await this.ground({ source: 'change', text: '', files }, signal);
+    const earlier = pin.head ?? undefined;
+    if (files.length > 0) await this.ground({ source: 'change', text: '', symbols: 'none', files, earlier }, signal);
     else this.facts.ground('change', []);
     this.facts.changed = changed;
     return this.facts.scope;
@@ -80,7 +92,7 @@ export class RunWork {
       ];
     });
     const text = failures.map(({ message }) => message).join('\n');
-    await this.ground({ source: 'failure', text, symbols: 'never', files }, signal);
+    await this.ground({ source: 'failure', text, symbols: 'none', files }, signal);
     return this.facts.scope;
   }
 
@@ -91,17 +103,13 @@ export class RunWork {
   }
 
   async release(): Promise<void> {
-    const pin = this.#pin;
-    if (!pin || !this.#host.pins.has(pin)) return;
-    const { kept, unsaved } = await this.#workspace.unpin(pin);
-    this.#host.pins.delete(pin);
-    const note = (files: string[], copies: string): void => {
-      if (files.length > 0)
-        this.facts.notes.add(`Uncommitted work in ${listOf(files)} has changed during the run. ${copies}`);
-    };
-    note(kept, `Copies from before it are in ${pin.folder}${path.sep}`);
-    note(unsaved, 'There is no copy of a secret or very large file.');
+    if (this.#host.releases.has(this.#unpin)) await this.#unpin(persistent(this.#host));
   }
+
+  readonly #unpin = async (send: Send): Promise<void> => {
+    if (this.#pin) this.facts.overwritten = describeOverwritten(await connect(workspaceService, send).unpin(this.#pin));
+    this.#host.releases.delete(this.#unpin);
+  };
 
   /** The git tree of the work tree as the run found it. It is made when it is first needed, not before the first turn. */
   async baseline(signal: AbortSignal | undefined): Promise<string | null> {

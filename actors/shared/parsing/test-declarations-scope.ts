@@ -18,6 +18,8 @@ export interface Scope {
 }
 
 const RUNNER = /^(?:node:test|bun:test|vitest|@jest\/globals|mocha|uvu|tape?|ava|@playwright\/test)$/;
+/** These export the function that declares a test as their default. */
+const CALLABLE_RUNNER = /^(?:node:test|tape|ava|@playwright\/test)$/;
 const ASSERTIONS = /assert|^(?:chai|expect|should|expect-type|tsd)$/;
 const TYPE_KEYS = new Set(['typeAnnotation', 'typeArguments', 'typeParameters', 'returnType']);
 
@@ -77,15 +79,16 @@ function loadedBy(value: Node): string | undefined {
 
 export function scopeOf(file: string, program: Node): Scope {
   const scope: Scope = { imports: new Map(), functions: new Map(), values: new Map() };
-  const bind = (local: Node | undefined, exported: Node | undefined, source: string): void => {
+  const bind = (local: Node | undefined, exported: string | undefined, source: string): void => {
     const name = nameOf(local);
-    if (name) scope.imports.set(name, { name: nameOf(exported) ?? name, ...originOf(file, source) });
+    const isDeclarer = CALLABLE_RUNNER.test(source) && (exported ?? 'default') === 'default';
+    if (name) scope.imports.set(name, { name: isDeclarer ? 'test' : (exported ?? name), ...originOf(file, source) });
   };
   const statements = children(program, 'body').map((statement) => child(statement, 'declaration') ?? statement);
   const topLevel = new Set(statements.flatMap((statement) => children(statement, 'declarations')));
   walk(program, (node) => {
     for (const one of node.type === 'ImportDeclaration' ? children(node, 'specifiers') : []) {
-      bind(child(one, 'local'), child(one, 'imported'), nameOf(child(node, 'source')) ?? '');
+      bind(child(one, 'local'), nameOf(child(one, 'imported')), nameOf(child(node, 'source')) ?? '');
     }
     const id = child(node, 'id');
     const name = nameOf(id);
@@ -93,8 +96,9 @@ export function scopeOf(file: string, program: Node): Scope {
     if (!id || !value) return;
     const source = loadedBy(value);
     if (source !== undefined) {
-      bind(id, undefined, source);
-      for (const property of children(id, 'properties')) bind(child(property, 'value'), child(property, 'key'), source);
+      bind(id, RUNNER.test(source) ? chainOf(value).names[1] : undefined, source);
+      for (const property of children(id, 'properties'))
+        bind(child(property, 'value'), nameOf(child(property, 'key')), source);
     } else if (name && isFunction(value)) scope.functions.set(name, value);
     else if (name && topLevel.has(node)) scope.values.set(name, value);
   });

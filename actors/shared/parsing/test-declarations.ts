@@ -30,6 +30,7 @@ class TestFile {
   readonly #scope: Scope;
   readonly #reader: BodyReader;
   readonly #found: { test: DeclaredTest; isFocused: boolean }[] = [];
+  readonly #wrapped = new Set<Node>();
   #hasFocus = false;
 
   constructor(text: string, scope: Scope) {
@@ -40,6 +41,7 @@ class TestFile {
 
   read(program: Node): Declarations {
     const top: Setting = { titles: [], mode: 'runs', guards: [], isTable: false, isFocused: false, subjects: [] };
+    this.#findWrapped(program);
     this.#visitSuite(program, top);
     // A script that asserts as it loads is one test, unless it is there to be imported.
     if (this.#found.length === 0 && !EXPORTS.test(this.#text)) this.#add(program, top, true);
@@ -56,11 +58,29 @@ class TestFile {
     };
   }
 
+  /** Outside any test, `scenario('a title', () => { assert... })` declares one, through a wrapper of the project's. */
+  #findWrapped(program: Node): void {
+    walk(program, (node) => {
+      if (node.type === 'FunctionDeclaration' || node.type === 'VariableDeclarator') return false;
+      if (node.type !== 'CallExpression') return true;
+      const declarer = this.#declarer(node);
+      if (declarer) return !declarer.isTest;
+      const [name = '', ...modifiers] = chainOf(node).names;
+      const [title, ...rest] = children(node, 'arguments');
+      const code = rest.findLast(isFunction);
+      const hasTitle = typeof title?.value === 'string' || title?.type === 'TemplateLiteral';
+      if (!code || !hasTitle || !modifiers.every((one) => MODIFIER.test(one))) return !/^(?:before|after)/.test(name);
+      if (this.#reader.read(code).assertions.length === 0) return true;
+      this.#wrapped.add(node);
+      return false;
+    });
+  }
+
   /** The standard name for what a variable stands for: an import under another name, a uvu suite, `test.extend()`. */
   #standardName(name: string): string {
     const imported = this.#scope.imports.get(name);
     if (imported?.origin === 'runner' && imported.name !== name) return imported.name;
-    if (imported?.origin === 'runner' && /^(?:tape?|ava)$/.test(name)) return 'test';
+    if (imported?.origin === 'runner' && name === 'tap') return 'test';
     const value = this.#scope.values.get(name);
     const [first = ''] = chainOf(child(value, 'consequent') ?? value).names;
     if (!DECLARER.test(first)) return name;
@@ -72,7 +92,7 @@ class TestFile {
     const { names, calls } = chainOf(node);
     const args = children(node, 'arguments');
     const hasCode = args.some(isFunction);
-    const isSubtest = names[1] === 'test' && hasCode;
+    const isSubtest = (names[1] === 'test' && hasCode) || this.#wrapped.has(node);
     const [, prefix, test] = DECLARER.exec(isSubtest ? 'test' : this.#standardName(names[0] ?? '')) ?? [];
     const modifiers = names.slice(1);
     if (prefix === undefined || args.length === 0 || !modifiers.every((name) => MODIFIER.test(name))) return undefined;

@@ -11,7 +11,7 @@ function floorOf(evidence: Evidence): Omit<BudgetReason, 'impact'> | undefined {
   const { task, scope } = evidence;
   if (evidence.isDeclaredHighRisk) return { signal: 'a declared high risk', basis: 'caller' };
   if (evidence.isLongHorizon) return { signal: 'a declared long horizon', basis: 'caller' };
-  if (scope?.domains.length) return { signal: 'sensitive code', basis: 'repository' };
+  if (scope?.domains.length && !isDeterministic(evidence)) return { signal: 'sensitive code', basis: 'repository' };
   if (evidence.verifierFailures >= BOUNDS.deepVerifierFailures)
     return { signal: 'repeated verifier failure', basis: 'verifier' };
   if (task.hasPhases) return { signal: 'explicit phases', basis: 'task-text' };

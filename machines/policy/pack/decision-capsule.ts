@@ -27,7 +27,7 @@ export function decisionCapsule(request: PackRequest): string[] {
       ...grounded.slice(0, 2).map(({ path, reason }) => `${path}: ${reason}`),
       ...when(changed.length > 0, `${count(changed.length, 'file')} changed so far`),
     ],
-    'KNOWN FILES': when(grounded.length > 0, listOf(grounded.map(({ path }) => path))),
+    'KNOWN FILES': when(grounded.length > 0, listOf([...new Set(grounded.map(({ path }) => path))])),
     'CURRENT FAILURE': [
       failure ? failureHeading(failure) : (latest?.reasons[0]?.message ?? []),
       runtimeFailure ?? [],

@@ -9,7 +9,7 @@ export interface Source {
 }
 
 /** A longer line is data or minified code, and would crowd out everything else. */
-const LINE_CHARS = 500;
+export const LINE_CHARS = 500;
 /** Of the space, for one range: of the best file, and of any other. */
 const [LEADING_SHARE, SHARE] = [0.4, 0.2];
 /** A file's next range is worth as much as the first range of the file this many places further down. */

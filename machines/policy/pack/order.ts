@@ -17,8 +17,13 @@ export interface Leads {
   remembered: Candidate[];
 }
 
+export interface Listed extends Candidate {
+  /** False for a file that only fills the list: nothing in it bears on the task. */
+  isWanted: boolean;
+}
+
 /** The files of a pack. What the run has observed comes before what a search suggests. */
-export function orderFiles(request: PackRequest, leads: Leads, has: (path: string) => boolean): Candidate[] {
+export function orderFiles(request: PackRequest, leads: Leads, has: (path: string) => boolean): Listed[] {
   const { executed, remembered } = leads;
   const { grounded, changed, uncommitted, setbacks, budget, stage } = request;
   const from = (source: GroundedFile['source']): Candidate[] =>
@@ -48,9 +53,14 @@ export function orderFiles(request: PackRequest, leads: Leads, has: (path: strin
     ranked,
   ].flat();
   const merged = new Map<string, Candidate>();
-  for (const file of inOrder.filter(({ path }) => has(path))) {
+  for (const file of inOrder) {
+    if (!merged.has(file.path) && (merged.size === most || !has(file.path))) continue;
     const first = merged.get(file.path) ?? file;
     merged.set(file.path, { ...first, ranges: [...new Set([...first.ranges, ...file.ranges])] });
   }
-  return [...merged.values()].slice(0, most);
+  const known = new Set([grounded, executed, remembered].flat().map(({ path }) => path));
+  return [...merged.values()].map((file, place) => ({
+    ...file,
+    isWanted: place === 0 || file.ranges.length > 0 || known.has(file.path),
+  }));
 }

@@ -34,3 +34,17 @@ export function section(title: string, rows: string[], chars: number, rest?: (le
 export function linesOf(text: string): string[] {
   return text.replace(/\r?\n$/, '').split(/\r?\n/);
 }
+
+/**
+ * Leaves out each line that redaction alters, and never grows. An agent that saw a placeholder inside a line of code
+ * might write it back to the file.
+ */
+export function withoutSecretLines(text: string, redacted: string): string {
+  if (text === redacted) return text;
+  const clean = new Set(redacted.split('\n'));
+  const hide = (line: string): string => `${/^\d+: /.exec(line)?.[0] ?? ''}(secret)`.slice(0, line.length);
+  return text
+    .split('\n')
+    .map((line) => (clean.has(line) ? line : hide(line)))
+    .join('\n');
+}

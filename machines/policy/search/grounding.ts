@@ -34,8 +34,8 @@ export function ground(
 ): Pick<Discovery, 'mentions' | 'missing' | 'ambiguous'> {
   const mentions = new Map<number, Mention>();
   const ambiguous = new Set<string>();
-  const mention = (file: number, by: Mention['by'], name: string, line: number | undefined): void => {
-    const earlier = mentions.get(file) ?? { path: catalog.pathOf(file), by, name };
+  const mention = (file: number, by: Mention['by'], name: string, line: number | undefined, isBare = false): void => {
+    const earlier = mentions.get(file) ?? { path: catalog.pathOf(file), by, name, ...(isBare && { isBare }) };
     mentions.set(file, line === undefined ? earlier : { line, ...earlier });
   };
 
@@ -53,7 +53,7 @@ export function ground(
     const named = all.filter((file) => mentions.has(file));
     const files = named.length > 0 ? named : all;
     if (files.length <= (cause === 'shape' ? SEARCH_LIMITS.filesPerName : 1)) {
-      for (const file of files) mention(file, 'symbol', name, definers.get(name)?.get(file));
+      for (const file of files) mention(file, 'symbol', name, definers.get(name)?.get(file), cause === 'bare');
     } else if (named.length === 0) ambiguous.add(name);
   }
   const missing = references.filter(({ files }) => files.length === 0).map(({ name }) => name);
