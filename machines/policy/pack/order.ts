@@ -48,6 +48,7 @@ export function orderFiles(request: PackRequest, leads: Leads, has: (path: strin
     // A scope that is small enough for LIGHT is the answer. A wider one is only a lead, which the search has weighed.
     stage === 'LIGHT' ? ranked.filter(({ path }) => reasons.has(path)) : ranked.slice(0, SUREST),
     named,
+    ranked.slice(0, SUREST).filter(({ ranges }) => ranges.length > 0),
     remembered.slice(0, REMEMBERED),
     uncommitted.slice(0, UNCOMMITTED).map((path) => ({ path, reason: 'has uncommitted changes', ranges: [] })),
     ranked,
