@@ -26,8 +26,24 @@ function nameIn(patterns: RegExp[], code: string): string | undefined {
   return undefined;
 }
 
-function nameDefinedBy(language: Language, code: string, isOutermost: boolean): string | undefined {
-  return nameIn(language.anywhere, code) ?? (isOutermost ? nameIn(language.outermost, code) : undefined);
+/** What follows the bracket that closes the one at `column` of line `index`: the rest of its line, and the next. */
+function afterBrackets(lines: string[], index: number, column: number): string {
+  let depth = 0;
+  for (let at = index; at < index + SEARCH_LIMITS.headerLines; at++) {
+    const line = (lines[at] ?? '').slice(0, SEARCH_LIMITS.minifiedLineChars);
+    for (let place = at === index ? column : 0; place < line.length; place++) {
+      if (line[place] === '(') depth++;
+      else if (line[place] === ')' && --depth === 0) {
+        return `${line.slice(place + 1)}\n${lines[at + 1] ?? ''}`.slice(0, SEARCH_LIMITS.definitionChars);
+      }
+    }
+  }
+  return '';
+}
+
+function headerName({ header }: Language, code: string, lines: string[], index: number, indent: number): string | undefined {
+  const match = header?.start.exec(code);
+  return match && header?.body.test(afterBrackets(lines, index, indent + match[0].length - 1)) ? match[1] : undefined;
 }
 
 function codeOf(line: string, indent: number): string {
@@ -37,7 +53,9 @@ function codeOf(line: string, indent: number): string {
 /** A quick test of one line: false only where `definitionsOf` would find nothing there either. */
 export function mayDefine(path: string, line: string, name: string): boolean {
   const language = languageOf(path);
-  return language !== undefined && nameDefinedBy(language, codeOf(line, indentOf(line)), true) === name;
+  if (!language) return false;
+  const code = codeOf(line, indentOf(line));
+  return [...language.anywhere, ...language.outermost, language.header?.start].some((pattern) => pattern?.exec(code)?.[1] === name);
 }
 
 /** In the order of their first lines. One ends where the indentation returns to its own. */
@@ -60,7 +78,10 @@ export function definitionsIn(path: string, lines: string[]): Definition[] {
         if (last.indent === indent && CONTINUATION.test(code)) break;
         last.definition.end = last.indent === indent && CLOSER.test(code) ? number : lastCodeLine;
       }
-      const name = nameDefinedBy(language, code, indent <= outermostIndent && open.length === 0);
+      const name =
+        nameIn(language.anywhere, code) ??
+        headerName(language, code, lines, number - 1, indent) ??
+        (indent <= outermostIndent && open.length === 0 ? nameIn(language.outermost, code) : undefined);
       if (name) {
         const definition = { name, start: number, end: number };
         definitions.push(definition);

@@ -4,6 +4,8 @@ export interface Language {
   anywhere: RegExp[];
   /** Constants and variables, which only count outside functions. */
   outermost: RegExp[];
+  /** A name and its opening bracket. It is a call or a declaration, unless `body` follows the closing one. */
+  header?: { start: RegExp; body: RegExp };
   /** Between two of these lies text, not code. */
   longQuote?: RegExp;
 }
@@ -25,11 +27,13 @@ const script: Language = {
     pattern`${MODIFIERS}function\b[ *]*${NAME}`,
     TYPE,
     pattern`${MODIFIERS}(?:type|namespace) ${NAME} *[<={]`,
-    pattern`${MODIFIERS}(?:let |var )?(?:[\w$]+\.)*${NAME}(?:: [^=]+)? *= *${ARROW}`,
+    pattern`${MODIFIERS}(?:let |var |#)?(?:[\w$]+\.)*${NAME}(?:: [^=]+)? *= *${ARROW}`,
     pattern`${NAME}: *(?:async )?(?:function\b|\([^()]*\) *=> *\{$)`,
-    pattern`${MODIFIERS}(?:[gs]et )?[*#]? ?${NOT_STATEMENT}${NAME} ?(?:<[^()]*>)?\((?:[^()]|\([^()]*\))*\)(?:: [^;]+?)? *\{(?:.*\})?$`,
-    pattern`(?:(?:public|private|protected|static|async|override) )+${NAME}(?:<[^()]*>)?\(\{?$`,
   ],
+  header: {
+    start: pattern`${MODIFIERS}(?:[gs]et )?[*#]? ?${NOT_STATEMENT}${NAME} ?(?:<[^()]*>)?\(`,
+    body: /^(?:: [^;\n]+?)? *\{/,
+  },
   outermost: [pattern`(?:export )?(?:declare )?(?:const|let|var) ${NAME}(?![\w$]| *= *(?:require|await import)\()`],
 };
 
@@ -43,14 +47,16 @@ const python: Language = {
 const braces: Language = {
   anywhere: [
     TYPE,
-    pattern`${ANNOTATIONS}${NOT_STATEMENT}(?:[\w:<>,.?\[\]]+[ *&]+)+(?:\w+::)*~?${NOT_STATEMENT}${NAME}(?:<[\w, ]*>)? ?\((?:[^;]*$|.*(?:\}$|=>))`,
     pattern`(?:public|protected|internal) [\w<>,.?\[\] ]+ ${NAME} *(?:\{ *get|=>)`,
     pattern`${MODIFIERS}(?:[\w<>,.?\[\]]+ )([A-Z][A-Z\d_]+) *=`,
     pattern`# *define +${NAME}`,
     pattern`[-+] ?\([^()]*\) ?${NAME}`,
   ],
+  header: {
+    start: pattern`${ANNOTATIONS}${NOT_STATEMENT}(?:[\w:<>,.?\[\]]+[ *&]+)*(?:\w+::)*~?${NOT_STATEMENT}${NAME}(?:<[\w, ]*>)? ?\(`,
+    body: /^(?:[\w\s<>,.:*&-]*(?:\{|=>)|\s*: *\w+ ?[({])/,
+  },
   outermost: [
-    pattern`(?:\w+::)*${NOT_STATEMENT}${NAME} ?\([^;]*$`,
     pattern`(?:\} *|typedef [^(]*[ *])${NAME};`,
     pattern`using ${NAME} =`,
   ],

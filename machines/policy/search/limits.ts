@@ -11,6 +11,7 @@ export const SEARCH_LIMITS = {
   minifiedLineChars: 1000,
   /** A definition is told from the start of its line. */
   definitionChars: 240,
+  headerLines: 16,
   chunkLines: { least: 10, most: 80 },
   wordChars: 64,
 
