@@ -1,6 +1,8 @@
 import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { benchContext, type ContextOptions } from './context/bench-context.ts';
+import { corpora } from './context/corpora.ts';
 import { benchSoundness, type SoundnessOptions } from './soundness/bench-soundness.ts';
 import { checkSubjects } from './subjects/check-subjects.ts';
 import { mutatedSubjects } from './subjects/mutated-subjects.ts';
@@ -13,13 +15,13 @@ function positiveInteger(text: string): number {
   return Number(text);
 }
 
-function subjectOption(subjects: readonly Subject[]): Option {
+function subjectOption(subjects: readonly Pick<Subject, 'name'>[]): Option {
   return new Option('--subject <name>', 'only this subject').choices(subjects.map(({ name }) => name));
 }
 
 const program = new Command('npm run bench --');
 
-function benchmark(name: string, subjects: readonly Subject[]): Command {
+function benchmark(name: string, subjects: readonly Pick<Subject, 'name'>[]): Command {
   return program
     .command(name)
     .addOption(subjectOption(subjects))
@@ -39,6 +41,10 @@ benchmark('soundness', mutatedSubjects)
   .option('--only <n>', 'replay just the mutation with this number', positiveInteger)
   .option('--jobs <n>', 'subjects to run at once', positiveInteger, 1)
   .action((options: SoundnessOptions) => benchSoundness(options));
+
+benchmark('context', corpora)
+  .description('time the search index beside codegraph and ripgrep')
+  .action((options: ContextOptions) => benchContext(options));
 
 const allSubjects = [...timedSubjects, ...mutatedSubjects];
 program

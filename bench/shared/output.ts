@@ -20,6 +20,14 @@ export function percent(share: number): string {
   return `${(share * 100).toFixed(1)}%`;
 }
 
+export function atLeast(bound: number, name: string, ratio: number): Target {
+  return { name: `${name}: at least ${bound}x`, measured: times(ratio), met: ratio >= bound };
+}
+
+export function atMost(bound: number, name: string, ratio: number): Target {
+  return { name: `${name}: at most ${bound}x`, measured: times(ratio), met: ratio <= bound };
+}
+
 export function progress(message: string): void {
   console.error(colors.dim(message));
 }

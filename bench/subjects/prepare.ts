@@ -34,20 +34,30 @@ function rewriteManifest(root: string, { testScript, devDependencies }: Subject)
   writeFileSync(file, `${JSON.stringify({ ...manifest, scripts: { test: testScript }, devDependencies }, null, 2)}\n`);
 }
 
-async function install(subject: Subject, place: Place, scratch: string): Promise<void> {
-  const root = place.cwd;
-  rmSync(root, { recursive: true, force: true });
-  mkdirSync(root);
-  // Only npm gets the user's environment: it holds the registry settings.
-  const npmPlace = { cwd: root, env: process.env };
-  const packed = await runOrThrow(
-    ['npm', 'pack', '--silent', '--pack-destination', scratch, subject.package],
-    npmPlace,
-  );
+/** Only npm gets the user's environment: it holds the registry settings. */
+export function npmPlaceOf({ cwd }: Place): Place {
+  return { cwd, env: process.env };
+}
+
+/** Unpacks an npm package, `name@version`, into the place's folder. */
+export async function unpack(spec: string, place: Place, scratch: string): Promise<void> {
+  const packed = await runOrThrow(['npm', 'pack', '--silent', '--pack-destination', scratch, spec], npmPlaceOf(place));
   await runOrThrow(
     ['tar', '-xzf', join(scratch, packed.stdout.trim()), '--strip-components=1', '--no-same-owner'],
     place,
   );
+}
+
+export async function commitAll(place: Place, message: string): Promise<void> {
+  await runOrThrow(['git', 'init', '--quiet'], place);
+  await runOrThrow(['git', 'add', '--all'], place);
+  const settings = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.invalid', '-c', 'gc.auto=0'];
+  await runOrThrow(['git', ...settings, 'commit', '--quiet', '--message', message], place);
+}
+
+async function install(subject: Subject, place: Place, scratch: string): Promise<void> {
+  const root = place.cwd;
+  await unpack(subject.package, place, scratch);
 
   for (const path of listFiles(root, Object.keys(subject.leftOut))) rmSync(join(root, path));
   const addedFiles = { '.gitignore': 'node_modules\n', ...subject.addedFiles };
@@ -55,13 +65,10 @@ async function install(subject: Subject, place: Place, scratch: string): Promise
   rewriteManifest(root, subject);
   await runOrThrow(
     ['npm', 'install', '--include=dev', '--ignore-scripts', '--legacy-peer-deps', '--no-audit'],
-    npmPlace,
+    npmPlaceOf(place),
   );
 
-  await runOrThrow(['git', 'init', '--quiet'], place);
-  await runOrThrow(['git', 'add', '--all'], place);
-  const author = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.invalid'];
-  await runOrThrow(['git', ...author, 'commit', '--quiet', '--message', subject.package], place);
+  await commitAll(place, subject.package);
 }
 
 /** Returns to the committed tree. Untouched files keep their timestamps. */
@@ -70,9 +77,13 @@ export async function restore(place: Place): Promise<void> {
   await runOrThrow(['git', 'clean', '-d', '--force', '--quiet'], place);
 }
 
-/** Installs the subject unless the cache holds it, and hands it over unedited, with no ues state. */
-export async function prepare<S extends Subject>(subject: S): Promise<Checkout<S>> {
-  const folder = join(tmpdir(), `ues-bench-${userInfo().uid}`, subject.name);
+/** A cached folder, which `fill` makes unless the same recipe already has. Its scratch folder is emptied. */
+export async function cached(
+  name: string,
+  recipe: unknown,
+  fill: (place: Place, scratch: string) => Promise<void>,
+): Promise<Place & { scratch: string }> {
+  const folder = join(tmpdir(), `ues-bench-${userInfo().uid}`, name);
   const root = join(folder, 'repo');
   const scratch = join(folder, 'scratch');
   const place = { cwd: root, env: cleanEnvironment(root, scratch) };
@@ -81,15 +92,27 @@ export async function prepare<S extends Subject>(subject: S): Promise<Checkout<S
 
   // Written last, so an interrupted install is never taken for a finished one.
   const stampFile = join(folder, 'stamp');
-  const recipe = [subject.package, subject.devDependencies, subject.testScript, subject.leftOut, subject.addedFiles];
   const stamp = createHash('sha256').update(JSON.stringify(recipe)).digest('hex');
   if (!existsSync(stampFile) || readFileSync(stampFile, 'utf8') !== stamp) {
-    progress(`${subject.name}: installing ${subject.package}`);
+    progress(`${name}: installing`);
     rmSync(stampFile, { force: true });
-    await install(subject, place, scratch);
+    rmSync(root, { recursive: true, force: true });
+    mkdirSync(root);
+    await fill(place, scratch);
     writeFileSync(stampFile, stamp);
   }
+  return { ...place, scratch };
+}
+
+export function forgetState({ cwd }: Place): void {
+  rmSync(join(cwd, '.git', 'ues'), { recursive: true, force: true });
+}
+
+/** Installs the subject unless the cache holds it, and hands it over unedited, with no ues state. */
+export async function prepare<S extends Subject>(subject: S): Promise<Checkout<S>> {
+  const recipe = [subject.package, subject.devDependencies, subject.testScript, subject.leftOut, subject.addedFiles];
+  const place = await cached(subject.name, recipe, (empty, scratch) => install(subject, empty, scratch));
   await restore(place);
-  rmSync(join(root, '.git', 'ues'), { recursive: true, force: true });
-  return { ...place, subject, scratch, testFiles: listFiles(root, subject.tests) };
+  forgetState(place);
+  return { ...place, subject, testFiles: listFiles(place.cwd, subject.tests) };
 }

@@ -25,6 +25,6 @@ export interface TimedSubject extends Subject {
   breakingEdit: { path: string; after: string };
 }
 
-export function selectSubjects<S extends Subject>(subjects: readonly S[], name: string | undefined): S[] {
+export function selectSubjects<S extends { name: string }>(subjects: readonly S[], name: string | undefined): S[] {
   return subjects.filter((subject) => name === undefined || subject.name === name);
 }

@@ -1,4 +1,4 @@
-import { printTable, printTargets, seconds, times, type Target } from '../shared/output.ts';
+import { atLeast, atMost, printTable, printTargets, seconds, times, type Target } from '../shared/output.ts';
 import { median, sum } from '../shared/statistics.ts';
 import type { Cost } from './measure-cpu.ts';
 import type { EditTiming, Measurements } from './measure-subject.ts';
@@ -14,14 +14,6 @@ function totalOf(edits: readonly EditTiming[]): EditTiming {
 
 function speedUp({ uesMs, peerMs }: EditTiming): number {
   return peerMs / uesMs;
-}
-
-function atLeast(bound: number, name: string, ratio: number): Target {
-  return { name: `${name}: at least ${bound}x`, measured: times(ratio), met: ratio >= bound };
-}
-
-function atMost(bound: number, name: string, ratio: number): Target {
-  return { name: `${name}: at most ${bound}x`, measured: times(ratio), met: ratio <= bound };
 }
 
 export function targetsOf({ plain, plainOnAllCores, firstRun, noChange, edits }: Measurements): Target[] {

@@ -41,7 +41,13 @@ function afterBrackets(lines: string[], index: number, column: number): string {
   return '';
 }
 
-function headerName({ header }: Language, code: string, lines: string[], index: number, indent: number): string | undefined {
+function headerName(
+  { header }: Language,
+  code: string,
+  lines: string[],
+  index: number,
+  indent: number,
+): string | undefined {
   const match = header?.start.exec(code);
   return match && header?.body.test(afterBrackets(lines, index, indent + match[0].length - 1)) ? match[1] : undefined;
 }
@@ -55,7 +61,9 @@ export function mayDefine(path: string, line: string, name: string): boolean {
   const language = languageOf(path);
   if (!language) return false;
   const code = codeOf(line, indentOf(line));
-  return [...language.anywhere, ...language.outermost, language.header?.start].some((pattern) => pattern?.exec(code)?.[1] === name);
+  return [...language.anywhere, ...language.outermost, language.header?.start].some(
+    (pattern) => pattern?.exec(code)?.[1] === name,
+  );
 }
 
 /** In the order of their first lines. One ends where the indentation returns to its own. */

@@ -56,10 +56,7 @@ const braces: Language = {
     start: pattern`${ANNOTATIONS}${NOT_STATEMENT}(?:[\w:<>,.?\[\]]+[ *&]+)*(?:\w+::)*~?${NOT_STATEMENT}${NAME}(?:<[\w, ]*>)? ?\(`,
     body: /^(?:[\w\s<>,.:*&-]*(?:\{|=>)|\s*: *\w+ ?[({])/,
   },
-  outermost: [
-    pattern`(?:\} *|typedef [^(]*[ *])${NAME};`,
-    pattern`using ${NAME} =`,
-  ],
+  outermost: [pattern`(?:\} *|typedef [^(]*[ *])${NAME};`, pattern`using ${NAME} =`],
 };
 
 /** Kotlin, Scala, Swift and PHP. */
