@@ -6,11 +6,13 @@ import { SEARCH_LIMITS } from '../../../machines/policy/search/limits.ts';
 import { isSecretFile } from '../../../machines/policy/secret-files.ts';
 import type { Settings } from '../../shared/actor.ts';
 import { fromRoot, statOf } from '../../shared/paths.ts';
-import { settledAtMs, type Signed } from '../../shared/signature.ts';
+import { signatureOf, type Signed } from '../../shared/signature.ts';
 import { listNames } from './list-names.ts';
+import { isSame, Witnesses } from './witnesses.ts';
 
 export interface Entry extends Signed {
   path: string;
+  signature: string;
   isLink: boolean;
 }
 
@@ -25,17 +27,12 @@ export interface Listing {
 interface Roll {
   /** Sorted, each with its absolute path and what was last seen there. */
   files: { path: string; absolute: string; seen: Entry | undefined }[];
-  /** What each was like, if they vouch for the names. */
-  witnesses: Map<string, Signed | undefined> | undefined;
-  takenAtMs: number;
+  witnesses: Witnesses | undefined;
 }
 
-function isSame(a: Signed | undefined, b: Signed | undefined): boolean {
-  return a?.ctimeMs === b?.ctimeMs && a?.mtimeMs === b?.mtimeMs && a?.size === b?.size && a?.ino === b?.ino;
-}
-
-function signed({ size, mtimeMs, ctimeMs, ino }: Stats): Signed {
-  return { size, mtimeMs, ctimeMs, ino };
+function entryOf(path: string, stats: Stats): Entry {
+  const { size, mtimeMs, ctimeMs, ino } = stats;
+  return { size, mtimeMs, ctimeMs, ino, path, signature: signatureOf(stats), isLink: stats.isSymbolicLink() };
 }
 
 /** Lists the repository again and again, asking git only when a folder or an ignore rule has changed. */
@@ -50,7 +47,7 @@ export class Lister {
 
   async list(signal: AbortSignal): Promise<Listing> {
     signal.throwIfAborted();
-    const roll = this.#roll && this.#holds(this.#roll) ? this.#roll : await this.#takeRoll(signal);
+    const roll = this.#roll?.witnesses?.hold() ? this.#roll : await this.#takeRoll(signal);
     this.#roll = roll;
     const entries = this.#withoutStrayLinks(this.#entriesOf(roll));
     const last = this.#last;
@@ -62,29 +59,18 @@ export class Lister {
     return (this.#last = { root: this.#settings.root, catalog, entries });
   }
 
-  #holds({ witnesses, takenAtMs }: Roll): boolean {
-    if (!witnesses || Date.now() - takenAtMs > SEARCH_LIMITS.listingMs) return false;
-    for (const [file, before] of witnesses) if (!isSame(before, statOf(file, 'keep'))) return false;
-    return true;
-  }
-
   async #takeRoll(signal: AbortSignal): Promise<Roll> {
     const { root, gitTop } = this.#settings;
-    const takenAtMs = Date.now();
+    const witnesses = new Witnesses();
     const names = await listNames(root, gitTop !== undefined, signal);
-    const witnesses = new Map<string, Signed | undefined>();
-    const witness = (file: string): Stats | undefined => {
-      const stats = statOf(file, 'keep');
-      witnesses.set(file, stats && signed(stats));
-      return stats;
-    };
     // Git still lists the tracked files of a folder that a link has replaced.
     const folders = new Map<string, boolean>();
     const isReal = (folder: string): boolean => {
       if (!folders.has(folder)) {
         folders.set(
           folder,
-          (folder === '.' || isReal(folderOf(folder))) && witness(path.join(root, folder))?.isDirectory() === true,
+          (folder === '.' || isReal(folderOf(folder))) &&
+            witnesses.add(path.join(root, folder))?.isDirectory() === true,
         );
       }
       return folders.get(folder) === true;
@@ -95,10 +81,8 @@ export class Lister {
       .sort()
       .map((name) => known.get(name) ?? { path: name, absolute: `${root}${path.sep}${name}`, seen: undefined });
     const rules = files.filter((file) => baseName(file.path) === '.gitignore').map((file) => file.absolute);
-    for (const file of [root, ...rules, ...(names.witnesses ?? [])]) witness(file);
-    // One that changed as git looked, or just before, may hide a later change.
-    const isSettled = [...witnesses.values()].every((stats) => !stats || settledAtMs(stats) <= takenAtMs);
-    return { files, witnesses: names.witnesses && isSettled ? witnesses : undefined, takenAtMs };
+    for (const file of [root, ...rules, ...(names.witnesses ?? [])]) witnesses.add(file);
+    return { files, witnesses: names.witnesses && witnesses };
   }
 
   #entriesOf({ files }: Roll): Entry[] {
@@ -106,8 +90,7 @@ export class Lister {
     for (const file of files) {
       const stats = statOf(file.absolute, 'keep');
       if (!isSame(file.seen, stats)) {
-        const isLink = stats?.isSymbolicLink() === true;
-        file.seen = stats && (isLink || stats.isFile()) ? { ...signed(stats), path: file.path, isLink } : undefined;
+        file.seen = stats?.isFile() || stats?.isSymbolicLink() ? entryOf(file.path, stats) : undefined;
       }
       if (file.seen) entries.push(file.seen);
     }

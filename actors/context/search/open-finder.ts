@@ -1,20 +1,22 @@
 import type { Discovery } from '../../../machines/contracts/search.ts';
-import type { Corpus } from '../../../machines/policy/search/corpus.ts';
+import { queryOf } from '../../../machines/policy/search/query.ts';
+import { Ranking, type Sources } from '../../../machines/policy/search/rank.ts';
+import { termsOf, wordsOf } from '../../../machines/policy/search/terms.ts';
 import type { Settings } from '../../shared/actor.ts';
 import type { Governor } from '../../shared/lease.ts';
 import { discover } from './discover.ts';
 import type { Finder, Survey } from './finder.ts';
 import { Lister, type Listing } from './listing.ts';
-import { filesWith, searchFull } from './search-full.ts';
+import { rankFiles } from './rank-files.ts';
 import type { SearchIndex } from './search-index.ts';
 import { searchLight } from './search-light.ts';
 
 function surveyOf(listing: Listing, openIndex: () => Promise<SearchIndex>): Survey {
   let discovered: { text: string; discovery: Discovery } | undefined;
-  let corpus: Corpus | undefined;
-  const indexed = (): Corpus => {
-    if (!corpus) throw new Error('The index must be updated before it is searched.');
-    return corpus;
+  let sources: Sources | undefined;
+  const indexed = (): Sources => {
+    if (!sources) throw new Error('The index must be updated before it is searched.');
+    return sources;
   };
   const survey: Survey = {
     paths: listing.catalog.paths,
@@ -27,12 +29,13 @@ function surveyOf(listing: Listing, openIndex: () => Promise<SearchIndex>): Surv
     searchLight: async (task, signal) => searchLight(listing, task, await survey.discover(task, signal), signal),
     async updateIndex(signal) {
       const update = await (await openIndex()).update(listing, signal);
-      corpus = update.corpus;
+      sources = { catalog: listing.catalog, corpus: update.corpus, history: update.history };
       return { files: listing.entries.length, indexed: update.indexed };
     },
-    searchFull: (task, signal) => searchFull(listing, indexed(), task, signal),
+    searchFull: (task, signal) => rankFiles(listing, new Ranking(indexed(), queryOf(listing.catalog, task)), signal),
     filesWith: (word) =>
-      filesWith(indexed(), word)
+      indexed()
+        .corpus.filesWith(wordsOf(word).flatMap((each) => termsOf(each)))
         .map((file) => listing.catalog.pathOf(file))
         .sort(),
   };

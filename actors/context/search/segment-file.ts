@@ -5,12 +5,12 @@ import type { Segment } from '../../../machines/policy/search/segment.ts';
 
 const WORD = Uint32Array.BYTES_PER_ELEMENT;
 const ARRAYS = ['chunkFiles', 'chunkStarts', 'chunkEnds', 'chunkSizes', 'terms', 'offsets', 'postings'] as const;
-const Header = z.object({ paths: z.array(z.string()), signatures: z.array(z.string()), lengths: z.array(z.int()) });
+const Header = z.object({ names: z.array(z.string()), notes: z.array(z.string()), lengths: z.array(z.int()) });
 
 export function encodeSegment(segment: Segment): Uint8Array {
-  const { paths, signatures } = segment;
+  const { names, notes } = segment;
   const arrays = ARRAYS.map((name) => segment[name]);
-  const header = Buffer.from(JSON.stringify({ paths, signatures, lengths: arrays.map(({ length }) => length) }));
+  const header = Buffer.from(JSON.stringify({ names, notes, lengths: arrays.map(({ length }) => length) }));
   let offset = 2 + Math.ceil(header.length / WORD);
   const words = new Uint32Array(arrays.reduce((sum, { length }) => sum + length, offset));
   const bytes = new Uint8Array(words.buffer);
@@ -38,8 +38,8 @@ export function decodeSegment(stored: Uint8Array): Segment | undefined {
   let offset = 2 + Math.ceil(headerBytes / WORD);
   const arrays = ARRAYS.map((name, index) => [name, words.subarray(offset, (offset += header.lengths[index] ?? 0))]);
   return {
-    paths: header.paths,
-    signatures: header.signatures,
+    names: header.names,
+    notes: header.notes,
     ...(Object.fromEntries(arrays) as Record<(typeof ARRAYS)[number], Uint32Array>),
   };
 }

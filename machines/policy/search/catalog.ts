@@ -39,6 +39,7 @@ export class Catalog {
   readonly #kinds: (FileKind | undefined)[];
   readonly #terms = new Map<string, number[]>();
   readonly #stems = new Map<string, number>();
+  readonly #marks = new Map<RegExp | FileKind, Float32Array>();
   #places: Map<string, number> | undefined;
   #byTail: Map<string, number[]> | undefined;
   #byModule: Map<string, number[]> | undefined;
@@ -60,6 +61,15 @@ export class Catalog {
 
   kindOf(file: number): FileKind {
     return (this.#kinds[file] ??= kindOf(this.pathOf(file)));
+  }
+
+  /** 1 for each file of this kind, or whose path fits this pattern. */
+  marks(test: RegExp | FileKind): Float32Array {
+    const fits = (path: string, file: number): boolean =>
+      typeof test === 'string' ? this.kindOf(file) === test : test.test(path);
+    const marks = this.#marks.get(test) ?? new Float32Array(this.paths.map((path, file) => Number(fits(path, file))));
+    this.#marks.set(test, marks);
+    return marks;
   }
 
   endingIn(tail: string): number[] {

@@ -1,12 +1,17 @@
 import type { LineRange } from '../../contracts/search.ts';
-import { COUNT_BITS, MAX_COUNT, postingsOf, type Part } from './segment.ts';
+import { COUNT_BITS, MAX_COUNT, placeOf, postingsOf, type Part, type Segment } from './segment.ts';
 
-/** Where a term is: chunks, ascending, with its count in each. */
+/** Where a term is: chunks, ascending, and their files, each with the term's count. */
 export interface Hits {
   chunks: Uint32Array;
   counts: Uint8Array;
-  /** How many files those chunks are in. */
-  files: number;
+  files: number[];
+  fileCounts: number[];
+}
+
+function hasChunk(postings: Uint32Array, chunk: number): boolean {
+  const posting = postings[placeOf(postings, chunk * 2 ** COUNT_BITS)];
+  return posting !== undefined && posting >>> COUNT_BITS === chunk;
 }
 
 /** The live files of several segments, as one. Chunks are numbered through all of them. */
@@ -50,35 +55,54 @@ export class Corpus {
     const lists = this.#parts.map(({ segment }) => postingsOf(segment, term));
     const most = lists.reduce((sum, list) => sum + list.length, 0);
     const [chunks, counts] = [new Uint32Array(most), new Uint8Array(most)];
-    let [length, files, base, lastFile] = [0, 0, 0, -1];
+    const [files, fileCounts]: [number[], number[]] = [[], []];
+    let [length, base, lastFile, inFile] = [0, 0, -1, 0];
     for (const [part, list] of lists.entries()) {
       for (let index = 0; index < list.length; index++) {
         const posting = list[index] ?? 0;
         const chunk = base + (posting >>> COUNT_BITS);
         const file = this.chunkFiles[chunk] ?? -1;
         if (file < 0) continue;
-        if (file !== lastFile) files++;
-        lastFile = file;
+        if (file !== lastFile) {
+          files.push(file);
+          lastFile = file;
+          inFile = 0;
+        }
+        fileCounts[files.length - 1] = inFile += posting & MAX_COUNT;
         chunks[length] = chunk;
         counts[length++] = posting & MAX_COUNT;
       }
       base += this.#parts[part]?.segment.chunkFiles.length ?? 0;
     }
-    return { chunks: chunks.subarray(0, length), counts, files };
+    return { chunks: chunks.subarray(0, length), counts, files, fileCounts };
   }
 
-  /** The files that have all of these terms. */
-  filesWith(terms: number[]): number[] {
-    let files: Set<number> | undefined;
-    for (const { chunks } of terms.map((term) => this.hitsOf(term)).sort((a, b) => a.files - b.files)) {
-      const kept = new Set<number>();
-      for (const chunk of chunks) {
-        const file = this.chunkFiles[chunk] ?? -1;
-        if (!files || files.has(file)) kept.add(file);
+  /** The chunks that have all of these terms. */
+  chunksWith(terms: number[]): number[] {
+    const chunks: number[] = [];
+    let base = 0;
+    for (const { segment } of this.#parts) {
+      const [rarest = [], ...others] = terms
+        .map((term) => postingsOf(segment, term))
+        .sort((a, b) => a.length - b.length);
+      for (const posting of rarest) {
+        const local = posting >>> COUNT_BITS;
+        if (this.chunkFiles[base + local] !== -1 && others.every((list) => hasChunk(list, local)))
+          chunks.push(base + local);
       }
-      files = kept;
+      base += segment.chunkFiles.length;
     }
-    return [...(files ?? [])];
+    return chunks;
+  }
+
+  /** The files in which one chunk has all of these terms. */
+  filesWith(terms: number[]): number[] {
+    return [...new Set(this.chunksWith(terms).map((chunk) => this.chunkFiles[chunk] ?? -1))];
+  }
+
+  has(chunk: number, term: number): boolean {
+    const { segment, local } = this.#locate(chunk);
+    return hasChunk(postingsOf(segment, term), local);
   }
 
   chunksOf(file: number): number[] {
@@ -88,10 +112,14 @@ export class Corpus {
   }
 
   rangeOf(chunk: number): LineRange {
+    const { segment, local } = this.#locate(chunk);
+    return { start: segment.chunkStarts[local] ?? 1, end: segment.chunkEnds[local] ?? 1 };
+  }
+
+  #locate(chunk: number): { segment: Segment; local: number } {
     let local = chunk;
     for (const { segment } of this.#parts) {
-      if (local < segment.chunkFiles.length)
-        return { start: segment.chunkStarts[local] ?? 1, end: segment.chunkEnds[local] ?? 1 };
+      if (local < segment.chunkFiles.length) return { segment, local };
       local -= segment.chunkFiles.length;
     }
     throw new RangeError(`There is no chunk ${chunk}.`);

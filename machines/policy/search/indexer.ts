@@ -3,7 +3,7 @@ import { definitionsIn } from './definitions.ts';
 import { kindOf } from './file-kinds.ts';
 import { SEARCH_LIMITS } from './limits.ts';
 import { SegmentWriter, type Segment } from './segment.ts';
-import { definitionTerm, eachWord, stemTerm, termsOf } from './terms.ts';
+import { definitionTerm, eachWord, inDefinition, stemTerm, termsOf } from './terms.ts';
 
 /** Counts the terms of files, chunk by chunk. */
 export class Indexer {
@@ -23,8 +23,8 @@ export class Indexer {
   }
 
   /** A file without text, or a minified one, is still noted, so that it is not read again. */
-  add(path: string, signature: string, text: string | undefined): void {
-    this.#writer.addFile(path, signature);
+  add(path: string, note: string, text: string | undefined): void {
+    this.#writer.addFile(path, note);
     if (!text) return;
     const kind = kindOf(path);
     const isData = kind === 'config' || kind === 'generated';
@@ -40,7 +40,8 @@ export class Indexer {
       for (let line = start; line <= end; line++) offset += (lines[line - 1]?.length ?? 0) + 1;
       eachWord(text.slice(from, offset), this.#countWord);
       for (let definition; (definition = definitions[next]) && definition.start <= end; next++) {
-        this.#count(this.#slotsOf([definitionTerm(definition.name)]));
+        const parts = termsOf(definition.name, this.#stem).map(inDefinition);
+        this.#count(this.#slotsOf([definitionTerm(definition.name), ...parts]));
       }
       this.#endChunk(start, end);
     }

@@ -18,10 +18,11 @@ export const SEARCH_LIMITS = {
   /** Of a longer text, the start and the end are read: this much of each for paths, and for words. */
   referenceChars: 256 * KB,
   queryChars: 8 * KB,
+  titleWords: 40,
   references: 200,
   symbols: 48,
-  phrases: 8,
-  queryTerms: 160,
+  phrases: 40,
+  queryTerms: 256,
   /** A name that fits more files than this grounds none. */
   filesPerName: 2,
   /** In a short task about a small repository, a plain word can ground a file. */
@@ -31,10 +32,14 @@ export const SEARCH_LIMITS = {
   /** What one scan for names or quoted text reads, and how much of that LIGHT goes on to rank. */
   scanBytes: 48 * MB,
   lightBytes: 2 * MB,
+  /** Where a short task has already said which file, the rest of the ranking only fills the list. */
+  pinnedBytes: 512 * KB,
+  /** LIGHT trusts a best file that is this far ahead: e to this power times as likely as the next. */
+  clearLead: 1,
   /** Opening a file costs about as much as reading this much. */
   openBytes: 4 * KB,
   /** The files that are read to see whether they hold a quoted text. */
-  phraseFiles: 12,
+  phraseFiles: 8,
   candidates: 20,
   rangesPerFile: 3,
 
@@ -43,7 +48,15 @@ export const SEARCH_LIMITS = {
   segmentBytes: 32 * MB,
   /** More small segments than this are merged. */
   smallSegments: 8,
+  smallPostings: 100_000,
   /** The ignore rules outside the repository are not watched, so git is asked again after this long. */
   listingMs: 60_000,
   watchedEmptyFolders: 2000,
+
+  /** A shorter history says too little. */
+  commits: { least: 50, most: 5000 },
+  commitChars: 400,
+  /** A wider commit is about no file in particular. */
+  commitFiles: 20,
+  historyMs: 10_000,
 } as const;

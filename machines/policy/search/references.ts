@@ -10,6 +10,7 @@ export interface Reference {
   name: string;
   /** The files that fit it best. None for a path that the repository lacks. */
   files: number[];
+  by: 'path' | 'module';
   /** False where it may as well mean another project's file: good for ranking, but not ground. */
   isSure: boolean;
   line?: number;
@@ -64,13 +65,13 @@ function byPath(catalog: Catalog, line: string, end: number, name: string): Refe
       : best.chars >= inPackage.length && best.segments > 1;
   if (best.fit > 0 && (isSure || best.segments > 1)) {
     const files = fits.filter(({ fit }) => fit === best.fit).map(({ file }) => file);
-    return { name: best.chars > name.length ? line.slice(end - best.chars, end) : name, files, isSure };
+    return { name: best.chars > name.length ? line.slice(end - best.chars, end) : name, files, by: 'path', isSure };
   }
   const isOfProject =
     inPackage === undefined && !WEB_ADDRESS.test(name) && !/^[A-Z]\w+\.js$|^\./.test(name.replace(/^\.\//, ''));
   const isFile =
     kindOf(name) === 'prose' || /\.(?:json|ya?ml|toml)$/.test(name) || (languageOf(name) && /\/|\.\w\w+$/.test(name));
-  return isOfProject && isFile ? { name, files: [], isSure: true } : undefined;
+  return isOfProject && isFile ? { name, files: [], by: 'path', isSure: true } : undefined;
 }
 
 /** `pkg.mod.Thing`, `crate::mod::thing` or `lib/mod`: the longest start of it that is a module. */
@@ -78,7 +79,9 @@ function byModule(catalog: Catalog, name: string): Reference | undefined {
   if (WELL_KNOWN.test(name)) {
     const files = catalog.modulesNamed(name);
     const outermost = files.filter((file) => !catalog.pathOf(file).includes('/'));
-    return files.length > 0 ? { name, files: outermost.length > 0 ? outermost : files, isSure: true } : undefined;
+    return files.length > 0
+      ? { name, files: outermost.length > 0 ? outermost : files, by: 'path', isSure: true }
+      : undefined;
   }
   const segments = name.split(/[./]|::/).filter(Boolean);
   for (let count = Math.min(segments.length, 12); count >= 2; count--) {
@@ -88,7 +91,8 @@ function byModule(catalog: Catalog, name: string): Reference | undefined {
       .filter((file) => `/${moduleName(catalog.pathOf(file))}`.endsWith(suffix) && languageOf(catalog.pathOf(file)));
     // What a package exports is seldom written in its index.
     const isPackage = files.some((file) => !catalog.pathOf(file).includes(`${segments[count - 1]}.`));
-    if (files.length > 0) return isPackage && count < segments.length ? undefined : { name, files, isSure: !isPackage };
+    if (files.length > 0)
+      return isPackage && count < segments.length ? undefined : { name, files, by: 'module', isSure: !isPackage };
   }
   return undefined;
 }

@@ -1,8 +1,9 @@
-/** An immutable inverted index of some files, cut into chunks. */
+/** An immutable inverted index of some files, cut into chunks. In the history's, a commit stands for a file. */
 export interface Segment {
-  paths: string[];
-  /** Of each file, when it was read. */
-  signatures: string[];
+  /** A file's path, or a commit's hash. */
+  names: string[];
+  /** A file's signature when it was read, or the paths that a commit changed. */
+  notes: string[];
   /** For each chunk: its file, its first and last lines, and how many terms it holds. A file's chunks are adjacent. */
   chunkFiles: Uint32Array;
   chunkStarts: Uint32Array;
@@ -18,34 +19,40 @@ export interface Segment {
 export const COUNT_BITS = 8;
 export const MAX_COUNT = 2 ** COUNT_BITS - 1;
 
-export function postingsOf({ terms, offsets, postings }: Segment, term: number): Uint32Array {
-  let [low, high] = [0, terms.length];
-  while (low < high) {
+/** The first place in an ascending array that holds `value` or more. */
+export function placeOf(sorted: Uint32Array, value: number): number {
+  let low = 0;
+  for (let high = sorted.length; low < high;) {
     const middle = (low + high) >>> 1;
-    if ((terms[middle] ?? 0) < term) low = middle + 1;
+    if ((sorted[middle] ?? 0) < value) low = middle + 1;
     else high = middle;
   }
+  return low;
+}
+
+export function postingsOf({ terms, offsets, postings }: Segment, term: number): Uint32Array {
+  const low = placeOf(terms, term);
   return terms[low] === term ? postings.subarray(offsets[low], offsets[low + 1]) : postings.subarray(0, 0);
 }
 
 /** Collects files, chunks and postings in any order of terms, and sorts them once. */
 export class SegmentWriter {
-  readonly #paths: string[] = [];
-  readonly #signatures: string[] = [];
+  readonly #names: string[] = [];
+  readonly #notes: string[] = [];
   readonly #chunks: { file: number; start: number; end: number; size: number }[] = [];
   readonly #slots = new Map<number, number>();
   /** A term's slot and a posting, in turn. */
   #pairs = new Uint32Array(1 << 12);
   #length = 0;
 
-  addFile(path: string, signature: string): void {
-    this.#paths.push(path);
-    this.#signatures.push(signature);
+  addFile(name: string, note: string): void {
+    this.#names.push(name);
+    this.#notes.push(note);
   }
 
   /** Adds a chunk to the last file, and returns its number. */
   addChunk(start: number, end: number, size: number): number {
-    return this.#chunks.push({ file: this.#paths.length - 1, start, end, size }) - 1;
+    return this.#chunks.push({ file: this.#names.length - 1, start, end, size }) - 1;
   }
 
   /** A small number that stands for the term. */
@@ -89,8 +96,8 @@ export class SegmentWriter {
     const column = (name: 'file' | 'start' | 'end' | 'size'): Uint32Array =>
       new Uint32Array(this.#chunks.map((chunk) => chunk[name]));
     return {
-      paths: this.#paths,
-      signatures: this.#signatures,
+      names: this.#names,
+      notes: this.#notes,
       chunkFiles: column('file'),
       chunkStarts: column('start'),
       chunkEnds: column('end'),
@@ -114,9 +121,9 @@ export function mergeParts(parts: Part[]): Segment {
   for (const { segment, files } of parts) {
     const renumbered = new Int32Array(segment.chunkFiles.length).fill(-1);
     let chunk = 0;
-    for (const [file, path] of segment.paths.entries()) {
+    for (const [file, name] of segment.names.entries()) {
       const isLive = files[file] !== -1;
-      if (isLive) writer.addFile(path, segment.signatures[file] ?? '');
+      if (isLive) writer.addFile(name, segment.notes[file] ?? '');
       for (; segment.chunkFiles[chunk] === file; chunk++) {
         if (!isLive) continue;
         const { chunkStarts, chunkEnds, chunkSizes } = segment;

@@ -1,7 +1,7 @@
 // The words of a text that there is cause to take for names in the code.
 import { languageOf } from './languages.ts';
 import { SEARCH_LIMITS } from './limits.ts';
-import { bothEnds, isFiller, isShortTask } from './task-text.ts';
+import { isFiller, isShortTask, isTaskWord, linesOfTask } from './task-text.ts';
 
 export interface NamedSymbol {
   name: string;
@@ -17,17 +17,12 @@ const SHAPED = /[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z\d]_+[A-Za-z\d]|^_[a-z]/;
 const NOUN = 'function|method|class|type|interface|struct|enum|trait|constant|component|hook|helper|macro|decorator';
 const NOUN_AFTER = new RegExp(`^ (?:${NOUN})\\b`);
 const NOUN_BEFORE = new RegExp(`\\b(?:${NOUN}) $`, 'i');
-const FENCE = /^\s*(?:```|~~~)/;
-const PASTED = /^(?: {4}|\t|>>> |\$ |In \[)/;
-/** A frame's function is as likely a library's, and its path says more. */
-const FRAME = /^\s*(?:at .*:\d|File ")/;
 const PATH = /[\w.@~:-]*[/\\][\w./\\@~:%#?=&-]*/g;
-/** What tasks say of any code. */
-const TASK_WORDS: ReadonlySet<string> = new Set(
-  `add change check clean code create data default delete error file find get handle improve index init item list load log
-  main make move name new number read refactor remove rename result return run set show start stop string support test
-  text time type update value version write`.split(/\s+/),
-);
+
+/** camelCase, snake_case and the like: no English word looks so. */
+export function isShaped(name: string): boolean {
+  return SHAPED.test(name);
+}
 
 function causeOf(
   name: string,
@@ -35,14 +30,14 @@ function causeOf(
   after: string,
   place: 'prose' | 'quoted' | 'pasted',
 ): NamedSymbol['cause'] | undefined {
-  if (SHAPED.test(name)) return 'shape';
+  if (isShaped(name)) return 'shape';
   if (place === 'pasted' || name.length < 2) return undefined;
   if (place === 'quoted' || /^\((?!s\))/.test(after)) return 'marked';
   if (isFiller(name)) return undefined;
   const isCapitalised = /^[A-Z]/.test(name);
   if (NOUN_AFTER.test(after) && (isCapitalised || /\bthe $/i.test(before))) return 'marked';
   if (NOUN_BEFORE.test(before) && isCapitalised) return 'marked';
-  return name.length > 2 && !TASK_WORDS.has(name.toLowerCase()) ? 'bare' : undefined;
+  return name.length > 2 && !isTaskWord(name) ? 'bare' : undefined;
 }
 
 function symbolsInSpan(span: string, place: 'prose' | 'quoted' | 'pasted'): NamedSymbol[] {
@@ -70,14 +65,13 @@ function symbolsInSpan(span: string, place: 'prose' | 'quoted' | 'pasted'): Name
 /** The surest first. */
 export function symbolsIn(text: string, repositoryFiles: number): NamedSymbol[] {
   const symbols: NamedSymbol[] = [];
-  let isFenced = false;
-  for (const line of bothEnds(text, SEARCH_LIMITS.queryChars).split('\n')) {
-    if (FENCE.test(line)) isFenced = !isFenced;
-    if (FRAME.test(line)) continue;
+  for (const { text: line, kind } of linesOfTask(text)) {
+    // A frame's function is as likely a library's, and its path says more.
+    if (kind === 'frame') continue;
     const words = line.replace(/\S+/g, (word) =>
       word.length > SEARCH_LIMITS.definitionChars ? '' : word.replace(PATH, ' '),
     );
-    if (isFenced || PASTED.test(line)) symbols.push(...symbolsInSpan(words, 'pasted'));
+    if (kind === 'pasted') symbols.push(...symbolsInSpan(words, 'pasted'));
     else
       symbols.push(...words.split(/`+/).flatMap((span, index) => symbolsInSpan(span, index % 2 ? 'quoted' : 'prose')));
   }

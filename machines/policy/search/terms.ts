@@ -1,6 +1,7 @@
 // A term is the hash of a word's stem, of a whole identifier, or of a definition's name. No word itself is stored.
 import { stemmer } from 'stemmer';
 import { SEARCH_LIMITS } from './limits.ts';
+import { isFiller } from './task-text.ts';
 
 const FNV_OFFSET = 0x811c9dc5 | 0;
 const FNV_PRIME = 0x01000193;
@@ -46,12 +47,23 @@ export function definitionTerm(name: string): number {
   return hashOf(`:${name.replaceAll('_', '').toLowerCase()}`);
 }
 
+/** The same term, where it is part of a definition's name. */
+export function inDefinition(term: number): number {
+  return term ^ 0x2aaaaaaa;
+}
+
 /** The stem of each part and, where there is more to the word than one part, the whole word, which comes last. */
 export function termsOf(word: string, stem: (part: string) => number = stemTerm): number[] {
   const parts = partsOf(word);
   const terms = parts.filter((part) => part.length > 1).map(stem);
   if (word.length > 1 && (parts.length !== 1 || /\d/.test(word))) terms.push(wholeTerm(word));
   return terms;
+}
+
+/** Without the parts that are filler. */
+export function tellingTermsOf(word: string): number[] {
+  const filler = partsOf(word).filter(isFiller).map(stemTerm);
+  return termsOf(word).filter((term) => !filler.includes(term));
 }
 
 /** Visits each identifier or word, and each pair of characters in unspaced scripts. `key` is a hash of its text. */
