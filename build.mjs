@@ -29,6 +29,18 @@ const withRequire = {
   js: "import { createRequire as createRequireForBundle } from 'node:module'; const require = createRequireForBundle(import.meta.url), __filename = import.meta.filename;",
 };
 
+// Every chart in machines/ is drawn, with no list to keep.
+const describeAll = [
+  "import { describeCharts } from './runtime/visualizer/describe-charts.ts';",
+  'export const charts = [];',
+  ...globSync('machines/*.ts')
+    .sort()
+    .flatMap((file, at) => [
+      `import * as module${at} from './${file}';`,
+      `charts.push(...describeCharts('${file}', ${JSON.stringify(readFileSync(file, 'utf8'))}, module${at}));`,
+    ]),
+].join('\n');
+
 await Promise.all([
   build({
     ...common,
@@ -89,8 +101,23 @@ await Promise.all([
     },
   }),
   build({ ...common, sourcemap: false, outfile: 'dist/config.js', entryPoints: ['machines/contracts/config.ts'] }),
+  build({ ...common, sourcemap: false, outfile: 'dist/charts.js', stdin: { contents: describeAll, resolveDir: '.' } }),
+  // The visualizer's page. The server takes ELK's worker from its package, so no bundle holds it.
+  build({
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    outdir: 'dist/visualizer',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    logLevel: 'warning',
+    entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map((file) => `runtime/visualizer/page/${file}`),
+  }),
 ]);
 
 const { configJsonSchema } = await import('./dist/config.js');
 writeFileSync('dist/ues.config.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
 rmSync('dist/config.js');
+
+const { charts } = await import('./dist/charts.js');
+writeFileSync('dist/visualizer/charts.json', JSON.stringify(charts));
+rmSync('dist/charts.js');

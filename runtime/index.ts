@@ -29,3 +29,4 @@ export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions 
 export type { Run } from './run/run.ts';
 export type { Supervisor } from './supervisor.ts';
 export type { Watch, WatchEvent, WatchOptions } from './watch.ts';
+export { openVisualizer, type Visualizer, type VisualizerOptions } from './visualizer/open-visualizer.ts';

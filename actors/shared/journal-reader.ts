@@ -1,13 +1,9 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { JournalEntry, type JournalHeader } from '../../machines/contracts/journal.ts';
+import { JournalEntry, type JournalInfo } from '../../machines/contracts/journal.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isRunning, journalFiles, partFile } from './journal-files.ts';
 
-export interface JournalInfo extends Pick<JournalHeader, 'startedAt' | 'pid' | 'root' | 'cores' | 'isOneShot'> {
-  id: string;
-  /** `killed`: its process has gone without closing it. */
-  state: 'live' | 'closed' | 'killed';
-}
+export type { JournalInfo };
 
 const NEWLINE = 10;
 /** Holds a header, and a `closed` line. */
@@ -44,10 +40,16 @@ export function listJournals({ stateFolder, root }: { stateFolder: string; root:
     const file = partFile(stateFolder, id, parts.at(-1) ?? 0);
     const [header] = entriesIn(bytesOf(file, 0, EDGE_BYTES).toString().split('\n', 1));
     if (header?.type !== 'opened' || header.root !== root) return [];
-    const [last] = entriesIn(bytesOf(file, -EDGE_BYTES).toString().split('\n').slice(-2));
+    const tail = bytesOf(file, -EDGE_BYTES).toString().split('\n');
+    const [last] = entriesIn(tail.slice(-2));
+    const verdict = entriesIn(tail.filter((line) => line.includes('"verdict"')))
+      .flatMap((entry) =>
+        entry.type === 'progress' && entry.progress.type === 'settled' ? entry.progress.verdict : [],
+      )
+      .at(-1);
     const { startedAt, pid, cores, isOneShot } = header;
     const state = last?.type === 'closed' ? 'closed' : isRunning(pid) ? 'live' : 'killed';
-    return [{ id, startedAt, pid, root, cores, isOneShot, state }];
+    return [{ id, startedAt, pid, root, cores, isOneShot, state, verdict }];
   });
 }
 

@@ -4,6 +4,7 @@ import { Stage } from './context.ts';
 import { LeaseClass } from './governor.ts';
 import { Progress } from './observer.ts';
 import { TokenUsage } from './provider.ts';
+import type { Verdict } from './verdict.ts';
 
 // Only `progress` may hold free text, and the observer redacts that. All else is names, paths and numbers.
 
@@ -33,6 +34,14 @@ export const JournalHeader = z.object({
   isOneShot: z.boolean(),
 });
 export type JournalHeader = z.infer<typeof JournalHeader>;
+
+export interface JournalInfo extends Pick<JournalHeader, 'startedAt' | 'pid' | 'root' | 'cores' | 'isOneShot'> {
+  id: string;
+  /** `killed`: its process has gone without closing it. */
+  state: 'live' | 'closed' | 'killed';
+  /** The last one, if that is near its end. */
+  verdict: Verdict | undefined;
+}
 
 export const JournalEntry = z.discriminatedUnion('type', [
   JournalHeader,

@@ -70,6 +70,9 @@ export const LIMITS = {
   /** A batch is written after this long, or at this many entries. */
   journalBatchMs: 100,
   journalBatchEntries: 1000,
+  /** How often an open page is told of new journals, and how many parts of one it holds before it forgets the oldest. */
+  journalListMs: 500,
+  shownJournalParts: 3,
   /** The actors for which a host's inspector keeps the same `actorRef`. */
   inspectedActors: 4096,
   keptLogFolders: 20,

@@ -5,6 +5,7 @@ import { printable } from '../../machines/policy/wording.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { Fault, findRoot, lookOnce, verifyOnce } from '../index.ts';
 import { addAdvisorCommands } from './advisor.ts';
+import { addInspectCommand } from './inspect.ts';
 import { renderExplanation, renderResult } from './render.ts';
 import { addTaskCommands } from './tasks.ts';
 import { EXIT_CODES, print, secondsAsMs } from './terminal.ts';
@@ -57,6 +58,7 @@ function program(signal: AbortSignal): Command {
       print(await lookOnce({ root: findRoot(process.cwd()) }, (looks) => looks.why(question)), json, renderExplanation);
     });
   addTaskCommands(ues, signal);
+  addInspectCommand(ues, signal);
   addAdvisorCommands(ues, signal);
   return ues;
 }

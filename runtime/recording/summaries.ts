@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Summary } from '../../machines/contracts/journal.ts';
 import type { Message } from '../../machines/contracts/service.ts';
+import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 
 /** Fields that only ever hold one of our own words, a lease's purpose, or the start of an id. */
 const WORDS = new Set([
@@ -44,5 +45,7 @@ export function summarize({ to, method, input }: Message, reply?: unknown): Summ
     const { argv, shell } = input as { argv?: unknown[]; shell?: boolean };
     summary.program = shell ? 'shell' : path.basename(String(argv?.[0]));
   }
+  if (to === 'verifier' && method === 'verify' && reply)
+    summary.reasons = [...new Set((reply as Partial<VerifyResult>).reasons?.map(({ code }) => code))].join(', ');
   return summary;
 }
