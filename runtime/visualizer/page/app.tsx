@@ -29,7 +29,7 @@ export function App({ charts, layouter }: { charts: ChartShape[]; layouter: Layo
   const [latest, setLatest] = useState<string>();
   const [held, setHeld] = useState<number>();
   const [view, setView] = useState<View>('Charts');
-  const [scope, setScope] = useState<Scope>('states and results');
+  const [scope, setScope] = useState<Scope>('main steps');
   const [pinned, setPinned] = useState<string>();
   const shown = chosen ?? latest;
   const { journals, story, isConnected, reload } = useJournal(shown);
@@ -74,7 +74,7 @@ export function App({ charts, layouter }: { charts: ChartShape[]; layouter: Layo
       />
       <div class="panes">
         <main>{views[view]}</main>
-        <StepList replay={replay} stops={stops} />
+        {view !== 'Messages' && <StepList replay={replay} stops={stops} />}
       </div>
     </>
   );

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import type { EntryOf } from '../../../machines/contracts/journal.ts';
 import type { ArrowShape } from '../chart-shape.ts';
-import { TEXT, titleOf, type Drawing } from './layout.ts';
+import { LINE_HEIGHT } from './graph.ts';
+import type { Drawing } from './layout.ts';
 import { toneOf } from './words.ts';
 
 interface Props {
@@ -79,17 +80,12 @@ export function Diagram({ chart, drawing: { width, height, states, dots, arrows 
           marker-end={`url(#head-${useOf(arrow)})`}
         />
       ))}
-      {states.map(({ state, box: { x, y } }) => (
-        <g
-          data-words-of={state.path}
-          class={`words ${state.children.length > 0 ? 'group' : 'leaf'} ${standingOf(state.path)}`}
-          transform={`translate(${x + TEXT.padX} ${y + TEXT.padY})`}
-        >
-          <text class="name" y={TEXT.nameHeight / 2}>
-            {titleOf(state)}
-          </text>
-          {state.details.map((line, at) => (
-            <text y={TEXT.nameHeight + (at + 0.5) * TEXT.lineHeight}>{line}</text>
+      {states.map(({ state: { path, children }, box, words }) => (
+        <g data-words-of={path} class={`words ${children.length > 0 ? 'group' : 'leaf'} ${standingOf(path)}`}>
+          {words.map(({ font, text, x, y }) => (
+            <text class={font} x={box.x + x} y={box.y + y + LINE_HEIGHT / 2}>
+              {text}
+            </text>
           ))}
         </g>
       ))}
@@ -97,9 +93,9 @@ export function Diagram({ chart, drawing: { width, height, states, dots, arrows 
         ({ arrow, label }) =>
           label && (
             <g class={`label ${useOf(arrow)}`}>
-              <rect {...label} rx={4} />
-              {arrow?.labels.map((line, at) => (
-                <text x={label.x + label.width / 2} y={label.y + 1 + (at + 0.5) * TEXT.lineHeight}>
+              <rect {...label.box} rx={4} />
+              {label.lines.map((line, at) => (
+                <text x={label.box.x + label.box.width / 2} y={label.box.y + 1 + (at + 0.5) * LINE_HEIGHT}>
                   {line}
                 </text>
               ))}

@@ -60,7 +60,7 @@ export function MessagesView({ replay: { story, cursor, seek } }: { replay: Repl
         <span class="cut">Calls between actors. A reply that came later has a dashed row of its own.</span>
         <input
           type="search"
-          placeholder="Actor, method or outcome"
+          placeholder="Actor or method"
           aria-label="Filter"
           value={filter}
           onInput={({ currentTarget }) => setFilter(currentTarget.value)}

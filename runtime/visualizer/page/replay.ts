@@ -1,3 +1,4 @@
+import type { EntryOf } from '../../../machines/contracts/journal.ts';
 import type { Step } from './steps.ts';
 import type { Story } from './story.ts';
 
@@ -11,13 +12,16 @@ export interface Replay {
   seek: (index: number) => void;
 }
 
+/** These charts move with nearly every call. Of supervision, only a death and what follows it is news. */
+function isRoutine({ chart, states }: EntryOf<'transition'>): boolean {
+  if (chart === 'supervision') return !states.some((state) => ['reaping', 'backingOff', 'failed'].includes(state));
+  return ['request', 'workspace', 'observer', 'governor'].includes(chart);
+}
+
 /** The steps that the buttons, the keys and the list go through. */
 export const SCOPES = {
-  'states and results': ({ entry }) =>
-    entry.type === 'transition'
-      ? entry.chart !== 'request' &&
-        (entry.chart !== 'supervision' || !/^xstate\.(?:init|done)|^STOP$/.test(entry.event))
-      : !['waiting', 'message', 'lease'].includes(entry.type),
+  'main steps': ({ entry }) =>
+    entry.type === 'transition' ? !isRoutine(entry) : !['waiting', 'message', 'lease'].includes(entry.type),
   'this chart': ({ entry }, chart) => entry.type === 'transition' && entry.chart === chart,
   messages: ({ entry }) => entry.type === 'waiting' || entry.type === 'message',
   everything: () => true,

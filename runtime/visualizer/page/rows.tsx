@@ -20,7 +20,7 @@ export function Rows<Item>({ items, height, focus, row }: Props<Item>): JSX.Elem
   const size = useSize(element);
   useLayoutEffect(() => {
     const list = element.current;
-    if (!list) return;
+    if (!list || size.height === 0) return;
     const offset = focus * height - list.scrollTop;
     if (offset < 0 || offset > size.height - 2 * height) list.scrollTop = focus * height - size.height / 2;
     setTop(list.scrollTop);

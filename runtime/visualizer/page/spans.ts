@@ -32,7 +32,7 @@ export class Spans {
       const label = `${entry.class}${entry.width > 1 ? ` ×${entry.width}` : ''} ${entry.purpose ?? entry.holder}`;
       const span =
         this.#open.get(entry.id) ?? this.#begin(entry.id, step, { group: 'Leases', label, grantedMs: Infinity });
-      if (entry.phase === 'granted') span.grantedMs = step.atMs;
+      if (entry.phase === 'granted') span.grantedMs = entry.atMs;
       if (entry.phase === 'released') this.#end(entry.id, step, span.grantedMs === Infinity ? 'withdrawn' : '');
     } else if (entry.type === 'progress') {
       const { progress } = entry;
@@ -63,13 +63,13 @@ export class Spans {
 
   #begin(key: string, step: Step, facts: Pick<Span, 'group' | 'label'> & Partial<Span>): Span {
     this.#end(key, step, 'cut short');
-    const span = { index: step.index, actor: step.entry.actor, startMs: step.atMs, ...facts };
+    const span = { index: step.index, actor: step.entry.actor, startMs: step.entry.atMs, ...facts };
     this.all.push(span);
     this.#open.set(key, span);
     return span;
   }
 
-  #end(key: string, { index, atMs }: Step, outcome: string): void {
+  #end(key: string, { index, entry: { atMs } }: Step, outcome: string): void {
     const span = this.#open.get(key);
     if (span) span.end = { index, atMs, outcome, tone: toneOf(outcome) };
     this.#open.delete(key);
@@ -81,7 +81,7 @@ export class Spans {
 
   /** One that is told of only at its end. */
   #past(step: Step, group: Span['group'], label: string, durationMs: number, outcome: string): void {
-    this.#begin('past', step, { group, label, startMs: Math.max(0, step.atMs - durationMs) });
+    this.#begin('past', step, { group, label, startMs: Math.max(0, step.entry.atMs - durationMs) });
     this.#end('past', step, outcome);
   }
 }

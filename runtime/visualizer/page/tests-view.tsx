@@ -104,7 +104,9 @@ export function TestsView({ replay: { story, cursor, seek } }: { replay: Replay 
         ))}
       </div>
       <div class="sheet">
-        {!shown && <p class="empty">No verification has begun at this step.</p>}
+        {steps.length === 0 && (
+          <p class="empty">{shown ? 'It has run nothing' : 'No verification has begun'} at this step.</p>
+        )}
         {settled && (
           <p class="verdict">
             <b class={`badge ${toneOf(settled.verdict)}`}>{settled.verdict}</b> {settled.ran} ran and {settled.reused}{' '}

@@ -27,7 +27,7 @@ export function clock(ms: number): string {
 }
 
 export function elapsed(ms: number): string {
-  return ms < 10 ? `${ms.toFixed(1)} ms` : duration(ms);
+  return ms < 10 && !Number.isInteger(ms) ? `${ms.toFixed(1)} ms` : duration(ms);
 }
 
 export const nameOf = (path: string): string => path.split('.').at(-1) ?? '';
