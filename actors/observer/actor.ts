@@ -35,7 +35,7 @@ export function observe(settings: Settings, journal?: Journal): RunningActor {
 
   const machine = observerMachine.provide({
     actions: {
-      journal: ({ event }) => journal?.append(event.progress, event.env),
+      journal: ({ event }) => journal?.append(event),
       printLine({ event }) {
         const line = lines.describe(event.progress);
         if (line !== undefined) write(`${line}\n`);
@@ -49,11 +49,11 @@ export function observe(settings: Settings, journal?: Journal): RunningActor {
 
   let viewLoaded: Promise<void> | undefined;
   const receive = serve(observerService, {
-    async report({ progress, env }) {
-      const type = progress.type === 'settled' ? 'SETTLED' : 'PROGRESS';
+    async report(report) {
+      const type = report.progress.type === 'settled' ? 'SETTLED' : 'PROGRESS';
       if (mode === 'live' && type === 'PROGRESS') viewLoaded ??= loadView();
       await viewLoaded;
-      chart.send({ type, progress, env });
+      chart.send({ type, ...report });
       await journal?.written;
     },
   });

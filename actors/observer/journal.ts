@@ -1,4 +1,4 @@
-import { holdsText, type Progress } from '../../machines/contracts/observer.ts';
+import { holdsText, type Report } from '../../machines/contracts/observer.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Settings } from '../shared/actor.ts';
 import type { Redactor } from '../shared/redactor.ts';
@@ -19,8 +19,7 @@ export class Journal {
     return this.#written;
   }
 
-  append(event: Progress, env: Environment = {}): void {
-    const atMs = traceClockMs();
+  append({ progress: event, env = {}, atMs = traceClockMs() }: Report): void {
     const write = async (): Promise<void> => {
       const progress = holdsText(event.type) ? (await this.#redactorFor(env)).redactValue(event) : event;
       this.#settings.trace.record({ type: 'progress', progress }, atMs);

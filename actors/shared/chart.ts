@@ -30,7 +30,8 @@ function recorderOf(trace: Trace, label: string | undefined): (inspection: Inspe
     // A timer that only re-enters its own state is a heartbeat.
     const hasMoved = taken.some(([source, target]) => source !== target || !event.startsWith('xstate.after'));
     if (!hasMoved && status === 'active' && event !== 'xstate.init') return;
-    const states = nodes.filter(({ type }) => type === 'atomic' || type === 'final').map(({ path }) => path.join('.'));
+    const leaves = nodes.filter(({ type }) => type === 'atomic' || type === 'final');
+    const states = leaves.sort((a, b) => a.order - b.order).map(({ path }) => path.join('.'));
     const instance = sessionOf(actorRef);
     trace.record({ type: 'transition', chart: machine.id, instance, label, event, states, taken, status });
   };

@@ -1,6 +1,7 @@
 import { holdsText, type Progress } from '../../machines/contracts/observer.ts';
 import type { Failure, Reason } from '../../machines/contracts/verdict.ts';
 import type { VerifyRequest } from '../../machines/contracts/verifier.ts';
+import { traceClockMs } from '../shared/trace.ts';
 import type { Peers } from './peers.ts';
 
 type WithoutId<Event> = Event extends unknown ? Omit<Event, 'verification'> : never;
@@ -59,6 +60,7 @@ export class Findings {
   /** Progress never holds up or spoils a verdict. */
   report(event: WithoutId<Progress>): Promise<void> {
     const env = holdsText(event.type) ? this.env : undefined;
-    return this.#observer.report({ progress: { ...event, verification: this.id }, env }).catch(() => undefined);
+    const progress = { ...event, verification: this.id };
+    return this.#observer.report({ progress, env, atMs: traceClockMs() }).catch(() => undefined);
   }
 }

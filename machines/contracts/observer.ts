@@ -36,8 +36,13 @@ export function holdsText(type: Progress['type']): boolean {
   return !['planned', 'started', 'finished', 'settled'].includes(type);
 }
 
-/** `env` is the environment of the call that the event is about. Its secrets are kept out of the journal. */
-export const Report = z.object({ progress: Progress, env: z.optional(Environment) });
+export const Report = z.object({
+  progress: Progress,
+  /** That of the call that the event is about. Its secrets are kept out of the journal. */
+  env: z.optional(Environment),
+  /** When it happened, by the trace's clock: the observer's thread may have yet to start. */
+  atMs: z.optional(z.number()),
+});
 export type Report = z.infer<typeof Report>;
 
 export const observerService = {

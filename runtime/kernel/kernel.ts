@@ -16,7 +16,7 @@ export interface ChildSpec {
 }
 
 /** Told how a message ended. Must not throw. */
-export type Settled = (result: { reply: unknown } | { error: unknown }) => void;
+export type Settled = (result: { reply: unknown } | { error: unknown; isAborted: boolean }) => void;
 
 export interface KernelOptions {
   /** They stop in reverse order. */
@@ -124,7 +124,7 @@ export class Kernel {
       settled({ reply });
       return reply;
     } catch (error) {
-      settled({ error });
+      settled({ error, isAborted: controller.signal.aborted });
       throw error;
     } finally {
       clearTimeout(deadline);

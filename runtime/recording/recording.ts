@@ -11,6 +11,11 @@ import { summarize } from './summaries.ts';
 
 const toHundredths = (ms: number): number => Math.round(ms * 100) / 100;
 
+function outcomeOf(result: Parameters<Settled>[0]): string {
+  if ('reply' in result) return 'ok';
+  return result.isAborted && !(result.error instanceof Fault) ? 'cancelled' : Fault.from(result.error).code;
+}
+
 /** Gathers what every thread reports, and writes it in batches. It sits in the supervisor's thread, so it outlives any worker. */
 export class Recording {
   readonly #writer: JournalWriter;
@@ -55,7 +60,7 @@ export class Recording {
       const atMs = traceClockMs();
       const durationMs = toHundredths(atMs - sentAtMs);
       const summary = summarize(message, 'reply' in result ? result.reply : undefined);
-      const outcome = 'reply' in result ? 'ok' : result.error instanceof Fault ? result.error.code : 'cancelled';
+      const outcome = outcomeOf(result);
       this.take({ atMs, actor, type: 'message', id, to, method, summary, durationMs, outcome });
     };
   }

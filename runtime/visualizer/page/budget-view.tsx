@@ -10,7 +10,7 @@ function allowancesOf(budget: Budget): Record<string, string> {
   const { skillBudget: skills, deepSeekTurnBudget: turns } = budget;
   const children = `${budget.maxChildren} children, ${budget.maxParallel} at once, depth ${budget.maxDelegationDepth}`;
   return {
-    Profile: `${budget.executionProfile}, ${budget.complexity}`,
+    Profile: budget.executionProfile,
     Context: `${budget.contextBudget} characters`,
     Skills: `${skills.maxSkills}, in ${skills.capsuleChars} characters`,
     Tools: `${budget.maxAdvertisedTools}, ${budget.toolDescriptionProfile} descriptions`,
@@ -26,8 +26,10 @@ export function BudgetView({ replay: { story, cursor, seek } }: { replay: Replay
   const runs = [...story.runs.values()].map((steps) => upTo(steps, cursor));
   const [steps = []] = runs.toSorted((a, b) => (b.at(-1)?.index ?? 0) - (a.at(-1)?.index ?? 0));
   const budgets = steps.flatMap(({ entry }) => (entry.type === 'budget' ? entry.budget : []));
-  const [budget, before] = [budgets.at(-1), budgets.at(-2)];
-  const earlier = before && allowancesOf(before);
+  const budget = budgets.at(-1);
+  const history = budgets.map(allowancesOf);
+  const before = (name: string, value: string): string | undefined =>
+    history.findLast((one) => one[name] !== value)?.[name];
   return (
     <section class="view">
       <div class="heading">
@@ -47,7 +49,7 @@ export function BudgetView({ replay: { story, cursor, seek } }: { replay: Replay
                 <dd>
                   <b>{value}</b>
                 </dd>
-                {earlier && earlier[name] !== value && <dd class="hint">was {earlier[name]}</dd>}
+                {before(name, value) && <dd class="hint">was {before(name, value)}</dd>}
               </div>
             ))}
           </dl>

@@ -130,7 +130,9 @@ export class Graph {
     const isShort = direction === 'DOWN' && joined.length <= JOINED_CHARS;
     const lines = isShort
       ? [joined]
-      : labels.flatMap((label) => (direction === 'DOWN' ? label : label.split(/ (?=\[)/)));
+      : labels.flatMap((label) =>
+          direction === 'DOWN' || label.length <= JOINED_CHARS ? label : label.split(/ (?=\[)/),
+        );
     const label = {
       text: lines.join('\n'),
       width: Math.max(...lines.map((line) => this.#ruler('detail', line))) + 8,
