@@ -4,17 +4,13 @@ import { messageOf } from './contracts/fault.ts';
 import type { Observation } from './contracts/provider.ts';
 import { effect } from './effect.ts';
 import { afterTurn, evidenceRoom, nextTurn, type EvidenceAmount, type Turn } from './policy/advisor/decide.ts';
+import type { Ending } from './policy/advisor/outcome.ts';
 
 export interface ConsultationInput {
   allowance: Allowance;
   spent: Spent;
   deadlineMs: number;
 }
-
-export type Ending =
-  | { type: 'answered' | 'cached' | 'cancelled' }
-  | { type: 'refused'; reason: string }
-  | { type: 'failed' | 'overdue'; observation: Observation };
 
 interface ConsultationContext extends ConsultationInput {
   now: Fingerprints;

@@ -45,7 +45,16 @@ async function briefFor(task: string, host: RunHost, signal: AbortSignal | undef
     run.pack(signal),
     connect(workspaceService, host.send).pin({ name: SESSION, isCopied: false }, signal),
   ]);
-  return { task, files: placesIn(pack), changed: uncommitted, baseline: pin.head, telemetry: [], environments: [] };
+  return {
+    task,
+    files: placesIn(pack),
+    changed: uncommitted,
+    uncommitted: [],
+    baseline: pin.head,
+    head: pin.head,
+    telemetry: [],
+    environments: [],
+  };
 }
 
 export function advisorOver(host: RunHost, listen: Listen): Advisor {

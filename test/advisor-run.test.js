@@ -201,7 +201,7 @@ for (const [fault, [step, state, cause]] of Object.entries(FAULTS)) {
           [forced.code, server.questions.length > asked, fs.existsSync(sample.path('started'))],
           [2, true, false],
         );
-        assert.match(forced.stderr.split(`ues: The advisor failed (${state}): `)[1], cause);
+        assert.match(forced.stderr.split(`ues: The advisor failed (${String(state)}): `)[1], cause);
       },
       { script: [step], env: fault === 'hangs' ? { UES_ADVISOR_TIMEOUT_MS: '1500' } : {} },
     ),

@@ -103,7 +103,7 @@ test(
 test(
   'a rename neither takes a file out of secrecy, nor shows one that goes into it',
   withAdvisor(
-    async ({ sample, server, sent, ask }) => {
+    async ({ sample, server, sent, ask, start }) => {
       sample.git('mv', 'config/secrets.yml', 'config/staged.yml');
       fs.renameSync(sample.path('deploy.pem'), sample.path('src/moved.txt'));
       sample.git('mv', 'src/plain.js', 'src/credentials.json');
@@ -116,9 +116,12 @@ test(
       for (const row of ['--- src/cart/items.js (deleted)', '--- src/cart/lines.js (new)'])
         assert.match(sent()[0], row);
       assert.match(sent()[1], 'Refused: it holds lines of a file that is never sent.');
+      const run = await start('Read config/staged.yml and src/moved.txt');
+      assert.is((await run.consult()).outcome, 'advised');
       assertAbsent(server.received(), ['staged', 'unstaged', 'hidden'].map(plain));
     },
     {
+      mode: 'force',
       files: {
         'config/secrets.yml': plain('staged'),
         'deploy.pem': plain('unstaged'),
@@ -133,7 +136,7 @@ test(
   withAdvisor(async ({ sample, server, sent, ask }) => {
     const key = generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs8', format: 'pem' });
     const body = key.split('\n').filter((line) => /^[^-]/.test(line));
-    sample.write({ 'src/signer.js': `const pem = \`\n${key}\`;\nexport const after = 1;\n` }).commit();
+    sample.write({ 'src/signer.js': `const pem = \`\n${String(key)}\`;\nexport const after = 1;\n` }).commit();
     sample.replace('src/signer.js', body[7], random(1, 64)).replace('src/signer.js', 'after = 1', 'after = 2');
     server.script(excerpts('src/signer.js:6-9', 'src/signer.js:10'), ADVICE);
     await ask('Why does src/signer.js:8 fail?');

@@ -3,13 +3,17 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assign, createMachine } from 'xstate';
 import { model as agentLoop } from './models/agent-loop.model.js';
+import { model as consultation } from './models/consultation.model.js';
 import { model as contextEngine } from './models/context-engine.model.js';
+import { model as conversation } from './models/conversation.model.js';
 import { model as dag } from './models/dag.model.js';
 import { explore } from './models/explore.js';
 import { model as gate } from './models/gate.model.js';
 import { model as governor } from './models/governor.model.js';
+import { model as provider } from './models/provider.model.js';
 import { model as request } from './models/request.model.js';
 import { model as run } from './models/run.model.js';
+import { model as sessionPool } from './models/session-pool.model.js';
 import { model as supervision } from './models/supervision.model.js';
 import { model as verifier } from './models/verifier.model.js';
 import { model as warmService } from './models/warm-service.model.js';
@@ -98,6 +102,25 @@ const PLANTED = {
   'proven means a finished turn, and then a PASS': rewiring(agentLoop, 'states.verifying.invoke.onDone', 'proven'),
   'each request gets an update that begins after it': providing(contextEngine, {
     guards: { isOvertaken: () => false },
+  }),
+  'nothing is sent unless the provider was observed ready': rewiring(
+    provider,
+    'states.live.states.probing.invoke.onError',
+    'ready',
+  ),
+  'one conversation is closed before the next is opened': rewiring(conversation, 'states.rotating', {
+    always: 'opening',
+  }),
+  'a conversation gets the capsule once': providing(conversation, { guards: { wasNeverAnswered: () => false } }),
+  'there is one writer at most': rewiring(sessionPool, 'states.writing.always', [
+    { guard: 'someoneWaits', actions: 'grant' },
+    { guard: 'nobodyWrites', target: 'idle' },
+  ]),
+  'three conversations are open at most': providing(sessionPool, { guards: { lacksSeat: () => false } }),
+  'turns stay within the budget': providing(consultation, { guards: { hasTurn: () => true } }),
+  'evidence stays within its budgets': rewiring(consultation, 'states.working.states.collecting.invoke.input', {
+    requests: 4,
+    chars: 24_000,
   }),
   'no dead end': rewiring(supervision, 'states.stopping.invoke', []),
   'no unreachable state': rewiring(request, 'states.forgotten', {}),

@@ -1,13 +1,15 @@
 import type { LRUCache } from 'lru-cache';
 import { fromPromise, toPromise, type Actor } from 'xstate';
-import { consultationMachine, type Ending } from '../../machines/consultation.ts';
+import { consultationMachine } from '../../machines/consultation.ts';
 import type { Advice, AdvisorTurn, Consultation, ConsultRequest, Spent } from '../../machines/contracts/advisor.ts';
 import type { contextService } from '../../machines/contracts/context.ts';
 import type { Answer, Observation, Setback } from '../../machines/contracts/provider.ts';
 import type { Client } from '../../machines/contracts/service.ts';
-import { isEmpty, namesIn, renderAdvice } from '../../machines/policy/advisor/advice.ts';
+import { isEmpty, namesIn } from '../../machines/policy/advisor/advice.ts';
+import { POOL } from '../../machines/policy/advisor/bounds.ts';
 import { kindOfTurn, type EvidenceAmount } from '../../machines/policy/advisor/decide.ts';
 import { wantedBy, type Dossier } from '../../machines/policy/advisor/evidence.ts';
+import { consultationOf, outcomeOf, type Ending, type Outcome } from '../../machines/policy/advisor/outcome.ts';
 import { parseReply, screen } from '../../machines/policy/advisor/reply.ts';
 import { tokensOf } from '../../machines/policy/advisor/rotation.ts';
 import { onAbort } from '../shared/abort.ts';
@@ -46,6 +48,7 @@ export class Consult {
   #writer: Promise<Disposable> | undefined;
   #lease: Promise<HeldLease> | undefined;
   #gathered: { file: CaseFile; key: string } | undefined;
+  #askedAfterMs = Infinity;
   #dossier = NO_EVIDENCE;
   #advice: Advice | undefined;
 
@@ -63,6 +66,7 @@ export class Consult {
         }),
         collect: fromPromise(({ input, signal }) => this.#collect(input, signal)),
         exchange: fromPromise(({ signal }) => {
+          this.#askedAfterMs = performance.now() - this.#startMs;
           const send = (call: AbortSignal): Promise<Observation> =>
             this.#session.send(this.#letter(), office.lane.window.value, call);
           return office.lane.ask(send, allowance.mode !== 'auto', signal);
@@ -81,7 +85,7 @@ export class Consult {
     const settled = toPromise(this.#chart.start());
     using _cancellation = onAbort(signal, () => this.#chart.send({ type: 'CANCEL' }));
     const { ending, spent } = await settled;
-    return { consultation: this.#report(this.#outcomeOf(ending)), spent };
+    return { consultation: this.#report(outcomeOf(ending, this.#advice, this.#request.reason)), spent };
   }
 
   /** The first message, as `run` would write it now. */
@@ -89,7 +93,8 @@ export class Consult {
     const { cache, lane } = this.#office;
     if (cache.has((await this.#gather(signal)).key))
       return this.#report({ outcome: 'dry-run', reason: 'its answer is cached, so nothing would be sent' });
-    return this.#report({ outcome: 'dry-run', text: this.#session.rehearse(this.#letter(), lane.window.value).text });
+    const { text } = this.#session.rehearse(this.#letter(), lane.window.value);
+    return this.#report({ outcome: 'dry-run', reason: this.#request.reason, text });
   }
 
   get #session(): Session {
@@ -164,12 +169,13 @@ export class Consult {
     using writer = await this.#writer?.catch(() => undefined);
     await using _lease = await this.#lease?.catch(() => undefined);
     const { lane, cache, learner } = this.#office;
-    const { session, allowance, brief } = this.#request;
+    const { session, allowance, brief, deadlineMs } = this.#request;
     const advice = this.#advice;
     if (!writer) return;
     // The consent that a question gives ends with it.
     if (allowance.mode === 'question') this.#session.wanted = [];
-    if (ending.type === 'overdue' && this.#gathered && !advice) lane.observe(ending.observation);
+    if (ending.type === 'overdue' && !advice && this.#askedAfterMs <= deadlineMs * POOL.fairWaitShare)
+      lane.observe(ending.observation);
     if (!advice || isEmpty(advice) || ending.type === 'cached' || ending.type === 'cancelled') return;
     if (!('observation' in ending)) cache.set(this.#case.key, advice);
     if (allowance.mode === 'question') return;
@@ -181,23 +187,9 @@ export class Consult {
     });
   }
 
-  /** Advice that has come is kept, whatever becomes of its follow-up. */
-  #outcomeOf(ending: Ending): Pick<Consultation, 'outcome'> & Partial<Consultation> {
-    const advice = this.#advice;
-    if (advice && isEmpty(advice)) return { outcome: 'dropped', advice, reason: 'screening left nothing of the reply' };
-    const unanswered =
-      ending.type === 'refused' ? `; the evidence that it asked for was not sent: ${ending.reason}` : '';
-    const outcome = ending.type === 'cached' ? 'cached' : 'advised';
-    if (advice) return { outcome, advice, text: renderAdvice(advice), reason: this.#request.reason + unanswered };
-    if (!('observation' in ending))
-      return { outcome: 'skipped', reason: 'reason' in ending ? ending.reason : ending.type };
-    const { state, cause } = ending.observation;
-    return { outcome: 'failed', state, reason: this.#office.redactor.redact(cause) };
-  }
-
-  #report(result: Pick<Consultation, 'outcome'> & Partial<Consultation>): Consultation {
-    const { reason, allowance } = this.#request;
+  #report(outcome: Outcome): Consultation {
+    const reason = this.#office.redactor.redact(outcome.reason);
     const durationMs = Math.round(performance.now() - this.#startMs);
-    return { reason, role: allowance.role, tier: allowance.tier, text: '', turns: this.#turns, durationMs, ...result };
+    return consultationOf({ ...outcome, reason, turns: this.#turns, durationMs }, this.#request.allowance);
   }
 }

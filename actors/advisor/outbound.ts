@@ -6,32 +6,25 @@ import type { Brief } from '../../machines/contracts/advisor.ts';
 import { MATERIAL } from '../../machines/policy/advisor/bounds.ts';
 import type { Settings } from '../shared/actor.ts';
 import { sendable } from '../shared/containment.ts';
-import { git, splitNul } from '../shared/git.ts';
 import { statOf } from '../shared/paths.ts';
 import type { Redactor } from '../shared/redactor.ts';
+import { blobsOf, textOf, withheldLines, type Blobs } from './past.ts';
 
 /** `lines` are redacted, and keep their numbers. Undefined where there is no such file. */
 export type Source = { path: string; lines: string[] | undefined } | { refusal: string };
 
-type Blobs = Map<string, { id: string; bytes: number }>;
-
 const linesOf = (text: string): string[] => text.replace(/^\uFEFF/, '').split(/\r?\n/);
-
-async function blobsOf(root: string, tree: string, signal: AbortSignal): Promise<Blobs> {
-  const entries = splitNul(await git(root, ['ls-tree', '-r', '-l', '-z', tree], { signal }));
-  const blobs = entries.map((entry) => /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry));
-  return new Map(
-    blobs.flatMap((blob) => (blob ? [[blob[3] ?? '', { id: blob[1] ?? '', bytes: Number(blob[2]) }]] : [])),
-  );
-}
 
 /** A secret of several lines leaves one marker. Blank lines take the place of the rest. */
 function realigned(original: string[], redacted: string[]): string[] {
-  if (original.length === redacted.length) return redacted;
+  const parts = original.length !== redacted.length && diffArrays(original, redacted, { timeout: MATERIAL.diffMs });
+  if (!parts) return redacted;
   let owed = 0;
-  return diffArrays(original, redacted).flatMap(({ added, removed, value }) => {
-    if (added || removed) owed += removed ? value.length : -value.length;
-    if (added || removed) return added ? value : [];
+  return parts.flatMap(({ added, removed, value }) => {
+    if (added || removed) {
+      owed += removed ? value.length : -value.length;
+      return added ? value : [];
+    }
     const blanks = Array<string>(Math.max(0, owed)).fill('');
     owed -= blanks.length;
     return [...blanks, ...value];
@@ -47,27 +40,22 @@ export class Outbound {
   readonly #redactor: Redactor;
   readonly #changed: Set<string>;
   readonly #blobs: Blobs;
-  /** What changed files that are never sent held at the baseline. A rename must not bring it out. */
-  readonly #withheldLines = new Set<string>();
+  readonly #withheld: Set<string>;
 
-  private constructor(settings: Settings, redactor: Redactor, changed: string[], blobs: Blobs) {
+  private constructor(settings: Settings, redactor: Redactor, changed: string[], blobs: Blobs, withheld: string[]) {
     this.#settings = settings;
     this.#redactor = redactor;
     this.#changed = new Set(changed);
     this.#blobs = blobs;
+    this.#withheld = new Set(withheld);
   }
 
   static async open(settings: Settings, redactor: Redactor, brief: Brief, signal: AbortSignal): Promise<Outbound> {
-    const { changed, baseline } = brief;
-    const blobs = baseline && changed.length > 0 ? await blobsOf(settings.root, baseline, signal) : new Map();
-    const outbound = new Outbound(settings, redactor, changed, blobs);
-    const known = changed.filter((file) => blobs.has(file));
-    for (const [at, verdict] of (await sendable(settings, known, signal)).entries()) {
-      const lines = 'refusal' in verdict ? linesOf((await outbound.#blob(known[at] ?? '', signal)) ?? '') : [];
-      for (const line of lines.map((one) => one.trim()))
-        if (line.length >= MATERIAL.movedLineChars) outbound.#withheldLines.add(line);
-    }
-    return outbound;
+    const changed = [...new Set([...brief.changed, ...brief.uncommitted])];
+    const trees = changed.length > 0 ? [...new Set([brief.baseline, brief.head])] : [];
+    const versions = await Promise.all(trees.map((tree) => blobsOf(settings.root, tree, signal)));
+    const withheld = await Promise.all(versions.map((blobs) => withheldLines(settings, blobs, changed, signal)));
+    return new Outbound(settings, redactor, changed, versions[0] ?? new Map(), withheld.flat());
   }
 
   text(text: string): string {
@@ -96,7 +84,7 @@ export class Outbound {
 
   /** As it was at the baseline. For a path that `files` has given. */
   async earlier(file: string, signal: AbortSignal): Promise<string[] | undefined> {
-    const text = await this.#blob(file, signal);
+    const text = await textOf(this.#settings.root, this.#blobs.get(file), signal);
     return text === undefined ? undefined : this.#lines(text);
   }
 
@@ -114,18 +102,12 @@ export class Outbound {
       return refuse('cannot be read');
     }
     if (text.includes('\0')) return refuse('is not text');
-    const isMoved = this.#changed.has(file) && linesOf(text).some((line) => this.#withheldLines.has(line.trim()));
+    const isMoved = this.#changed.has(file) && linesOf(text).some((line) => this.#withheld.has(line.trim()));
     return isMoved ? refuse('holds lines of a file that is never sent') : { path: file, lines: this.#lines(text) };
   }
 
   #lines(text: string): string[] {
     const whole = text.replace(/\r?\n$/, '');
     return realigned(linesOf(whole), linesOf(this.text(whole)));
-  }
-
-  async #blob(file: string, signal: AbortSignal): Promise<string | undefined> {
-    const blob = this.#blobs.get(file);
-    if (!blob || blob.bytes > MATERIAL.fileBytes) return blob && '';
-    return await git(this.#settings.root, ['cat-file', 'blob', blob.id], { signal });
   }
 }

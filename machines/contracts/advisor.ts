@@ -52,6 +52,9 @@ export const Brief = z.object({
   changed: Strings,
   /** The git tree that `changed` differs from. */
   baseline: z.nullable(z.string()),
+  /** What had been changed before the work began, and the git tree that it differed from. */
+  uncommitted: Strings,
+  head: z.nullable(z.string()),
   /** The latest one. */
   verification: z.optional(VerifyResult),
   toolOutput: z.optional(z.string()),

@@ -12,6 +12,7 @@ import { POOL } from '../../machines/policy/advisor/bounds.ts';
 import { placesIn } from '../../machines/policy/advisor/context.ts';
 import { afterSilence, deadlineMsFor, mayOverlap, NOTHING_SPENT } from '../../machines/policy/advisor/decide.ts';
 import { turnAdjustmentOf } from '../../machines/policy/advisor/learner.ts';
+import { consultationOf } from '../../machines/policy/advisor/outcome.ts';
 import { scopeOf } from '../../machines/policy/budget/scope.ts';
 import type { AdvisorPolicy } from '../../machines/policy/budget/turns.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
@@ -82,11 +83,12 @@ export class RunAdvice {
     const answer = await connect(advisorService, send)
       .consult(request, signal)
       .catch((error: unknown) => {
-        const { role, tier } = allowance;
         const failure = { outcome: 'failed', state: 'unknown', reason: Fault.from(error).message } as const;
         const durationMs = Math.round(performance.now() - startMs);
-        const consultation: Consultation = { ...failure, role, tier, text: '', turns: [], durationMs };
-        return { consultation, spent: afterSilence(allowance, spent) };
+        return {
+          consultation: consultationOf({ ...failure, durationMs }, allowance),
+          spent: afterSilence(allowance, spent),
+        };
       });
     this.#spent = answer.spent;
     if (this.consultations.push(answer.consultation) > LIMITS.recordRows) this.consultations.shift();
@@ -122,12 +124,14 @@ export class RunAdvice {
   }
 
   async #brief(pack: Pack, budget: Budget, signal: AbortSignal | undefined): Promise<Brief> {
-    const { changed, runtimeFailure } = this.#work.facts;
+    const { changed, uncommitted, runtimeFailure } = this.#work.facts;
     const verification = this.#verification;
     return {
       task: this.#options.task,
       files: placesIn(pack),
       changed,
+      uncommitted,
+      head: this.#work.head,
       baseline: await this.#work.baseline(signal),
       verification: verification && { ...verification, failures: newestFirst(verification.failures) },
       toolOutput: runtimeFailure,

@@ -9,6 +9,7 @@ import { Fault } from '../../machines/contracts/fault.ts';
 import type { Phase, PlanCheck, RunRecord } from '../../machines/contracts/run.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { mayOverlap } from '../../machines/policy/advisor/decide.ts';
+import { consultationOf } from '../../machines/policy/advisor/outcome.ts';
 import { BOUNDS } from '../../machines/policy/budget/evidence.ts';
 import { signalsOf } from '../../machines/policy/budget/task-signals.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
@@ -233,15 +234,7 @@ export class Run implements AsyncDisposable {
   ): Promise<Consultation> {
     const { failingSubsystems } = this.#advice;
     const { reason, allowance } = adviceFor(this.#chart.getSnapshot().context, failingSubsystems);
-    const skipped: Consultation = {
-      outcome: 'skipped',
-      reason,
-      role: 'none',
-      tier: 'none',
-      text: '',
-      turns: [],
-      durationMs: 0,
-    };
+    const skipped = consultationOf({ outcome: 'skipped', reason });
     const { budget } = this;
     const put = async (): Promise<Consultation> =>
       allowance

@@ -34,6 +34,11 @@ export class RunWork {
     this.#workspace = connect(workspaceService, persistent(host));
   }
 
+  /** HEAD's tree, as the run found it. */
+  get head(): string | null {
+    return this.#pin?.head ?? null;
+  }
+
   /** The work tree is pinned beside discovery, so the first turn waits for neither after the other. */
   async discover(name: string, isCopied: boolean, { shape, soundsHard }: TaskSignals): Promise<Scope> {
     const { task: text, cwd = '.', signal } = this.#options;

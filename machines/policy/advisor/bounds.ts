@@ -6,6 +6,8 @@ export const POOL = {
   conversations: 3,
   /** How long `auto` leaves a provider alone after it has failed. */
   restMs: 5 * MINUTE,
+  /** A missed deadline is held against the provider only if no more than this of it had gone on our own work. */
+  fairWaitShare: 0.5,
   /** How long an observed `ready` holds. */
   readyMs: 5 * MINUTE,
   cachedAdvice: 64,
