@@ -251,6 +251,27 @@ test(
 );
 
 test(
+  'closing a run or its supervisor ends a consultation, and so does an interruption',
+  withAdvisor(
+    async ({ sample, server, supervisor, start }) => {
+      for (const [at, close] of [(run) => run.close(), () => supervisor.close()].entries()) {
+        const run = await start(SIMPLIFY);
+        const consultation = run.consult().catch((error) => error);
+        const request = await server.asked(at + 1);
+        await close(run);
+        assert.is((await consultation).code, 'CLOSED');
+        await request.closed;
+      }
+      const { child, done } = sample.start(['run', SIMPLIFY, '--', 'true']);
+      await server.asked(3);
+      child.kill('SIGINT');
+      assert.is((await done).code, 130);
+    },
+    { mode: 'force', script: [replies.hang()] },
+  ),
+);
+
+test(
   'a second follow-up needs new verifier evidence and a changed workspace, and there is no third',
   withAdvisor(
     async ({ sample, server, sent, start }) => {

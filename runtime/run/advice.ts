@@ -59,7 +59,7 @@ export class RunAdvice {
     return scopeOf(files, { changed: [], ambiguous: [], repositoryFiles: 0 }).subsystems;
   }
 
-  /** Rejects only when the caller has given up. A lost worker is one more way for the advisor to fail. */
+  /** Rejects only when the caller has given up or closed. A lost worker is one more way for the advisor to fail. */
   async consult(
     { reason, allowance, budget, pack }: Occasion,
     signal: AbortSignal | undefined,
@@ -83,6 +83,7 @@ export class RunAdvice {
     const answer = await connect(advisorService, send)
       .consult(request, signal)
       .catch((error: unknown) => {
+        if (error instanceof Fault && error.code === 'CLOSED') throw error;
         const failure = { outcome: 'failed', state: 'unknown', reason: Fault.from(error).message } as const;
         const durationMs = Math.round(performance.now() - startMs);
         return {
