@@ -251,6 +251,7 @@ export class Supervisor implements AsyncDisposable {
       acceptTestChanges,
       onlyIfUnchanged,
       watched,
+      keepsWarm: !release && (watched ?? this.#watch ?? this.#offer) !== undefined,
       deep: options.risk === 'high',
     };
     this.#listeners.set(id, options.onProgress);

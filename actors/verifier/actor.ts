@@ -11,7 +11,7 @@ import type { Vigil } from './watching/vigil.ts';
 
 export const start: StartActor = (settings, send) => {
   const peers = connectPeers(send);
-  const services = new Services(settings, peers);
+  const services = new Services(settings, peers, send);
   let reach: { version: string | undefined; map: ReachMap } | undefined;
   let vigil: Vigil | undefined;
   let turn: Promise<unknown> = Promise.resolve();
@@ -52,14 +52,18 @@ export const start: StartActor = (settings, send) => {
     // A verifier that has restarted knows of no inputs.
     rescan: async ({ hinted }) => (await vigil?.rescan(hinted)) ?? ['.'],
     cancelStaleWork: () => vigil?.edits.announce(),
-    unwatch: (_, { signal }) => inTurn(signal, async () => void (vigil = undefined)),
+    unwatch: (_, { signal }) =>
+      inTurn(signal, () => {
+        vigil = undefined;
+        return services.endDrivers();
+      }),
     async reach({ paths, tests }) {
       const { ReachMap } = await import('./reach.ts');
       const version = lastRunVersion(settings);
       if (!reach || reach.version !== version) reach = { version, map: new ReachMap(settings) };
       return reach.map.answer(paths, tests);
     },
-    settle: () => turn.then(() => undefined),
+    settle: () => turn.then(() => services.endDrivers()),
     why: (request, { signal }) =>
       inTurn(signal, async () => (await import('./explain.ts')).explain(settings, peers.workspace, request)),
   });

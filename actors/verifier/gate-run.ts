@@ -14,6 +14,7 @@ import { runEach } from './runners/one-by-one.ts';
 import { openRunner } from './runners/open-runner.ts';
 import type { Runner, RunnerContext, RunOptions } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
+import type { WarmDrivers } from './services/warm-drivers.ts';
 import type { Edits } from './watching/edits.ts';
 
 export interface RoundContext {
@@ -24,6 +25,7 @@ export interface RoundContext {
   runsAll: boolean;
   acceptsFlaky: boolean;
   tracesFailures: boolean;
+  drivers: WarmDrivers | undefined;
   /** In a watch. */
   edits: Edits | undefined;
   /** Whether other gates may run beside this one. */
@@ -59,6 +61,7 @@ class GateRun implements AsyncDisposable {
       globFolder: gate.cwd,
       launcher: round.launcher,
       edits: round.edits,
+      drivers: round.drivers,
     };
     this.#runner = openRunner(this.#context);
   }
@@ -98,7 +101,10 @@ class GateRun implements AsyncDisposable {
 
   run(): Promise<RunTally> {
     const units = this.#unproven().filter(({ followUp }) => !followUp);
-    const ordered = likelyFailuresFirst(units, (unit) => this.#ledger.historyOf(unit));
+    // A watch reruns these after every edit, and they tend to be slow: no verdict can come before they have ended.
+    const goesFirst = (unit: Unit): boolean =>
+      this.#round.edits !== undefined && Boolean(this.#ledger.newest(unit)?.widenedBy.length);
+    const ordered = likelyFailuresFirst(units, (unit) => this.#ledger.historyOf(unit), goesFirst);
     return this.#judged(ordered, { record: !this.#round.isRelease, alone: false }, (options) =>
       this.#runner.run(ordered, options),
     );

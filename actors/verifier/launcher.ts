@@ -30,6 +30,9 @@ export class Launcher {
   readonly signal: AbortSignal;
   readonly settings: Settings;
   readonly leases: LeaseQueue;
+  /** Settles when nothing will be run or sealed under it any more. */
+  readonly closed: Promise<void>;
+  #close = (): void => undefined;
   readonly #peers: Peers;
   readonly #scope = randomUUID();
   readonly #folders: { logs: string; scratch: string };
@@ -39,6 +42,7 @@ export class Launcher {
     this.settings = settings;
     this.#peers = peers;
     this.signal = signal;
+    this.closed = new Promise((resolve) => (this.#close = resolve));
     this.leases = new LeaseQueue(peers.governor, signal);
     const name = `${Date.now().toString(36)}-${this.#scope.slice(0, 4)}`;
     const { stateFolder } = settings;
@@ -104,12 +108,17 @@ export class Launcher {
     };
   }
 
+  strays(): Promise<string[]> {
+    return this.#peers.processes.strays({ scope: this.#scope });
+  }
+
   async endProcesses(): Promise<void> {
     if (this.hasBeenUsed) await this.#peers.processes.endScope({ scope: this.#scope });
   }
 
   /** Leaves only the logs that `findings` point to, redacted. */
   async removeFiles(findings?: Findings): Promise<void> {
+    this.#close();
     if (!this.hasBeenUsed) return;
     const open = async (): Promise<Redactor> =>
       (await import('../shared/redactor.ts')).openRedactor(this.settings.root, findings?.env);

@@ -32,6 +32,7 @@ export class Verification {
   readonly #project: Project;
   readonly #findings: Findings;
   readonly #chart: Actor<typeof verifierMachine>;
+  readonly #services: Services;
   readonly #vigil: Vigil | undefined;
   /** Only a watch's own verifications have one. */
   readonly #basis: Basis | undefined;
@@ -54,6 +55,7 @@ export class Verification {
     this.#settings = settings;
     this.#request = request;
     this.#vigil = vigil;
+    this.#services = services;
     this.#basis = request.watched && vigil?.begin(request.watched);
     const workspace = this.#basis?.workspace ?? peers.workspace;
     this.#peers = { ...peers, workspace: { ...workspace, capture: () => this.#capture(peers) } };
@@ -186,16 +188,23 @@ export class Verification {
     // An effect that outlives its state must not start what nothing would close.
     if (!this.#chart.getSnapshot().matches('working')) throw new Error('The verification is over.');
     const { release: isRelease, acceptTestChanges: acceptsFlaky, baseline } = this.#request;
-    const mode = {
-      isRelease,
-      runsAll: this.#request.watched?.runsAll ?? false,
-      acceptsFlaky,
-      tracesFailures: baseline !== undefined,
-      edits: this.#basis && this.#vigil?.edits,
-    };
-    return (this.#rounds ??= import('./rounds.ts').then(
-      (module) => new module.Rounds(this.#settings, this.#peers, this.#findings, mode),
+    const runsAll = this.#request.watched?.runsAll ?? false;
+    const edits = this.#basis && this.#vigil?.edits;
+    const mode = { isRelease, runsAll, acceptsFlaky, tracesFailures: baseline !== undefined, edits };
+    // Running everything trusts no warm runner either.
+    const warm = this.#request.keepsWarm && !runsAll ? this.#services.drivers() : undefined;
+    return (this.#rounds ??= Promise.all([import('./rounds.ts'), warm]).then(
+      ([module, drivers]) => new module.Rounds(this.#settings, this.#peers, this.#findings, { ...mode, drivers }),
     ));
+  }
+
+  /** Has the runners that the next verification may need started now. */
+  async #warmUp(): Promise<void> {
+    const places = [...this.#statuses].flatMap(([{ sources, cwd, latestStatus }]) => {
+      const isDriven = ['vitest', 'jest'].includes(sources.gate.runner.kind);
+      return isDriven && latestStatus?.units?.some(({ files }) => files.length > 0) ? { ...sources, cwd } : [];
+    });
+    if (this.#request.keepsWarm && places.length > 0) (await this.#services.drivers()).prepare(places);
   }
 
   /** Undefined where there is nothing to compare with. */
@@ -239,6 +248,7 @@ export class Verification {
     await (await this.#rounds)?.close();
     await this.#conclude();
     await this.#peers.workspace.release();
+    await this.#warmUp();
   }
 
   #provenNames(): string[] {

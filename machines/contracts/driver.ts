@@ -21,6 +21,8 @@ export const DriverMessage = z.discriminatedUnion('type', [
     maxWorkers: z.nullable(z.number()),
     /** A global teardown may still fail, so no pass counts before the runner has exited cleanly. */
     hasTeardown: z.boolean(),
+    /** Of this process alone. */
+    tempFolders: z.optional(z.array(z.string())),
   }),
   z.object({ type: z.literal('started'), unit: z.string() }),
   z.object({
@@ -36,14 +38,23 @@ export const DriverMessage = z.discriminatedUnion('type', [
     eventLogs: z.array(z.string()),
   }),
   /** Errors outside any test. One without a unit is held against all that ran. */
-  z.object({ type: z.literal('ended'), findings: z.array(OwnedFinding) }),
+  z.object({
+    type: z.literal('ended'),
+    findings: z.array(OwnedFinding),
+    /** Given by a driver that stays for another order: a log of what the transforms that it keeps depend on. */
+    cacheInputs: z.optional(z.string()),
+  }),
+  /** The answer to an empty line, in place of an order. */
+  z.object({ type: z.literal('waiting') }),
 ]);
 export type DriverMessage = z.infer<typeof DriverMessage>;
 
-/** The one line that a driver is sent, after it has listed. Units come in the order to run them. */
+/** The line that a driver is sent, after it has listed. Units come in the order to run them. */
 export interface DriverOrder {
   units: string[];
   workers: number;
+  /** By the file system's clock. */
+  startedAtMs: number;
 }
 
 /** A driver's one argument, as JSON. */
@@ -51,4 +62,6 @@ export interface DriverOptions {
   /** Absolute path of the runner's package. */
   runnerFolder: string;
   args: string[];
+  /** Whether it may stay for further orders. */
+  mayStay: boolean;
 }

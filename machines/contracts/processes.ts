@@ -35,6 +35,8 @@ export const SpawnRequest = z.object({
   channel: z.optional(z.boolean()),
   /** A server is spoken to over standard input and output, and does not keep this process alive. */
   isServer: z.optional(z.boolean()),
+  /** It does not keep this process alive. */
+  isBackground: z.optional(z.boolean()),
   /** The server reads descriptor 3 and writes descriptor 4 instead, as Chromium does. */
   usesSidePipes: z.optional(z.boolean()),
 });
@@ -56,6 +58,8 @@ export const processesService = {
     read: { input: ById, output: z.nullable(Bytes), timeoutMs: LIMITS.longCallTimeoutMs, isBackground: true },
     feed: { input: z.extend(ById, { bytes: Bytes }), output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
     kill: { input: ById, output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
+    /** The command lines of what the scope's own processes have started, and is still running. */
+    strays: { input: z.object({ scope: z.string() }), output: z.array(z.string()), timeoutMs: LIMITS.callTimeoutMs },
     endScope: { input: z.object({ scope: z.string() }), output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
   },
 } satisfies Service;

@@ -20,6 +20,8 @@ export const VerifyRequest = z.object({
   /** Answer only if nothing has to run, parse or wait. */
   onlyIfUnchanged: z.boolean(),
   watched: z.optional(Watched),
+  /** More verifications are expected soon, so runners stay warm. */
+  keepsWarm: z.boolean(),
 });
 export type VerifyRequest = z.infer<typeof VerifyRequest>;
 
@@ -64,7 +66,7 @@ export const verifierService = {
       output: z.nullable(VerifyResult),
       timeoutMs: LIMITS.longCallTimeoutMs + LIMITS.verifyGraceMs,
     },
-    /** Answers once all earlier requests have wound down. */
+    /** Answers once all earlier requests have wound down, and the warm runners have ended. */
     settle: { input: z.void(), output: z.void(), timeoutMs: LIMITS.windDownMs },
     /** Of the last watched verification, as are the next two. */
     currency: { input: z.void(), output: Currency, timeoutMs: LIMITS.callTimeoutMs },
@@ -78,7 +80,7 @@ export const verifierService = {
     },
     /** Files may have changed under the watched verification that is running. */
     cancelStaleWork: { input: z.void(), output: z.void(), timeoutMs: LIMITS.scanTimeoutMs },
-    /** Forgets the watch, once all earlier requests have wound down. */
+    /** Forgets the watch and ends the warm runners, once all earlier requests have wound down. */
     unwatch: { input: z.void(), output: z.void(), timeoutMs: LIMITS.windDownMs },
     reach: {
       input: z.object({ paths: z.array(z.string()), tests: z.array(z.string()) }),

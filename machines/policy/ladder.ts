@@ -39,8 +39,25 @@ export function rungOf({ stage, role }: Gate): number {
 /**
  * Those that failed last, then those that never ran, then the cheapest: a failure shows soonest that way.
  * The rest run longest first, so that no core waits at the end for one slow file.
+ * Units that must go first do, longest first, behind one that failed last.
  */
-export function likelyFailuresFirst(units: Unit[], historyOf: (unit: Unit) => UnitHistory): Unit[] {
+export function likelyFailuresFirst(
+  units: Unit[],
+  historyOf: (unit: Unit) => UnitHistory,
+  goesFirst: (unit: Unit) => boolean = () => false,
+): Unit[] {
+  const favoured = new Set(units.filter((unit) => !historyOf(unit).failedLast && goesFirst(unit)));
+  const durationOf = (unit: Unit): number => historyOf(unit).durationMs ?? 0;
+  const others = byLikelihood(
+    units.filter((unit) => !favoured.has(unit)),
+    historyOf,
+  );
+  const [first] = others;
+  const failed = first && historyOf(first).failedLast ? others.splice(0, 1) : [];
+  return [...failed, ...[...favoured].sort((a, b) => durationOf(b) - durationOf(a)), ...others];
+}
+
+function byLikelihood(units: Unit[], historyOf: (unit: Unit) => UnitHistory): Unit[] {
   const cost = (unit: Unit): number => (historyOf(unit).failedLast ? -1 : (historyOf(unit).durationMs ?? 0));
   const rising = units.toSorted((a, b) => cost(a) - cost(b));
   const totalMs = Math.max(

@@ -55,6 +55,8 @@ export const LIMITS = {
   serviceHealthTimeoutMs: 2 * SECOND,
   /** A first answer includes loading the project. */
   serviceAnswerTimeoutMs: 2 * MINUTE,
+  /** Runs after which a warm runner is replaced, which bounds what it can pile up. */
+  warmRuns: 100,
   serviceIdleMs: 10 * MINUTE,
   /** Times in a row that a lost server is replaced before its service rests. */
   serviceRestarts: 2,

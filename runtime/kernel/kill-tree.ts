@@ -32,6 +32,16 @@ export async function killMarked(mark: string): Promise<void> {
   }
 }
 
+export async function commandsMarked(mark: string, except: Set<number>): Promise<string[]> {
+  const commandOf = async (pid: number): Promise<string> =>
+    process.platform === 'linux'
+      ? await readFile(`/proc/${pid}/cmdline`, 'utf8')
+      : (await run('ps', ['-o', 'command=', '-p', String(pid)])).stdout;
+  const pids = (await findMarked(mark)).filter((pid) => !except.has(pid));
+  // One that has just ended has none.
+  return (await Promise.all(pids.map((pid) => commandOf(pid).catch(() => '')))).filter(Boolean);
+}
+
 async function findMarked(mark: string): Promise<number[]> {
   if (process.platform === 'win32') return [];
   if (process.platform !== 'linux') {

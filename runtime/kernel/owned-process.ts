@@ -3,7 +3,6 @@ import { EventEmitter, once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import type { Duplex } from 'node:stream';
 import type { Exit, SpawnRequest } from '../../machines/contracts/processes.ts';
 
 /** A descendant that inherited the channel may hold it open after the process has gone. */
@@ -26,7 +25,7 @@ export class OwnedProcess {
   readonly #fromServer: Socket | null | undefined;
   readonly #output: AsyncIterator<Uint8Array, undefined> | undefined;
   readonly #news = new EventEmitter();
-  readonly #channel: Duplex | undefined;
+  readonly #channel: Socket | undefined;
   #lines: string[] = [];
   #exit: Exit | undefined;
 
@@ -40,6 +39,7 @@ export class OwnedProcess {
     isShown,
     channel,
     isServer,
+    isBackground,
     usesSidePipes,
   }: SpawnRequest) {
     using source = open(input, 'r');
@@ -70,6 +70,7 @@ export class OwnedProcess {
     for (const pipe of [this.#toServer, this.#fromServer]) pipe?.on('error', () => undefined);
     if (isServer) for (const handle of [child, this.#toServer, this.#fromServer]) handle?.unref();
     this.#channel = (channel && pipes[3]) || undefined;
+    if (isBackground) for (const handle of [child, pipes[3]]) handle?.unref();
     if (this.#channel) {
       const lines = createInterface({ input: this.#channel });
       lines.on('error', () => undefined);
@@ -108,7 +109,7 @@ export class OwnedProcess {
 
   /** For a process that has been killed. Even a server keeps this one alive until it has gone. */
   async ended(): Promise<void> {
-    this.#child.ref();
+    for (const handle of [this.#child, this.#channel]) handle?.ref();
     await this.exited;
     for (const pipe of [this.#toServer, this.#fromServer]) pipe?.destroy();
   }

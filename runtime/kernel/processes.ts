@@ -4,7 +4,7 @@ import { Fault } from '../../machines/contracts/fault.ts';
 import { processesService, type SpawnRequest } from '../../machines/contracts/processes.ts';
 import { OWNER_VARIABLE } from '../../machines/contracts/recording.ts';
 import type { Send } from '../../machines/contracts/service.ts';
-import { killGroup, killMarked, signalProcess } from './kill-tree.ts';
+import { commandsMarked, killGroup, killMarked, signalProcess } from './kill-tree.ts';
 import { OwnedProcess } from './owned-process.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -42,6 +42,10 @@ export class ProcessTable {
         const { scope, child } = this.#find(id);
         if (child.pid !== undefined && scope.groups.has(child.pid)) await killGroup(child.pid);
         await child.ended();
+      },
+      strays: async ({ scope: name }) => {
+        const scope = this.#scopes.get(name);
+        return scope ? await commandsMarked(scope.mark, scope.groups) : [];
       },
       endScope: ({ scope }) => this.#endScope(scope),
     });

@@ -30,7 +30,8 @@ export const spec =
 export class Sample {
   #supervisor;
 
-  constructor(runner = RUNNERS.node, { git = true, folder = 'repo' } = {}) {
+  constructor(runner = RUNNERS.node, { git = true, folder = 'repo', isResident = false } = {}) {
+    this.isResident = isResident;
     this.runner = runner;
     this.home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'ues-test-')));
     this.root = path.join(this.home, folder);
@@ -105,7 +106,7 @@ export class Sample {
   }
 
   async supervisor() {
-    return (this.#supervisor ??= await createSupervisor({ root: this.root }));
+    return (this.#supervisor ??= await createSupervisor({ root: this.root, offer: this.isResident }));
   }
 
   /** The result, with `executed`: the test files that really ran, whatever it claims. */

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { DriverMessage, DriverOptions, DriverOrder } from '../../../machines/contracts/driver.ts';
@@ -25,6 +24,7 @@ export function findRecorder(): RecorderHandle | undefined {
 export class Channel {
   readonly options = JSON.parse(process.argv[2] ?? '') as DriverOptions;
   readonly #socket = new Socket({ fd: CHANNEL });
+  #lines: AsyncIterator<string> | undefined;
 
   /** The main process's inputs are written out first: they belong to whatever this message reports. */
   send(message: DriverMessage): Promise<void> {
@@ -32,9 +32,18 @@ export class Channel {
     return new Promise((resolve) => this.#socket.write(`${JSON.stringify(message)}\n`, () => resolve()));
   }
 
+  /** Ends this process if the verifier has gone. */
   async order(): Promise<DriverOrder> {
-    const [line] = (await once(createInterface({ input: this.#socket }), 'line')) as [string];
-    this.#socket.unref();
-    return JSON.parse(line) as DriverOrder;
+    this.#lines ??= createInterface({ input: this.#socket })[Symbol.asyncIterator]();
+    this.#socket.ref();
+    for (;;) {
+      const line = await this.#lines.next();
+      if (line.done) process.exit(1);
+      if (line.value === '') await this.send({ type: 'waiting' });
+      else {
+        this.#socket.unref();
+        return JSON.parse(line.value) as DriverOrder;
+      }
+    }
   }
 }

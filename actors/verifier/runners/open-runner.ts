@@ -1,37 +1,24 @@
 import { drivenRunner } from './driven.ts';
+import type { DriverPlace, DriverSpec } from './driver-session.ts';
 import { nodeTestRunner } from './node-test.ts';
 import { findPackage } from './outcomes.ts';
 import type { Runner, RunnerContext } from './runner.ts';
 import { eachFileRunner, wholeRunner } from './whole.ts';
 
+/** Undefined for a gate that has no driver. */
+export function driverSpecOf({ gate: { runner }, cwd }: DriverPlace): DriverSpec | undefined {
+  if (runner.kind !== 'vitest' && runner.kind !== 'jest') return undefined;
+  const { kind: name, args } = runner;
+  const nodeArgs = runner.kind === 'jest' ? runner.nodeArgs : [];
+  const jest = nodeArgs.length > 0 ? ['node', ...nodeArgs, 'node_modules/jest/bin/jest.js'] : ['npx', 'jest'];
+  const rerun = name === 'jest' ? jest : ['npx', 'vitest', 'run'];
+  return { name, runnerFolder: findPackage(name, cwd), script: `${name}-driver.js`, nodeArgs, args, rerun };
+}
+
 export function openRunner(context: RunnerContext): Runner {
-  const spec = context.gate.runner;
-  switch (spec.kind) {
-    case 'node-test':
-      return nodeTestRunner(context, spec);
-    case 'vitest':
-      return drivenRunner(context, {
-        name: 'vitest',
-        runnerFolder: findPackage('vitest', context.cwd),
-        script: 'vitest-driver.js',
-        nodeArgs: [],
-        args: spec.args,
-        rerun: ['npx', 'vitest', 'run'],
-      });
-    case 'jest':
-      return drivenRunner(context, {
-        name: 'jest',
-        runnerFolder: findPackage('jest', context.cwd),
-        script: 'jest-driver.js',
-        nodeArgs: spec.nodeArgs,
-        args: spec.args,
-        rerun: spec.nodeArgs.length > 0 ? ['node', ...spec.nodeArgs, 'node_modules/jest/bin/jest.js'] : ['npx', 'jest'],
-      });
-    case 'each-file':
-      return eachFileRunner(context, spec);
-    case 'program':
-    case 'steps':
-    case 'shell':
-      return wholeRunner(context);
-  }
+  const { runner } = context.gate;
+  const driver = driverSpecOf(context);
+  if (driver) return drivenRunner(context, driver);
+  if (runner.kind === 'node-test') return nodeTestRunner(context, runner);
+  return runner.kind === 'each-file' ? eachFileRunner(context, runner) : wholeRunner(context);
 }

@@ -6,6 +6,7 @@ import type { Footprint } from '../../../machines/policy/footprint.ts';
 import type { Launcher } from '../launcher.ts';
 import type { NodeRuntime } from '../node-runtime.ts';
 import type { Workspace } from '../peers.ts';
+import type { WarmDrivers } from '../services/warm-drivers.ts';
 import type { Edits } from '../watching/edits.ts';
 
 export interface RunnerContext {
@@ -20,6 +21,8 @@ export interface RunnerContext {
   node: NodeRuntime;
   launcher: Launcher;
   workspace: Workspace;
+  /** Where runners are kept warm. */
+  drivers?: WarmDrivers | undefined;
   /** In a watch: tells when a run has become stale. */
   edits?: Edits | undefined;
 }

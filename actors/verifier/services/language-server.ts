@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { statOf } from '../../shared/paths.ts';
+import { startServerProcess } from '../../shared/server-process.ts';
 import type { Dialect, Problem, SourceText } from './dialect.ts';
 import { speakLsp } from './lsp.ts';
 import { changesBetween, type SourceScan } from './source-scan.ts';
@@ -55,8 +57,20 @@ export function findLanguageServer(root: string, cwd: string, node: string): Ser
   if (!statOf(path.join(home, script))) return undefined;
   return {
     key: `${home}@${version}`,
-    argv: [node, path.join(home, script), ...flags],
-    cwd: root,
-    connect: async (streams) => sessionOver(await speak(streams, root), modulesFolder),
+    async start({ signal, processes, died, atEnd }) {
+      const scope = randomUUID();
+      atEnd(() => processes.endScope({ scope }));
+      // With no PATH, a language server cannot run a package manager to fetch types.
+      const launch = {
+        id: randomUUID(),
+        scope,
+        argv: [node, path.join(home, script), ...flags],
+        cwd: root,
+        env: { PATH: '' },
+      };
+      const streams = await startServerProcess(processes, launch, signal);
+      streams.output.on('close', died);
+      return sessionOver(await speak(streams, root), modulesFolder);
+    },
   };
 }

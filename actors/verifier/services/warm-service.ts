@@ -1,25 +1,32 @@
-import { randomUUID } from 'node:crypto';
 import { fromCallback, fromPromise, toPromise, type Actor } from 'xstate';
 import type { LeaseClass } from '../../../machines/contracts/governor.ts';
+import { LIMITS } from '../../../machines/policy/limits.ts';
 import { warmServiceMachine } from '../../../machines/warm-service.ts';
 import { createChart } from '../../shared/chart.ts';
 import { takeLease, type HeldLease } from '../../shared/lease.ts';
 import type { Trace } from '../../shared/trace.ts';
 import type { Peers } from '../peers.ts';
-import { startServerProcess, type ServerStreams } from '../../shared/server-process.ts';
 
 export interface Session {
   /** Rejects, or never settles, if the server should be replaced. */
   checkHealth(): Promise<void>;
 }
 
+/** One server's time under its lease. */
+export interface Life {
+  signal: AbortSignal;
+  processes: Peers['processes'];
+  died: () => void;
+  /** Takes what ends the server's processes. It is called after the signal has aborted, and before the lease is let go. */
+  atEnd: (end: () => Promise<void>) => void;
+}
+
 export interface ServiceSpec<S extends Session> {
   /** Specs with the same key share a server. */
   key: string;
-  argv: string[];
-  cwd: string;
+  answerTimeoutMs?: number;
   /** Settles when the server is ready for a question. */
-  connect(streams: ServerStreams): Promise<S>;
+  start(life: Life): Promise<S>;
 }
 
 /** Gives a warm service's chart its effects. */
@@ -32,22 +39,18 @@ export class WarmService<S extends Session> {
   constructor(spec: ServiceSpec<S>, leaseClass: LeaseClass, { governor, processes }: Peers, trace: Trace) {
     const server = fromCallback(({ sendBack }) => {
       const life = new AbortController();
-      const scope = randomUUID();
       const died = (): void => sendBack({ type: 'DIED' });
+      let endProcesses = (): Promise<void> => Promise.resolve();
       const lease = takeLease(governor, { class: leaseClass, width: 1 }, life.signal);
-      // With no PATH, a language server cannot run a package manager to fetch types.
-      const launch = { id: randomUUID(), scope, argv: spec.argv, cwd: spec.cwd, env: { PATH: '' } };
-      const streams = lease.then(() => startServerProcess(processes, launch, life.signal));
-      this.#session = streams.then((opened) => {
-        opened.output.on('close', died);
-        return spec.connect(opened);
+      this.#session = lease.then(() => {
+        life.signal.throwIfAborted();
+        return spec.start({ signal: life.signal, processes, died, atEnd: (end) => void (endProcesses = end) });
       });
       this.#session.then(() => sendBack({ type: 'READY' }), died);
 
       const end = async (): Promise<void> => {
         await using _lease: HeldLease | undefined = await lease.catch(() => undefined);
-        await streams.catch(() => undefined);
-        await processes.endScope({ scope });
+        await endProcesses();
       };
       return () => {
         life.abort();
@@ -70,6 +73,7 @@ export class WarmService<S extends Session> {
           await this.#reaped;
         }),
       },
+      delays: { answerTimeout: spec.answerTimeoutMs ?? LIMITS.serviceAnswerTimeoutMs },
       actions: { refuse: () => this.#question?.settle() },
     });
     this.#chart = createChart(trace, machine, { label: leaseClass }).start();

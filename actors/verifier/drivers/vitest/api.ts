@@ -37,10 +37,15 @@ export interface VitePlugin {
   name: string;
   transform?: unknown;
   load?: unknown;
+  [hook: string]: unknown;
 }
 
 interface PluginContainer {
   resolveId(id: string, importer?: string, ...more: unknown[]): Promise<{ id: string } | null>;
+}
+
+interface ModuleGraph {
+  fileToModulesMap: Map<string, unknown>;
 }
 
 export interface Project {
@@ -59,9 +64,12 @@ export interface Project {
       resolve: { tsconfigPaths?: boolean };
       server: { fs: { allow: string[] } };
     };
-    environments?: Record<string, { pluginContainer: PluginContainer }>;
+    environments?: Record<string, { pluginContainer: PluginContainer; moduleGraph: ModuleGraph }>;
     pluginContainer: PluginContainer;
+    moduleGraph: ModuleGraph;
   };
+  /** In Vitest 3. */
+  vitenode?: { fetchCaches: Record<string, Map<string, unknown>> };
 }
 
 export interface Config {
@@ -84,6 +92,7 @@ export interface Config {
   typecheck?: { enabled?: boolean };
   coverage: { enabled?: boolean; thresholds?: Record<string, unknown> };
   snapshotOptions: { updateSnapshot: string };
+  reporters: unknown[];
   sequence: { sequencer: unknown };
 }
 
@@ -93,7 +102,9 @@ export interface Vitest {
   reporters: object[];
   snapshot: { options: { updateSnapshot: string } };
   state: { getUnhandledErrors(): TestError[] };
+  pool?: { close?(): Promise<void> } | undefined;
   getRootProject(): Project;
+  invalidateFile(file: string): void;
   globTestSpecifications(filters: string[]): Promise<Specification[]>;
   init(): Promise<void>;
   standalone?(): Promise<void>;

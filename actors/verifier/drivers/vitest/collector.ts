@@ -1,6 +1,7 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
+import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder, type Channel } from '../channel.ts';
 import type { Project, Specification, TestError, TestModule, Vitest } from './api.ts';
 import { DeclaredInputs } from './declared-inputs.ts';
@@ -33,8 +34,11 @@ export class Collector {
   readonly #wouldWriteSnapshots: boolean;
   readonly #declared: Map<Project, DeclaredInputs>;
   readonly #unfinished = new Map<string, Progress>();
-  readonly #ended = new WeakSet<TestModule>();
+  #ended = new WeakSet<TestModule>();
   readonly #started = new Set<string>();
+  /** All that has been declared, in any run. */
+  readonly #lines = new Set<string>();
+  #isAllDeclared = true;
   #specifications: Specification[] = [];
   #runnerModulesDeclared = -1;
   /** Whether Vitest has a reason of its own to exit with 1. */
@@ -50,6 +54,10 @@ export class Collector {
 
   expect(specifications: Specification[]): void {
     this.#specifications = specifications;
+    this.#ended = new WeakSet();
+    this.#started.clear();
+    this.hasSeenFailure = false;
+    for (const declared of this.#declared.values()) declared.forgetFiles();
     for (const specification of specifications) {
       const id = unitIdOf(specification);
       const progress = this.#unfinished.get(id) ?? { specifications: [], results: [], eventLogs: [] };
@@ -117,9 +125,34 @@ export class Collector {
       if (results.length === specifications.length || results.some(({ findings }) => findings.length > 0))
         this.#report(unit);
     }
-    const unhandled = this.#vitest.state.getUnhandledErrors();
-    this.hasSeenFailure ||= unhandled.length > 0;
-    return [...(this.#vitest.config.dangerouslyIgnoreUnhandledErrors ? [] : unhandled), ...thrown]
+    this.hasSeenFailure ||= this.#vitest.state.getUnhandledErrors().length > 0;
+    return this.#errorsOutsideTests(thrown);
+  }
+
+  get globbingModules(): Set<string> {
+    return new Set([...this.#declared.values()].flatMap(({ globbing }) => [...globbing]));
+  }
+
+  /** Writes a log of what Vite has resolved and transformed by. Undefined if that is not all known, or if this process holds a module of the project's. */
+  saveCacheInputs(): string | undefined {
+    const own = findRecorder()?.flush();
+    const hasRunProjectCode = own?.modules.some((id) => !id.includes(toPosix(import.meta.dirname)));
+    if (!own || hasRunProjectCode || !this.#isAllDeclared || this.#unfinished.size > 0) return undefined;
+    const found = [...this.#declared.values()].flatMap((declared) => [...declared.found]);
+    // A file that has gone leaves no time behind, so the log says that it was there.
+    const events = [['start', 'transforms', 'runner'], ...found.map((file) => ['probe', file, true])];
+    writeFileSync(
+      `${own.log}.transforms`,
+      [...events.map((event) => JSON.stringify(event)), ...this.#lines, ''].join('\n'),
+    );
+    return `${own.log}.transforms`;
+  }
+
+  #errorsOutsideTests(thrown: TestError[]): Late {
+    const unhandled = this.#vitest.config.dangerouslyIgnoreUnhandledErrors
+      ? []
+      : this.#vitest.state.getUnhandledErrors();
+    return [...unhandled, ...thrown]
       .filter(({ message, cause }) => !WORKER_LOST.test(`${message} ${cause?.message}`))
       .flatMap((error) => {
         const owners = this.#specifications.filter(({ moduleId }) => moduleId === error.VITEST_TEST_PATH);
@@ -130,7 +163,9 @@ export class Collector {
 
   #declare(project: Project, log: string, modules: string[]): void {
     const unmute = findRecorder()?.mute();
-    appendFileSync(log, this.#declared.get(project)?.linesFor(modules) ?? '');
+    const lines = this.#declared.get(project)?.linesFor(modules) ?? '';
+    appendFileSync(log, lines);
+    if (this.#channel.options.mayStay) for (const line of lines.split('\n')) if (line !== '') this.#lines.add(line);
     unmute?.();
   }
 
@@ -145,10 +180,14 @@ export class Collector {
     this.#unfinished.delete(unit);
     this.declareRunnerInputs();
     const isRecorded = eventLogs.length >= specifications.length && !eventLogs.includes(null);
+    this.#isAllDeclared &&= isRecorded;
+    const failures = results.flatMap(({ findings }) => findings);
+    // Told now, because a run that is cancelled has no end at which to tell them.
+    const errors = this.#errorsOutsideTests([]).filter((finding) => (finding.unit ?? unit) === unit);
     void this.#channel.send({
       type: 'finished',
       unit,
-      findings: results.flatMap(({ findings }) => findings),
+      findings: failures.length > 0 ? failures : errors,
       doubt: results.find(({ doubt }) => doubt)?.doubt,
       passed: results.reduce((sum, { passed }) => sum + passed, 0),
       skipped: results.flatMap(({ skipped }) => skipped),

@@ -5,12 +5,17 @@ import { fileURLToPath } from 'node:url';
 import type { RecordedEvent } from '../../../../machines/contracts/recording.ts';
 import { installedPackageOf, isScriptFile } from '../../../../machines/policy/paths.ts';
 import { toPosix } from '../../../shared/paths.ts';
+import { findRecorder } from '../channel.ts';
 import { candidates, packageLookup } from '../resolution-inputs.ts';
 import { TsconfigInputs } from '../tsconfig-inputs.ts';
 import type { Project } from './api.ts';
 
 /** Plugins of Vite and Vitest themselves. `vite:react-babel` runs the project's Babel plugins, so it is not one. */
 const BUILT_IN_PLUGIN = /^(?:vite:(?!react-babel|react-swc)|vitest(?::|$)|builtin:|native:|alias$|commonjs)/;
+
+export function hasForeignPlugin({ vite }: Project, hooks: readonly string[]): boolean {
+  return vite.config.plugins.some((plugin) => !BUILT_IN_PLUGIN.test(plugin.name) && hooks.some((hook) => plugin[hook]));
+}
 
 function fileOf(id: string): string {
   const bare = id.replace(/[?#][^/]*$/, '');
@@ -22,6 +27,10 @@ function fileOf(id: string): string {
  * This names what it must have looked at for each module, so that each test gets only its own share.
  */
 export class DeclaredInputs {
+  /** Modules whose transform has listed folders, how deep we cannot tell. */
+  readonly globbing = new Set<string>();
+  /** The files that imports have led to. */
+  readonly found = new Set<string>();
   readonly #project: Project;
   /** Stands for an importer that is not known. */
   readonly #anyone: string;
@@ -35,10 +44,8 @@ export class DeclaredInputs {
   constructor(project: Project) {
     this.#project = project;
     this.#anyone = path.join(project.config.root, 'index.html');
-    const { config, environments, pluginContainer } = project.vite;
-    this.#countsBytes = config.plugins.some(
-      ({ name, transform, load }) => (transform ?? load) !== undefined && !BUILT_IN_PLUGIN.test(name),
-    );
+    const { environments, pluginContainer } = project.vite;
+    this.#countsBytes = hasForeignPlugin(project, ['transform', 'load']);
     const containers = environments ? Object.values(environments).map((one) => one.pluginContainer) : [pluginContainer];
     for (const container of containers) {
       const resolve = container.resolveId.bind(container);
@@ -46,6 +53,7 @@ export class DeclaredInputs {
         const isImported = importer !== undefined && path.isAbsolute(importer) && !importer.endsWith('index.html');
         if (isImported) this.#noteImport(fileOf(importer), id);
         const resolved = await resolve(id, importer, ...more);
+        if (resolved) this.#noteFound(fileOf(resolved.id));
         if (resolved?.id.includes('?')) this.#noteImport(isImported ? fileOf(importer) : this.#anyone, resolved.id);
         // A computed import comes with no importer. Unless it names its module outright, any test may have made it.
         const isOutright = resolved !== null && fileOf(resolved.id).endsWith(fileOf(id));
@@ -70,6 +78,17 @@ export class DeclaredInputs {
     return [...lines].join('');
   }
 
+  /** What was worked out from the modules' texts, and from the files that there were. */
+  forgetFiles(): void {
+    this.#byImport.clear();
+  }
+
+  #noteFound(file: string): void {
+    const unmute = findRecorder()?.mute();
+    if (!this.found.has(file) && path.isAbsolute(file) && existsSync(file)) this.found.add(file);
+    unmute?.();
+  }
+
   #noteImport(importer: string, specifier: string): void {
     this.#imports.set(importer, (this.#imports.get(importer) ?? new Set<string>()).add(specifier));
   }
@@ -79,7 +98,9 @@ export class DeclaredInputs {
     if (specifier === '') {
       if (installedPackageOf(toPosix(importer))) return [];
       const bytes: RecordedEvent[] = this.#countsBytes ? [['read', importer, null]] : [];
-      return [...bytes, ...candidates(importer), ...this.#tsconfigs.eventsFor(folder), ...globbedBy(importer)];
+      const globbed = globbedBy(importer);
+      if (globbed.length > 0) this.globbing.add(importer);
+      return [...bytes, ...candidates(importer), ...this.#tsconfigs.eventsFor(folder), ...globbed];
     }
     const target = fileOf(specifier);
     if (isBuiltin(target) || target.includes('\0') || target === '') return [];

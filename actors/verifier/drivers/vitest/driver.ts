@@ -7,6 +7,7 @@ import { toPosix } from '../../../shared/paths.ts';
 import { Channel, findRecorder, RUN_WHOLE } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
 import { Collector } from './collector.ts';
+import { canRunAgain, TransformCache } from './transform-cache.ts';
 import { isBeyondUs, listingOf, unitIdOf } from './units.ts';
 
 const OLDEST_MAJOR = 3;
@@ -54,19 +55,67 @@ function prepare(vitest: Vitest, collector: Collector): void {
   vitest.reporters = [...vitest.reporters.filter((one) => !WRITES_A_REPORT.test(one.constructor.name)), collector];
 }
 
-function arrange(api: VitestModule, vitest: Vitest, { units, workers }: DriverOrder): void {
-  vitest.config.maxWorkers ??= workers;
+/** The result makes Vitest follow an order. */
+function arranger(api: VitestModule, { config }: Vitest): (order: DriverOrder) => void {
+  const { maxWorkers } = config;
+  let rank = new Map<string, number>();
   // Vitest 3 would otherwise keep more workers than it may use.
-  vitest.config.minWorkers ??= 1;
-  if (vitest.config.sequence.sequencer !== api.BaseSequencer) return;
-  const rank = new Map(units.map((unit, index) => [unit, index]));
+  config.minWorkers ??= 1;
   const { sort } = api.BaseSequencer.prototype as { sort: (files: Specification[]) => Promise<Specification[]> };
-  vitest.config.sequence.sequencer = class extends api.BaseSequencer {
+  class InOrder extends api.BaseSequencer {
     /** The files of one unit keep Vitest's order. */
     async sort(files: Specification[]): Promise<Specification[]> {
       return (await sort.call(this, files)).sort((a, b) => (rank.get(unitIdOf(a)) ?? 0) - (rank.get(unitIdOf(b)) ?? 0));
     }
+  }
+  if (config.sequence.sequencer === api.BaseSequencer) config.sequence.sequencer = InOrder;
+  return ({ units, workers }) => {
+    config.maxWorkers = maxWorkers ?? workers;
+    rank = new Map(units.map((unit, index) => [unit, index]));
   };
+}
+
+/** Takes one order, or for as long as it may stay, one after another. Each gets workers of its own. */
+async function obey(
+  api: VitestModule,
+  vitest: Vitest,
+  all: Specification[],
+  collector: Collector,
+  channel: Channel,
+): Promise<void> {
+  const cache = channel.options.mayStay && canRunAgain(vitest) ? new TransformCache(vitest, all) : undefined;
+  let order = await channel.order();
+  prepare(vitest, collector);
+  const arrange = arranger(api, vitest);
+  arrange(order);
+  await (vitest.standalone ? vitest.standalone() : vitest.init());
+  for (;;) {
+    const wanted = new Set(order.units);
+    const chosen = all.filter((specification) => wanted.has(unitIdOf(specification)));
+    const thrown: TestError[] = [];
+    collector.expect(chosen);
+    await vitest.runTestSpecifications(chosen, true).catch((error: TestError) => thrown.push(error));
+    await (cache ? vitest.pool?.close?.() : vitest.close())?.catch((error: TestError) => thrown.push(error));
+    vitest.pool = undefined;
+    const findings = collector.finish(thrown);
+    // What the messages have told must not be told again by the exit code, which would be held against every file.
+    if (collector.hasSeenFailure) process.exitCode = 0;
+    const cacheInputs = cache && thrown.length === 0 && !process.exitCode ? collector.saveCacheInputs() : undefined;
+    await channel.send({ type: 'ended', findings, cacheInputs });
+    if (!cache || cacheInputs === undefined) return cache && (await vitest.close());
+
+    const { startedAtMs } = order;
+    muted(() => cache.remember(startedAtMs));
+    order = await channel.order();
+    muted(() => cache.dropChanged(collector.globbingModules));
+    arrange(order);
+  }
+}
+
+function muted(work: () => void): void {
+  const unmute = findRecorder()?.mute();
+  work();
+  unmute?.();
 }
 
 async function drive(channel: Channel): Promise<void> {
@@ -89,20 +138,7 @@ async function drive(channel: Channel): Promise<void> {
   unmute?.();
   const flags = args.filter((word) => !filters.includes(path.posix.normalize(word)) && !word.startsWith('--coverage'));
   await channel.send(listingOf(vitest, all, flags));
-
-  const order = await channel.order();
-  const wanted = new Set(order.units);
-  const chosen = all.filter((specification) => wanted.has(unitIdOf(specification)));
-  const thrown: TestError[] = [];
-  prepare(vitest, collector);
-  arrange(api, vitest, order);
-  collector.expect(chosen);
-  await (vitest.standalone ? vitest.standalone() : vitest.init());
-  await vitest.runTestSpecifications(chosen, true).catch((error: TestError) => thrown.push(error));
-  await vitest.close().catch((error: TestError) => thrown.push(error));
-  await channel.send({ type: 'ended', findings: collector.finish(thrown) });
-  // What the messages have told must not be told again by the exit code, which would be held against every file.
-  if (collector.hasSeenFailure) process.exitCode = 0;
+  await obey(api, vitest, all, collector, channel);
 }
 
 await drive(new Channel()).catch((error: unknown) => {

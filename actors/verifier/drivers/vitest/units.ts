@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
 import { fromRoot } from '../../../shared/paths.ts';
@@ -20,6 +21,13 @@ export function unitIdOf({ project, moduleId }: Pick<Specification, 'project' | 
 function hasThresholds({ coverage }: Config): boolean {
   const names = Object.keys(coverage.thresholds ?? {});
   return coverage.enabled === true && names.some((name) => name !== 'autoUpdate' && name !== 'perFile');
+}
+
+/** Only those that Vitest has made under a random name of their own. */
+function tempFoldersOf({ projects }: Vitest): string[] {
+  return projects.flatMap(({ tmpDir }) =>
+    tmpDir && path.resolve(tmpDir, '..') === path.resolve(tmpdir()) ? tmpDir : [],
+  );
 }
 
 /** `flags` are the script's own options, which a command that reruns one file must keep. */
@@ -54,6 +62,7 @@ export function listingOf(vitest: Vitest, specifications: Specification[], flags
       return [{ ...query, include }, ...inSource];
     }),
     followUps,
+    tempFolders: tempFoldersOf(vitest),
     maxWorkers: limits.length > 0 ? Math.max(...limits) : null,
     hasTeardown: [vitest.config, ...configs].some(({ globalSetup }) => (globalSetup?.length ?? 0) > 0),
   };
