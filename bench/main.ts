@@ -9,6 +9,7 @@ import { mutatedSubjects } from './subjects/mutated-subjects.ts';
 import { selectSubjects, type Subject } from './subjects/subject.ts';
 import { timedSubjects } from './subjects/timed-subjects.ts';
 import { benchVerify, type VerifyOptions } from './verify/bench-verify.ts';
+import { benchWatch, watchedSubjects, type WatchOptions } from './watch/bench-watch.ts';
 
 function positiveInteger(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a positive integer.');
@@ -34,6 +35,13 @@ benchmark('verify', timedSubjects)
   .description('time `ues verify` beside the plain command and the fastest peer')
   .option('--edits <n>', 'one-function edits for each subject', positiveInteger, 10)
   .action((options: VerifyOptions) => benchVerify(options));
+
+benchmark('watch', watchedSubjects)
+  .description("time `ues watch` beside Vitest's watch mode, and measure its memory and idle CPU")
+  .option('--edits <n>', 'one-function edits that are timed', positiveInteger, 4)
+  .option('--endurance-edits <n>', 'edits of a small project, for memory', positiveInteger, 1000)
+  .addOption(new Option('--only <part>', 'only this part').choices(['saves', 'endurance']))
+  .action((options: WatchOptions) => benchWatch(options));
 
 benchmark('soundness', mutatedSubjects)
   .description('compare the verdict on seeded mutations with a fresh full run')

@@ -96,8 +96,8 @@ test(
     sample.remove(HALF);
     assert.equal(codesOf(await watching.expect('UNVERIFIED')), ['WEAKENED_TESTS']);
     await watching.staysQuiet();
-    sample.commit();
-    await watching.expect('PASS');
+    await sample.cli(['verify', '--accept-test-changes']);
+    assert.match((await watching.expect('PASS')).notes.join(), 'Accepted test changes');
   }),
 );
 

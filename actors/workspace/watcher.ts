@@ -2,6 +2,7 @@ import { statfsSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { watch, type ChokidarOptions, type FSWatcher } from 'chokidar';
 import { messageOf } from '../../machines/contracts/fault.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
 import { isKnownCache } from '../../machines/policy/paths.ts';
 import type { Settings } from '../shared/actor.ts';
 import { toPosix } from '../shared/paths.ts';
@@ -23,6 +24,14 @@ const LIMIT_REACHED: Record<string, string> = {
   EMFILE: 'too many files are open (raise ulimit -n, or fs.inotify.max_user_instances)',
 };
 
+interface TreeWatch {
+  watcher: FSWatcher;
+  top: string;
+  /** Since the last verdict or rescan. */
+  events: number;
+  onBlind: () => void;
+}
+
 /** Bulk that cannot add a test or a gate. The inputs in it are watched one folder at a time. */
 function isPruned(folder: string): boolean {
   if (['.git', 'node_modules'].includes(path.basename(folder))) return true;
@@ -43,7 +52,7 @@ export class Watcher {
   readonly #topOfTree: () => Promise<string>;
   #places: Places;
   #inputs: { watcher?: FSWatcher; places?: Places; onBlind: () => void } | undefined;
-  #tree: FSWatcher | undefined;
+  #tree: TreeWatch | undefined;
   #top: string;
 
   constructor(settings: Settings, topOfTree: () => Promise<string>) {
@@ -58,22 +67,10 @@ export class Watcher {
     const { root } = this.#settings;
     const shared = process.platform === 'linux' && SHARED_FILE_SYSTEMS.get(statfsSync(root).type >>> 0);
     if (shared) this.#goBlind(`the project is on a ${shared} mount, which may send no file events`, onBlind);
-    // Only folders are followed: a folder's raw events name the files in it.
-    const ignored = (file: string, stats?: Stats): boolean =>
-      path.resolve(file) !== root &&
-      stats !== undefined &&
-      (!stats.isDirectory() || isKnownCache(toPosix(file)) || isPruned(file));
-    const tree = this.#open(
-      [root],
-      { ignored, followSymlinks: false },
-      onBlind,
-      (file) => !isKnownCache(toPosix(file)) && path.basename(file) !== '.git',
-    );
-    // A new folder may have been filled before its watch began.
-    this.#tree = tree.on('addDir', () => this.hints.add());
+    this.#tree = this.#openTree(onBlind);
     return () => {
+      void this.#tree?.watcher.close();
       this.#tree = undefined;
-      void tree.close();
     };
   }
 
@@ -94,10 +91,13 @@ export class Watcher {
     // A repository that git cannot read is the verifier's to report.
     const head = gitTop ? await headFiles(root).catch(() => []) : [];
     const places = (this.#places = new Places(root, keys, head));
-    if (places.hasTree && this.#top === root && (this.#top = await this.#topOfTree()) !== root) {
-      this.#tree?.add(this.#top);
-      this.hints.add();
-    }
+    if (places.hasTree && this.#top === root) this.#top = await this.#topOfTree();
+    const tree = this.#tree;
+    // The system's queue overflows in silence, and a folder whose birth was lost in it would stay unwatched.
+    if (tree && (tree.top !== this.#top || tree.events > LIMITS.watchFloodEvents)) {
+      void tree.watcher.close();
+      this.#tree = this.#openTree(tree.onBlind);
+    } else if (tree) tree.events = 0;
     const inputs = this.#inputs;
     if (!inputs || inputs.places?.covers(places)) return;
     void inputs.watcher?.close();
@@ -106,6 +106,25 @@ export class Watcher {
     inputs.watcher = this.#open([...places.folders.keys()], { ignored, depth: 0 }, inputs.onBlind, (file) =>
       this.#places.names(file),
     );
+  }
+
+  #openTree(onBlind: () => void): TreeWatch {
+    const top = this.#top;
+    // Only folders are followed: a folder's raw events name the files in it.
+    const ignored = (file: string, stats?: Stats): boolean =>
+      path.resolve(file) !== top &&
+      stats !== undefined &&
+      (!stats.isDirectory() || isKnownCache(toPosix(file)) || isPruned(file));
+    const matters = (file: string): boolean => !isKnownCache(toPosix(file)) && path.basename(file) !== '.git';
+    const tree = {
+      watcher: this.#open([top], { ignored, followSymlinks: false }, onBlind, matters),
+      top,
+      events: 0,
+      onBlind,
+    };
+    // A new folder may have been filled before its watch began.
+    tree.watcher.on('addDir', () => this.hints.add()).on('raw', () => tree.events++);
+    return tree;
   }
 
   #open(

@@ -29,14 +29,20 @@ export function breakingEdit({ cwd, subject }: Checkout<TimedSubject>): Edit {
   return editFunction(site, "throw new Error('breaking edit');");
 }
 
-/** Draws behaviour-preserving edits of functions chosen uniformly. No two have the same content. */
-export function harmlessEdits({ cwd, subject }: Checkout, seed: number): () => Edit {
+/** Draws functions uniformly. */
+export function drawFunctions({ cwd, subject }: Checkout, seed: number): () => FunctionSite {
   const functions = listFiles(cwd, subject.sources).flatMap((path) => functionsOf(parseSourceFile(cwd, path)));
   const random = createRandom(seed, subject.name);
-  let drawn = 0;
   return () => {
     const site = random.pick(functions);
     if (!site) throw new Error(`${subject.name} has no functions`);
-    return editFunction(site, inertStatement(++drawn));
+    return site;
   };
+}
+
+/** Draws behaviour-preserving edits. No two have the same content. */
+export function harmlessEdits(checkout: Checkout, seed: number): () => Edit {
+  const nextFunction = drawFunctions(checkout, seed);
+  let drawn = 0;
+  return () => editFunction(nextFunction(), inertStatement(++drawn));
 }

@@ -41,6 +41,8 @@ export const LIMITS = {
   watchPatienceMs: 100,
   watchRestFactor: 5,
   watchPollMs: 500,
+  /** After this many events the tree is watched anew. Linux queues 16,384 by default. */
+  watchFloodEvents: 4096,
   /** Times that a watch verifies again before it takes what changes each time for output, and the step between its pauses. */
   watchEchoes: 3,
   watchEchoPauseMs: SECOND,

@@ -1,3 +1,4 @@
+import truncate from 'cli-truncate';
 import type { Colors } from 'picocolors/types.js';
 import { count, describeFailure, duration, failureHeading, listOf, printable } from '../../machines/policy/wording.ts';
 import type { Failure, VerifyResult } from '../index.ts';
@@ -94,5 +95,6 @@ export function linesOf(
   const keys = ['', [`r ${dim('rerun')}`, `a ${dim('run all')}`, `q ${dim('quit')}`].join('   ')];
   const room = rows - head.length - tail.length - keys.length;
   const failures = failureLines(activity?.failures ?? verdict?.result.failures ?? [], room, colours);
-  return [...[...head, ...failures, ...tail].slice(0, Math.max(1, rows - keys.length)), ...keys];
+  const body = [...head, ...failures, ...tail].slice(0, Math.max(1, rows - keys.length));
+  return [...body, ...keys].map((line) => truncate(line.replaceAll('\t', '  ').replaceAll('\n', ' '), columns));
 }

@@ -12,8 +12,8 @@ export interface View extends Disposable {
 }
 
 const FRAME_MS = 100;
-/** A screen of its own, on which a long line is cut and not wrapped. */
-const [ENTER, LEAVE] = ['\u001B[?1049h\u001B[?7l', '\u001B[?7h\u001B[?1049l'];
+/** The terminal's second screen. */
+const [ENTER, LEAVE] = ['\u001B[?1049h', '\u001B[?1049l'];
 const [HOME, CLEAR_LINE, CLEAR_REST] = ['\u001B[H', '\u001B[2K', '\u001B[J'];
 
 /** For a pipe or a log. The supervisor prints the progress. */
