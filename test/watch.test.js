@@ -305,4 +305,22 @@ test(
   }),
 );
 
+test(
+  'it goes on after each of its threads has died',
+  withSample(async (sample) => {
+    const workers = [];
+    const onWorker = (worker) => workers.push(worker);
+    process.on('worker', onWorker);
+    const watching = await Watching.open(sample.write(MATH).commit());
+    await watching.rest();
+    process.off('worker', onWorker);
+    await Promise.all(workers.map((worker) => worker.terminate()));
+    sample.replace('src/math.js', 'n / 2', 'n / 3');
+    await watching.expect('FAIL');
+    await watching.rest();
+    sample.replace('src/math.js', 'n / 3', 'n / 2');
+    await watching.expect('PASS');
+  }),
+);
+
 test.run();

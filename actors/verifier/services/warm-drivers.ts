@@ -103,7 +103,8 @@ export class WarmDrivers {
       new WarmService<WarmDriver>(
         {
           key,
-          answerTimeoutMs: LIMITS.longCallTimeoutMs,
+          // An answer is a whole test run, and a check looks at thousands of files.
+          delays: { answerTimeout: LIMITS.longCallTimeoutMs, healthTimeout: LIMITS.workerPingTimeoutMs },
           start: async (life) => new WarmDriver(this.#settings, this.#peers, place, life).open(spec),
         },
         'SERVICE',

@@ -1,6 +1,5 @@
 import { fromCallback, fromPromise, toPromise, type Actor } from 'xstate';
 import type { LeaseClass } from '../../../machines/contracts/governor.ts';
-import { LIMITS } from '../../../machines/policy/limits.ts';
 import { warmServiceMachine } from '../../../machines/warm-service.ts';
 import { createChart } from '../../shared/chart.ts';
 import { takeLease, type HeldLease } from '../../shared/lease.ts';
@@ -24,7 +23,8 @@ export interface Life {
 export interface ServiceSpec<S extends Session> {
   /** Specs with the same key share a server. */
   key: string;
-  answerTimeoutMs?: number;
+  /** In place of the chart's own. */
+  delays?: { answerTimeout: number; healthTimeout: number };
   /** Settles when the server is ready for a question. */
   start(life: Life): Promise<S>;
 }
@@ -73,7 +73,7 @@ export class WarmService<S extends Session> {
           await this.#reaped;
         }),
       },
-      delays: { answerTimeout: spec.answerTimeoutMs ?? LIMITS.serviceAnswerTimeoutMs },
+      delays: spec.delays ?? {},
       actions: { refuse: () => this.#question?.settle() },
     });
     this.#chart = createChart(trace, machine, { label: leaseClass }).start();
