@@ -23,7 +23,7 @@ const common = {
     '@secretlint/secretlint-rule-preset-recommend',
     'piscina',
     'chokidar',
-    'cli-truncate',
+
     'playwright-core',
   ],
   define: { POLICY_VERSION: JSON.stringify(policy.digest('hex')) },
