@@ -7,13 +7,22 @@ type ObserverEvent = ({ type: 'PROGRESS' } | { type: 'SETTLED' }) & Report;
 
 const FRAME_MS = 100;
 
+const afterOutput = { target: 'idle', actions: ['journal', 'scanOutput'] } as const;
+
 export const observerMachine = setup({
   types: { context: {} as { mode: ProgressMode }, input: {} as { mode: ProgressMode }, events: {} as ObserverEvent },
   guards: {
     isLive: ({ context }) => context.mode === 'live',
     isPlain: ({ context }) => context.mode === 'plain',
   },
-  actions: { journal: () => {}, printLine: () => {}, updateView: () => {}, drawFrame: () => {}, clearView: () => {} },
+  actions: {
+    journal: () => {},
+    printLine: () => {},
+    updateView: () => {},
+    drawFrame: () => {},
+    clearView: () => {},
+    scanOutput: () => {},
+  },
 }).createMachine({
   id: 'observer',
   context: ({ input }) => input,
@@ -29,10 +38,10 @@ export const observerMachine = setup({
         ],
       },
     },
-    plain: { on: { PROGRESS: { actions: ['journal', 'printLine'] } } },
+    plain: { on: { PROGRESS: { actions: ['journal', 'printLine'] }, SETTLED: afterOutput } },
     live: {
       exit: 'clearView',
-      on: { PROGRESS: { actions: ['journal', 'updateView'] } },
+      on: { PROGRESS: { actions: ['journal', 'updateView'] }, SETTLED: afterOutput },
       initial: 'drawn',
       states: { drawn: { entry: 'drawFrame', after: { [FRAME_MS]: { target: 'drawn', reenter: true } } } },
     },

@@ -1,3 +1,4 @@
+export type { Censor, CensorOptions } from '../actors/observer/censor.ts';
 export { findRoot } from '../actors/verifier/discovery/find-root.ts';
 export type { Advice, AdvisorStatus, AdvisorTurn, Consultation } from '../machines/contracts/advisor.ts';
 export type { Budget, BudgetReason, Profile } from '../machines/contracts/budget.ts';
@@ -9,6 +10,7 @@ export type { JournalEntry } from '../machines/contracts/journal.ts';
 export type { Progress } from '../machines/contracts/observer.ts';
 export type { ChatMessage, HostAdvisor, HostReply, ProviderState, TokenUsage } from '../machines/contracts/provider.ts';
 export type { Presence, ResidentStatus } from '../machines/contracts/resident.ts';
+export type { Account, Checkup, Diagnosis, Part, Status, TimeReport, Waste } from '../machines/contracts/review.ts';
 export type { AgentResult, FinishedTurn, Phase, PlanCheck, RunRecord, Turn } from '../machines/contracts/run.ts';
 export type { UserSettings } from '../machines/contracts/settings.ts';
 export type {
@@ -22,6 +24,7 @@ export type {
 } from '../machines/contracts/verdict.ts';
 export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
 export type { Advisor, AskOptions, LoginOptions } from './advisor.ts';
+export { openCensor } from './censor.ts';
 export { createSupervisor, findResident, lookOnce, verifyOnce, type Looks } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { Inspector } from './recording/host-inspector.ts';

@@ -36,6 +36,8 @@ function progressFor(isWanted: boolean): SharedSettings['progress'] {
 interface Prepared extends Visitor {
   state: StateFolder;
   start: (threads: Threads) => Supervisor;
+  /** One that leaves no journal: a look at the journals must not push one of them out. */
+  startUnrecorded: () => Supervisor;
 }
 
 async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<Prepared> {
@@ -57,13 +59,15 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
     assetFolder: import.meta.dirname,
     isOneShot,
     cores: availableParallelism(),
-    progress: progressFor(options.progress ?? false),
+    progress: progressFor(options.progress === true && user.observer !== 'off'),
   };
   const inspect = options.inspect && (await import('./recording/host-inspector.ts')).hostInspector(options.inspect);
   const recording = new Recording(settings, inspect);
   const start = (threads: Threads): Supervisor =>
     new Supervisor(settings, state, threads, hostServices(options), recording);
-  return { settings: { ...settings, trace: UNTRACED }, overrides: options.settings, state, start };
+  const startUnrecorded = (): Supervisor =>
+    new Supervisor(settings, state, 'calling-thread', {}, new Recording(settings, inspect, false));
+  return { settings: { ...settings, trace: UNTRACED }, overrides: options.settings, state, start, startUnrecorded };
 }
 
 /** Starts no thread and no process: each actor starts when it is first needed. */
@@ -101,8 +105,10 @@ export async function findResident(supervision: SupervisorOptions): Promise<Pres
 }
 
 const LOOKS = ['why', 'plan', 'context', 'search', 'read', 'grep', 'leases'] as const;
+/** These are about the caller's own set-up, so it answers them itself. */
+const REVIEWS = ['report', 'status', 'doctor'] as const;
 
-export type Looks = Pick<Supervisor, (typeof LOOKS)[number] | 'notes'>;
+export type Looks = Pick<Supervisor, (typeof LOOKS | typeof REVIEWS)[number] | 'notes'>;
 
 /**
  * Answers that run no check, for a process that has nothing else to do. The resident gives them, if there is one.
@@ -112,9 +118,12 @@ export async function lookOnce<Answer>(
   supervision: SupervisorOptions,
   ask: (supervisor: Looks) => Promise<Answer>,
 ): Promise<Answer> {
-  const { start, ...visitor } = await prepare(supervision, true);
+  const { start, startUnrecorded, ...visitor } = await prepare(supervision, true);
   let here: Supervisor | undefined;
-  await using _here = { [Symbol.asyncDispose]: async () => await here?.close() };
+  let reviewer: Supervisor | undefined;
+  await using _both = {
+    [Symbol.asyncDispose]: async () => void (await Promise.all([here?.close(), reviewer?.close()])),
+  };
   const calls = LOOKS.map((method) => [
     method,
     async (options: CallOptions = {}) => {
@@ -123,5 +132,9 @@ export async function lookOnce<Answer>(
       return await (here ??= start('calling-thread'))[method](options as never);
     },
   ]);
-  return await ask({ ...Object.fromEntries(calls), notes: visitor.settings.notes } as Looks);
+  const reviews = REVIEWS.map((method) => [
+    method,
+    (options?: CallOptions) => (reviewer ??= startUnrecorded())[method](options),
+  ]);
+  return await ask({ ...Object.fromEntries([...calls, ...reviews]), notes: visitor.settings.notes } as Looks);
 }

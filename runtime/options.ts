@@ -91,6 +91,9 @@ const SCHEMAS = {
     acceptTestChanges: flag,
     onProgress: callback,
   }),
+  report: z.strictObject({ signal }),
+  status: z.strictObject(CALL),
+  doctor: z.strictObject(CALL),
   why: z.strictObject({ ...CALL, path: z.optional(z.string('a path')) }),
 };
 

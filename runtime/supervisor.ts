@@ -11,6 +11,7 @@ import type { Lookup, Pack, SearchResult } from '../machines/contracts/context.t
 import { Fault } from '../machines/contracts/fault.ts';
 import { governorService, type LeaseUsage } from '../machines/contracts/governor.ts';
 import { observerService, type Report } from '../machines/contracts/observer.ts';
+import type { Diagnosis, Status, TimeReport } from '../machines/contracts/review.ts';
 import type { AgentResult } from '../machines/contracts/run.ts';
 import type { Client, Message, Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
@@ -33,12 +34,14 @@ import {
 import type { Recording } from './recording/recording.ts';
 import { request } from './request.ts';
 import type { Offer } from './resident/offer.ts';
+import type { ReviewHost } from './review/host.ts';
 import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
 import type { Watch, WatchOptions } from './watch.ts';
 
 const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/calls.ts');
+const reviews = (): Promise<typeof import('./review/calls.ts')> => import('./review/calls.ts');
 
 /** The calling thread is for a one-shot command that may find nothing to run. Everything else gets workers. */
 export type Threads = 'workers' | 'calling-thread';
@@ -46,7 +49,10 @@ export type Threads = 'workers' | 'calling-thread';
 interface Asking {
   watched?: Watched;
   onlyIfUnchanged?: boolean;
+  isProbe?: boolean;
   baseline?: string | null;
+  /** The run that asks. */
+  run?: string;
   /** When the time limit began, by `performance.now()`. */
   startMs?: number;
 }
@@ -136,7 +142,7 @@ export class Supervisor implements AsyncDisposable {
     this.#host = {
       settings,
       send: this.#send,
-      verify: (options, baseline) => this.prove(options, { baseline }),
+      verify: (options, asking) => this.prove(options, asking),
       closed: this.#closed.signal,
       releases: new Set(),
     };
@@ -205,6 +211,22 @@ export class Supervisor implements AsyncDisposable {
     return await connect(verifierService, this.#send).why(question, options.signal);
   }
 
+  /** Where the time of the last verification or run went, and what the journals show to have been wasted. */
+  async report(options: Abortable = {}): Promise<TimeReport> {
+    this.#recording.flush();
+    return await (await reviews()).report(this.#reviewHost, options);
+  }
+
+  /** The last verdict and whether it still holds, with the state around it. It runs nothing. */
+  async status(options: CallOptions = {}): Promise<Status> {
+    return await (await reviews()).status(this.#reviewHost, options);
+  }
+
+  /** What is wrong in this set-up, and how to fix it. It runs no gate and makes no request. */
+  async doctor(options: CallOptions = {}): Promise<Diagnosis> {
+    return await (await reviews()).doctor(this.#reviewHost, options);
+  }
+
   /** The cap of each class of lease, and how many are held and awaited. */
   leases({ signal }: Pick<CallOptions, 'signal'> = {}): Promise<LeaseUsage> {
     return this.#governor.usage(undefined, signal);
@@ -237,7 +259,7 @@ export class Supervisor implements AsyncDisposable {
   /** @internal Null when `onlyIfUnchanged` is set and there is work to do. */
   async ask(
     options: VerifyOptions,
-    { onlyIfUnchanged = false, baseline, watched, startMs = performance.now() }: Asking,
+    { onlyIfUnchanged = false, isProbe, baseline, run, watched, startMs = performance.now() }: Asking,
   ): Promise<VerifyResult | null> {
     checkOptions('verify', options);
     checkAcceptance(options);
@@ -250,10 +272,12 @@ export class Supervisor implements AsyncDisposable {
       release,
       acceptTestChanges,
       onlyIfUnchanged,
+      isProbe,
       watched,
       keepsWarm: !release && (watched ?? this.#watch ?? this.#offer) !== undefined,
       deep: options.risk === 'high',
     };
+    if (run) this.#host.settings.trace.record({ type: 'verification', run, verification: id });
     this.#listeners.set(id, options.onProgress);
     const outcome = await request(this.#host.settings.trace, () => {
       const leftMs = Math.max(1, Math.round(timeoutMs - (performance.now() - startMs)));
@@ -273,6 +297,11 @@ export class Supervisor implements AsyncDisposable {
     const result = await this.ask(options, asking);
     if (!result) throw new Error('The verifier deferred a request that allowed it to run.');
     return result;
+  }
+
+  get #reviewHost(): ReviewHost {
+    this.#closed.signal.throwIfAborted();
+    return { settings: this.#host.settings, state: this.#state, supervisor: this };
   }
 
   async #advisor(): Promise<Advisor> {

@@ -1,24 +1,13 @@
-import { writeFileSync } from 'node:fs';
 import picocolors from 'picocolors';
-import { observerService } from '../../machines/contracts/observer.ts';
+import { holdsText, observerService, type Progress, type Report } from '../../machines/contracts/observer.ts';
 import { observerMachine } from '../../machines/observer.ts';
+import { describeProgress, describeScan, type Tally } from '../../machines/policy/telemetry/lines.ts';
 import type { RunningActor, Settings, StartActor } from '../shared/actor.ts';
 import { createChart } from '../shared/chart.ts';
 import { serve } from '../shared/messaging.ts';
 import { Journal } from './journal.ts';
-import { Lines } from './lines.ts';
 import type { LiveView } from './live-view.ts';
-
-const STANDARD_ERROR = 2;
-
-/** Straight to the descriptor: a worker's `process.stderr` would go through the host's thread. */
-function write(text: string): void {
-  try {
-    writeFileSync(STANDARD_ERROR, text);
-  } catch {
-    // The reader has gone, or is not keeping up. Progress is not worth waiting for.
-  }
-}
+import { Screen, write } from './screen.ts';
 
 export const start: StartActor = (settings) => observe(settings, new Journal(settings));
 
@@ -26,34 +15,59 @@ export const start: StartActor = (settings) => observe(settings, new Journal(set
 export function observe(settings: Settings, journal?: Journal): RunningActor {
   const { mode, columns, colour } = settings.progress;
   const palette = picocolors.createColors(colour);
-  const lines = new Lines(palette);
+  const manner = { palette, isLive: mode === 'live', isDetailed: settings.user.observer === 'detailed' };
+  const begin = (verification: string): { verification: string; screen: Screen; tally: Tally } => ({
+    verification,
+    screen: new Screen(settings.root),
+    tally: { failure: 0, note: 0 },
+  });
+  let current = begin('');
   let view: LiveView | undefined;
-  const loadView = async (): Promise<void> => {
-    const module = await import('./live-view.ts');
-    view ??= new module.LiveView(write, columns, palette);
-  };
+
+  function lineOf(progress: Progress): string | undefined {
+    const { screen, tally } = current;
+    if (progress.type === 'failure' || progress.type === 'note') tally[progress.type]++;
+    const line = describeProgress(screen.censored(progress), tally, manner);
+    return line === undefined ? undefined : screen.admit(line);
+  }
 
   const machine = observerMachine.provide({
     actions: {
       journal: ({ event }) => journal?.append(event),
       printLine({ event }) {
-        const line = lines.describe(event.progress);
+        const line = lineOf(event.progress);
         if (line !== undefined) write(`${line}\n`);
       },
-      updateView: ({ event }) => view?.update(event.progress, lines.describe(event.progress)),
+      updateView: ({ event }) => view?.update(event.progress, lineOf(event.progress)),
       drawFrame: () => view?.draw(),
       clearView: () => view?.clear(),
+      scanOutput() {
+        const secrets = current.screen.scan();
+        settings.trace.record({ type: 'shown', verification: current.verification, secrets });
+        if (manner.isDetailed) write(`${palette.dim(describeScan(secrets))}\n`);
+      },
     },
   });
   const chart = createChart(settings.trace, machine, { input: { mode } }).start();
 
-  let viewLoaded: Promise<void> | undefined;
+  /** What showing an event needs is loaded first, so a verification with nothing to show loads nothing. */
+  async function take(report: Report): Promise<void> {
+    const { progress, env } = report;
+    const type = progress.type === 'settled' ? 'SETTLED' : 'PROGRESS';
+    if (type === 'PROGRESS' && mode !== 'off') {
+      if (progress.verification !== current.verification) current = begin(progress.verification);
+      if (holdsText(progress.type) || (manner.isDetailed && env)) await current.screen.loadCensor(env);
+      if (mode === 'live')
+        view ??= new (await import('./live-view.ts')).LiveView(columns, palette, (name) => current.screen.admit(name));
+    }
+    chart.send({ type, ...report });
+  }
+
+  let taken: Promise<unknown> = Promise.resolve();
   const receive = serve(observerService, {
     async report(report) {
-      const type = report.progress.type === 'settled' ? 'SETTLED' : 'PROGRESS';
-      if (mode === 'live' && type === 'PROGRESS') viewLoaded ??= loadView();
-      await viewLoaded;
-      chart.send({ type, ...report });
+      const inTurn = (): Promise<void> => take(report);
+      await (taken = taken.then(inTurn, inTurn));
       await journal?.written;
     },
   });

@@ -30,6 +30,10 @@ export function lastRunVersion(settings: Settings): string | undefined {
   return stats && `${stats.ino} ${stats.ctimeMs}`;
 }
 
+export function lastRunAt(settings: Settings): Date | undefined {
+  return statOf(fileOf(settings))?.mtime;
+}
+
 export function writeLastRun(settings: Settings, run: LastRun): void {
   writeRecord(fileOf(settings), run);
 }

@@ -20,8 +20,8 @@ export interface Redactor {
 }
 
 /** Knows the secrets of `env`, of this process's environment, and of the project's `.env*` files as they are at each call. */
-export async function openRedactor(root: string, env: Variables = {}): Promise<Redactor> {
-  const library = await loadSecretlint();
+export async function openRedactor(root: string, env: Variables = {}, usesLibrary = true): Promise<Redactor> {
+  const library = usesLibrary ? await loadSecretlint() : () => [];
   const literals = knownSecrets(root, env);
   const current = (): Finders => ({ library, literals: literals() });
   return {

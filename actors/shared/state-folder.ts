@@ -6,11 +6,16 @@ import { git } from './git.ts';
 
 /** Each format has its own folder, so that two releases can share a repository. */
 const FORMAT = 'v1';
+const NO_REPOSITORY = 'not a git repository';
 
 export interface StateFolder {
   path: string;
   gitTop: string | undefined;
+  /** What is amiss with git, then with the folder. */
   notes: string[];
+  /** git works, and says that this is no repository. */
+  isOutsideGit: boolean;
+  isStandIn: boolean;
   /** Removes a stand-in folder, but for the logs and the copies that results point to. */
   close(): void;
 }
@@ -21,10 +26,11 @@ function create(folder: string, selfIgnoring: boolean): void {
   accessSync(folder, constants.W_OK);
 }
 
-function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop'> {
+function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop' | 'isOutsideGit'> {
   const folder = mkdtempSync(path.join(tmpdir(), 'ues-state-'));
   return {
     path: folder,
+    isStandIn: true,
     notes: [`Nothing is kept for reuse: ${wanted} cannot be written (${messageOf(error)}). Make it a writable folder.`],
     close() {
       for (const name of readdirSync(folder)) {
@@ -37,7 +43,7 @@ function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop'> {
 
 function withoutGit(cause: string): string {
   const loss = 'so state is kept in .ues/ and weakened tests cannot be detected';
-  if (cause.includes('not a git repository')) {
+  if (cause.includes(NO_REPOSITORY)) {
     return `This folder is not in a git repository, ${loss}. Commit the project to git.`;
   }
   return `git could not be used (${cause.split('\n')[0]}), ${loss}. Make git status work here, as this user.`;
@@ -45,8 +51,10 @@ function withoutGit(cause: string): string {
 
 export async function openStateFolder(root: string): Promise<StateFolder> {
   const notes: string[] = [];
+  let isOutsideGit = false;
   const answer = await git(root, ['rev-parse', '--show-toplevel', '--git-common-dir']).catch((error: unknown) => {
     notes.push(withoutGit(messageOf(error)));
+    isOutsideGit = messageOf(error).includes(NO_REPOSITORY);
     return '';
   });
   const [top, commonFolder] = answer.split('\n');
@@ -55,9 +63,9 @@ export async function openStateFolder(root: string): Promise<StateFolder> {
   const folder = path.join(parent, FORMAT);
   try {
     create(folder, !commonFolder);
-    return { path: folder, gitTop, notes, close: () => undefined };
+    return { path: folder, gitTop, notes, isOutsideGit, isStandIn: false, close: () => undefined };
   } catch (error) {
     const fallback = standIn(parent, error);
-    return { ...fallback, gitTop, notes: [...notes, ...fallback.notes] };
+    return { ...fallback, gitTop, isOutsideGit, notes: [...notes, ...fallback.notes] };
   }
 }

@@ -59,7 +59,8 @@ export class Findings {
 
   /** Progress never holds up or spoils a verdict. */
   report(event: WithoutId<Progress>): Promise<void> {
-    const env = holdsText(event.type) ? this.env : undefined;
+    // A plan comes before a gate's other events, so an observer that redacts names too has the secrets by then.
+    const env = holdsText(event.type) || event.type === 'planned' ? this.env : undefined;
     const progress = { ...event, verification: this.id };
     return this.#observer.report({ progress, env, atMs: traceClockMs() }).catch(() => undefined);
   }

@@ -15,6 +15,7 @@ import { openRunner } from './runners/open-runner.ts';
 import type { Runner, RunnerContext, RunOptions } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
 import type { WarmDrivers } from './services/warm-drivers.ts';
+import { UnitLog } from './telemetry.ts';
 import type { Edits } from './watching/edits.ts';
 
 export interface RoundContext {
@@ -153,10 +154,11 @@ class GateRun implements AsyncDisposable {
   }
 
   async #newJudge(units: Unit[], hadNeighbours: boolean, wasRecorded: boolean): Promise<Judge> {
-    const { findings, queue, isRelease, acceptsFlaky, tracesFailures } = this.#round;
+    const { findings, queue, launcher, isRelease, acceptsFlaky, tracesFailures } = this.#round;
     const stored = this.#ledger.mustBeFresh ? await this.#ledger.matchStored(units) : [];
     const alreadyProven = new Set(units.filter((_, index) => stored[index]?.receipt).map(({ id }) => id));
     return new Judge(this.#ledger, findings, queue, {
+      log: new UnitLog(launcher.settings.trace, findings.id, this.#context.gate.name),
       hadNeighbours,
       wasRecorded,
       isRelease,
@@ -187,7 +189,8 @@ class GateRun implements AsyncDisposable {
       ...mode,
       onStart(unit) {
         noteRan(unit);
-        void findings.report({ type: 'started', name: labelOf(unit) });
+        const because = findings.ran.get(namesOf(unit)[0] ?? '') ?? [];
+        void findings.report({ type: 'started', name: labelOf(unit), because });
       },
       onResult(result) {
         noteRan(result.unit);

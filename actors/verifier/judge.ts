@@ -13,8 +13,10 @@ import { rerunCommand } from './rerun-command.ts';
 import type { Attempt, UnitResult } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
 import type { Sealed, SealRequest } from './sealing.ts';
+import type { UnitLog } from './telemetry.ts';
 
 export interface JudgeOptions {
+  log: UnitLog;
   /** Whether other work ran beside these units. */
   hadNeighbours: boolean;
   wasRecorded: boolean;
@@ -55,6 +57,7 @@ export class Judge {
     const hadPassed = this.#passed.delete(unit.id);
     if (hadPassed) this.#ledger.revoke(unit);
     else void this.#findings.report({ type: 'finished', name: labelOf(unit), outcome, durationMs });
+    if (!hadPassed) this.#options.log.ran(unit, outcome, durationMs);
     this.#queue.writes.add(result.footprint);
     if (cancelledFor) {
       this.#discard(unit, cancelledFor);
@@ -109,6 +112,7 @@ export class Judge {
 
   #discard(unit: Unit, paths: string[]): void {
     this.#moved.add(unit.id);
+    this.#options.log.unkept(unit, 'discarded');
     for (const path of paths) this.#findings.moved.add(path);
     void this.#findings.report({
       type: 'note',
@@ -121,6 +125,7 @@ export class Judge {
     if (moved.length > 0) return this.#discard(unit, moved);
     this.#lost.add(unit.id);
     this.announce(result, unit);
+    this.#options.log.unkept(unit, 'failed', receipt);
     const history = this.#ledger.historyOf(unit);
     history.failedLast = true;
     history.durationMs = Math.round(result.durationMs);
@@ -159,6 +164,7 @@ export class Judge {
     Object.assign(history, { failedLast: undefined, failure: undefined });
     const { receipt, outputs } = sealed;
     history.fleetingBecause = fleetingBecause;
+    if (fleetingBecause !== undefined) this.#options.log.unkept(unit, 'fleeting', receipt);
     // An unrecorded pass says less than the receipt that it would push aside.
     const lasts = fleetingBecause === undefined && !this.#options.isRelease;
     if (!this.#ledger.earn(unit, receipt, lasts, outputs)) {

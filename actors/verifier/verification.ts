@@ -21,6 +21,7 @@ import { Project } from './project.ts';
 import type { Rounds } from './rounds.ts';
 import type { Services } from './services/services.ts';
 import { StaticRung } from './services/static-rung.ts';
+import { reuseOf } from './telemetry.ts';
 import type { Basis } from './watching/basis.ts';
 import type { Vigil } from './watching/vigil.ts';
 
@@ -115,8 +116,11 @@ export class Verification {
     const testGates = [...this.#statuses.keys()].flatMap(({ sources, address }) =>
       sources.gate.role === 'test' ? address : [],
     );
-    writeLastRun(this.#settings, { verdict, ran: Object.fromEntries(why), reused, testGates });
-    await this.#findings.report({ type: 'settled', verdict, ...counts, durationMs });
+    if (!this.#request.isProbe) {
+      writeLastRun(this.#settings, { verdict, ran: Object.fromEntries(why), reused, testGates });
+      this.#settings.trace.record(reuseOf(this.#request.id, [...this.#statuses.keys()], reused));
+      await this.#findings.report({ type: 'settled', verdict, ...counts, durationMs });
+    }
     const shape = this.#shape ?? 'NORMAL';
     return { verdict, reasons, ran, reused, failures, notes: [...this.#settings.notes, ...notes], shape, durationMs };
   }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { Budget, Profile } from './budget.ts';
 import { Stage } from './context.ts';
+import { Figure } from './figure.ts';
 import { LeaseClass } from './governor.ts';
 import { Progress } from './observer.ts';
 import { TokenUsage } from './provider.ts';
@@ -13,6 +14,7 @@ const Strings = z.array(z.string());
 /** `atMs` counts from the journal's `startedAt`. Threads report apart, so lines are only roughly in its order. */
 const stamp = { atMs: z.number(), actor: z.string() };
 const ofRun = { ...stamp, run: z.string() };
+const ofUnit = { ...stamp, verification: z.string(), gate: z.string(), name: z.string() };
 
 /** A few names and numbers that tell one message from the next. Never its payload. */
 export const Summary = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]));
@@ -80,14 +82,30 @@ export const JournalEntry = z.discriminatedUnion('type', [
   }),
   z.object({ ...stamp, type: z.literal('progress'), progress: Progress }),
   /** Why a test file, or a gate that runs whole, ran. `name` is as in its `started` and `finished`. */
+  z.object({ ...ofUnit, type: z.literal('why'), because: Strings }),
+  /** At its end. */
+  z.object({ ...ofUnit, type: z.literal('ran'), outcome: z.string(), durationMs: z.number() }),
+  /** A result that left no receipt. Equal `inputs` are the same inputs; a discarded result has none. */
+  z.object({
+    ...ofUnit,
+    type: z.literal('unkept'),
+    fate: z.enum(['discarded', 'failed', 'fleeting']),
+    inputs: z.optional(z.string()),
+  }),
+  /** What the units that were reused took when they last ran. `timed` of them have such a time. */
   z.object({
     ...stamp,
-    type: z.literal('why'),
+    type: z.literal('reuse'),
     verification: z.string(),
-    gate: z.string(),
-    name: z.string(),
-    because: Strings,
+    units: z.number(),
+    timed: z.number(),
+    totalMs: z.number(),
+    longestMs: z.number(),
   }),
+  /** Progress was shown, and this is what a scan of it found. */
+  z.object({ ...stamp, type: z.literal('shown'), verification: z.string(), secrets: Figure }),
+  /** A run has asked for this verification. */
+  z.object({ ...ofRun, type: z.literal('verification'), verification: z.string() }),
   /** Each time that the decision or its reasons change, from the end of discovery. */
   z.object({ ...ofRun, type: z.literal('budget'), budget: Budget }),
   z.object({

@@ -8,7 +8,7 @@ const about = { verification: z.string() };
 
 export const Progress = z.discriminatedUnion('type', [
   z.object({ ...about, type: z.literal('planned'), gate: z.string(), toRun: z.number(), reused: z.number() }),
-  z.object({ ...about, type: z.literal('started'), name: z.string() }),
+  z.object({ ...about, type: z.literal('started'), name: z.string(), because: z.array(z.string()) }),
   z.object({
     ...about,
     type: z.literal('finished'),

@@ -93,6 +93,7 @@ export const SETTINGS = {
   browserPath: setting('UES_BROWSER_PATH', ABSOLUTE_PATH, null),
   browserSiteProfile: setting('UES_BROWSER_SITE_PROFILE', destination(or(DEEPSEEK_SITE, ABSOLUTE_PATH)), DEEPSEEK_SITE),
   browserHeadless: setting('UES_BROWSER_HEADLESS', FLAG, true),
+  observer: setting('UES_PROGRESS_OBSERVER_V2', oneOf(['compact', 'detailed', 'off']), 'compact'),
   /** Whether a resident is used or offered at all. */
   resident: setting('UES_RESIDENT', FLAG, true),
   socketFolder: setting('UES_SOCKET_FOLDER', ABSOLUTE_PATH, null),

@@ -19,6 +19,8 @@ export const VerifyRequest = z.object({
   limitMs: z.optional(z.number()),
   /** Answer only if nothing has to run, parse or wait. */
   onlyIfUnchanged: z.boolean(),
+  /** With `onlyIfUnchanged`: the answer is only looked at, and is not kept as the last verdict. */
+  isProbe: z.optional(z.boolean()),
   watched: z.optional(Watched),
   /** More verifications are expected soon, so runners stay warm. */
   keepsWarm: z.boolean(),

@@ -67,6 +67,20 @@ export const LIMITS = {
   hints: 10,
   receiptsPerUnit: 8,
   stateBytes: 256 * 1024 * 1024,
+  /** Of progress: a note's length, and the running checks that a live view names. */
+  noteChars: 160,
+  lanes: 8,
+  /** The notes that one verification shows, and the failures that it streams in full. */
+  compactNotes: 20,
+  detailedNotes: 200,
+  compactFailures: 3,
+  detailedFailures: 20,
+  /** The secrets in longer progress are not counted. They are redacted all the same. */
+  scannedProgressChars: 1024 * 1024,
+  /** A report reads whole journals, newest first, until it has this many entries. */
+  reportedEntries: 100_000,
+  /** Of each list in a report. */
+  reportRows: 5,
   /** Of one journal. It loses its older half when it is full. */
   journalBytes: 16 * 1024 * 1024,
   allJournalsBytes: 64 * 1024 * 1024,

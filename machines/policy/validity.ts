@@ -5,6 +5,9 @@ import { folderOf, installedPackageOf } from './paths.ts';
 /** Fewer inputs than this are cheaper to repeat than to share. */
 export const SMALLEST_SET = 8;
 
+/** Why a widened receipt is lost. */
+export const WORKSPACE_CHANGED = 'the workspace changed, and it depends on all of it';
+
 /** An input that is no longer what a receipt recorded. */
 export interface Difference {
   key: string;
@@ -31,7 +34,7 @@ export function withoutPresence(inputs: Inputs): Inputs {
 export function describeDifference({ key, was, now, isCode }: Difference): string {
   const [kind, subject] = splitKey(key);
   if (kind === 'env') return subject === '*' ? 'the environment changed' : `the variable ${subject} changed`;
-  if (kind === 'tree') return 'the workspace changed, and it depends on all of it';
+  if (kind === 'tree') return WORKSPACE_CHANGED;
   if (kind === 'glob') return 'the files that match one of its patterns changed';
   if (kind === 'place') return 'it was proven in another folder, and reads files outside the project';
   if (now === ABSENT) return `${subject} is gone`;

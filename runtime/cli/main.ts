@@ -7,8 +7,9 @@ import { Fault, findRoot, lookOnce, verifyOnce } from '../index.ts';
 import { addAdvisorCommands } from './advisor.ts';
 import { addInspectCommand } from './inspect.ts';
 import { renderExplanation, renderResult } from './render.ts';
+import { addReviewCommands } from './reviews.ts';
 import { addTaskCommands } from './tasks.ts';
-import { EXIT_CODES, print, secondsAsMs } from './terminal.ts';
+import { EXIT_CODES, print, printVerdict, secondsAsMs } from './terminal.ts';
 import type { WatchFlags } from './watch.ts';
 
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
@@ -35,12 +36,9 @@ function program(signal: AbortSignal): Command {
       verify.createOption('--risk <level>', 'high also runs the integration gates fresh').choices(['normal', 'high']),
     )
     .action(async ({ json, timeout: timeoutMs, ...options }: VerifyFlags) => {
-      const result = await verifyOnce(
-        { root: findRoot(process.cwd()), progress: true },
-        { ...options, timeoutMs, signal },
-      );
-      print(result, json, renderResult);
-      process.exitCode = EXIT_CODES[result.verdict];
+      const root = findRoot(process.cwd());
+      const result = await verifyOnce({ root, progress: true }, { ...options, timeoutMs, signal });
+      await printVerdict(root, result, json, renderResult);
     });
   ues
     .command('watch')
@@ -59,6 +57,7 @@ function program(signal: AbortSignal): Command {
     });
   addTaskCommands(ues, signal);
   addInspectCommand(ues, signal);
+  addReviewCommands(ues, signal);
   addAdvisorCommands(ues, signal);
   return ues;
 }

@@ -1,6 +1,6 @@
 import type { Colors } from 'picocolors/types.js';
 import { count, listOf, printable } from '../../machines/policy/wording.ts';
-import type { AgentResult, Budget, Turn } from '../index.ts';
+import type { AgentResult, Budget } from '../index.ts';
 import { renderResult } from './render.ts';
 
 export function renderBudget(budget: Budget, { bold, dim }: Colors): string {
@@ -21,10 +21,6 @@ export function renderBudget(budget: Budget, { bold, dim }: Colors): string {
     bold('Because'),
     ...budget.reasons.map(({ signal, basis, impact }) => `  ${printable(signal)} ${dim(`(${basis})`)}: ${impact}`),
   ].join('\n');
-}
-
-export function renderTurn({ kind, attempt, profile, stage }: Turn): string {
-  return `attempt ${attempt}: the agent ${kind === 'plan' ? 'plans' : 'edits'} (${profile}, ${stage} context)`;
 }
 
 export function renderAgentResult(result: AgentResult, colours: Colors): string {

@@ -2,8 +2,8 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { printable } from '../../machines/policy/wording.ts';
 import { createSupervisor, Fault, findRoot, lookOnce, type RunOptions } from '../index.ts';
-import { renderAgentResult, renderBudget, renderTurn } from './render-run.ts';
-import { EXIT_CODES, print, secondsAsMs, textOf } from './terminal.ts';
+import { renderAgentResult, renderBudget } from './render-run.ts';
+import { print, printVerdict, secondsAsMs, textOf } from './terminal.ts';
 
 interface TaskFlags extends Pick<RunOptions, 'risk' | 'mode'> {
   json?: boolean;
@@ -108,12 +108,9 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
         timeoutMs,
         turnTimeoutMs,
         signal,
-        onTurn: (turn) => console.error(renderTurn(turn)),
-        onAdvisor: (notice) => console.error(printable(notice)),
         onNote: (note) => notes.push(note),
       });
       notes.length = 0;
-      print(result, json, renderAgentResult);
-      process.exitCode = EXIT_CODES[result.verdict];
+      await printVerdict(supervisor.root, result, json, renderAgentResult);
     });
 }

@@ -3,7 +3,7 @@ import { isatty } from 'node:tty';
 import { InvalidArgumentError } from 'commander';
 import picocolors from 'picocolors';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { Fault } from '../index.ts';
+import { Fault, openCensor, type VerifyResult } from '../index.ts';
 
 export const EXIT_CODES = { PASS: 0, FAIL: 1, UNVERIFIED: 2, misuse: 3 };
 
@@ -31,13 +31,24 @@ export async function textOf(argument: string, signal: AbortSignal): Promise<str
   return text;
 }
 
-export function print<T>(
-  value: T,
-  asJson: boolean | undefined,
-  render: (value: T, colours: typeof picocolors) => string,
-): void {
+export type Render<T> = (value: T, colours: typeof picocolors) => string;
+
+export function print<T>(value: T, asJson: boolean | undefined, render: Render<T>): void {
   const colours = { ...picocolors, ...picocolors.createColors(isatty(STANDARD_OUTPUT) && picocolors.isColorSupported) };
   // A reader that has left, as `head` does, changes nothing about the verdict.
   if (process.stdout.listenerCount('error') === 0) process.stdout.on('error', () => undefined);
   process.stdout.write(`${asJson ? JSON.stringify(value) : render(value, colours)}\n`);
+}
+
+/** Only a failure quotes the output of a check, so no other result loads the secret library. */
+export async function printVerdict<Result extends VerifyResult>(
+  root: string,
+  result: Result,
+  asJson: boolean | undefined,
+  render: Render<Result>,
+): Promise<void> {
+  process.exitCode = EXIT_CODES[result.verdict];
+  if (result.verdict === 'PASS' && result.notes.length === 0) return print(result, asJson, render);
+  const censor = await openCensor(root, { usesLibrary: result.failures.length > 0 });
+  print(censor.result(result), asJson, (value, colours) => censor.rendered(render(value, colours)));
 }

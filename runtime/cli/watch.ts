@@ -1,5 +1,5 @@
 import { emitKeypressEvents, type Key } from 'node:readline';
-import { createSupervisor, findRoot, type Watch } from '../index.ts';
+import { createSupervisor, findRoot, openCensor, type Watch } from '../index.ts';
 import { renderResult } from './render.ts';
 import { EXIT_CODES, print } from './terminal.ts';
 import { plainView, screenView } from './watch-view.ts';
@@ -27,12 +27,18 @@ function takeKeys(watch: Watch): Disposable {
 export async function watchCommand({ json, timeout: timeoutMs }: WatchFlags, signal: AbortSignal): Promise<void> {
   const hasScreen = !json && process.stdout.isTTY && process.stdin.isTTY && process.env.TERM !== 'dumb';
   await using supervisor = await createSupervisor({ root: findRoot(process.cwd()), progress: !hasScreen, offer: true });
-  using view = hasScreen ? screenView(process.stdout) : plainView((result) => print(result, json, renderResult));
+  const censor = await openCensor(supervisor.root);
+  using view = hasScreen
+    ? screenView(process.stdout)
+    : plainView((result) => print(result, json, (value, colours) => censor.rendered(renderResult(value, colours))));
   let code = EXIT_CODES.UNVERIFIED;
   await using watch = await supervisor.watch({
     signal,
     timeoutMs,
-    onProgress: view.onProgress,
+    onProgress: (progress) =>
+      view.onProgress?.(
+        progress.type === 'failure' ? { ...progress, failure: censor.failure(progress.failure) } : progress,
+      ),
     onEvent(event) {
       if (event.type === 'verifying') code = EXIT_CODES.UNVERIFIED;
       view.onEvent(event);
@@ -42,7 +48,7 @@ export async function watchCommand({ json, timeout: timeoutMs }: WatchFlags, sig
   process.stdout.on('error', () => void watch.close());
   for await (const result of watch) {
     code = EXIT_CODES[result.verdict];
-    view.onVerdict(result);
+    view.onVerdict(censor.result(result));
   }
   process.exitCode = code;
 }

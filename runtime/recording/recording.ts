@@ -19,6 +19,7 @@ function outcomeOf(result: Parameters<Settled>[0]): string {
 /** Gathers what every thread reports, and writes it in batches. It sits in the supervisor's thread, so it outlives any worker. */
 export class Recording {
   readonly #writer: JournalWriter;
+  readonly #isKept: boolean;
   readonly #inspect: ((inspection: PlainInspection) => void) | undefined;
   readonly #originMs = traceClockMs();
   readonly #batch: JournalEntry[] = [];
@@ -27,7 +28,8 @@ export class Recording {
   #lastCall = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(settings: SharedSettings, inspect: ((inspection: PlainInspection) => void) | undefined) {
+  constructor(settings: SharedSettings, inspect: ((inspection: PlainInspection) => void) | undefined, isKept = true) {
+    this.#isKept = isKept;
     this.#writer = new JournalWriter(settings);
     this.#inspect = inspect;
   }
@@ -74,7 +76,8 @@ export class Recording {
       this.#add({ atMs, actor, type: 'waiting', id, to, method, summary: summarize(message) });
     }
     this.#unanswered.clear();
-    if (this.#batch.length > 0) this.#writer.write(this.#batch.splice(0).sort((a, b) => a.atMs - b.atMs));
+    const batch = this.#batch.splice(0);
+    if (batch.length > 0 && this.#isKept) this.#writer.write(batch.sort((a, b) => a.atMs - b.atMs));
   }
 
   close(): void {

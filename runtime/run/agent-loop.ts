@@ -26,6 +26,8 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
     // The attempt's pack is fresh, unless a planning turn came between.
     const pack = briefed && turns.at(-1)?.kind !== 'plan' ? briefed.pack : await run.context({ signal });
     const turn = { kind, attempt, profile: run.budget.executionProfile, stage: pack.stage };
+    run.announcer.turn(turn);
+    await run.announcer.written;
     options.onTurn?.({ ...turn });
     const root = cwd === host.settings.root ? undefined : host.settings.root;
     const startMs = performance.now();
@@ -42,11 +44,16 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
     return outcome;
   }
 
+  function tell(notice: string): void {
+    run.announcer.note(notice);
+    options.onAdvisor?.(notice);
+  }
+
   const machine = agentLoopMachine.provide({
     actors: {
       brief: fromPromise(async () => {
         const pack = await run.pack(signal);
-        briefed = { pack, advice: (await run.advise(() => pack, signal, options.onAdvisor)).text };
+        briefed = { pack, advice: (await run.advise(() => pack, signal, tell)).text };
         return run.phase === 'planning';
       }),
       plan: fromPromise(async ({ input }) => {
@@ -66,7 +73,7 @@ export async function runAgent(host: RunHost, options: AgentOptions): Promise<Ag
   const chart = createChart(host.settings.trace, machine, { input: { attempts }, label: run.id });
   const { ending, error } = await toPromise(chart.start());
   const earlierNotes = run.record.notes;
-  await run.close();
+  await Promise.all([run.close(), run.announcer.written]);
   for (const note of run.record.notes) options.onNote?.(note);
   if (ending === 'abandoned' || !result) throw error;
 

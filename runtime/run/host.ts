@@ -8,7 +8,7 @@ export interface RunHost {
   settings: Settings;
   send: Send;
   /** The one road to a verdict. `baseline` is a git tree. */
-  verify(options: VerifyOptions, baseline: string | null): Promise<VerifyResult>;
+  verify(options: VerifyOptions, asking: { run: string; baseline: string | null }): Promise<VerifyResult>;
   closed: AbortSignal;
   /** For each run with copies on disk. The supervisor calls what is left here as it closes, with a way to send that still works. */
   releases: Set<(send: Send) => Promise<void>>;

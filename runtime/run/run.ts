@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { fromPromise, waitFor, type Actor, type SnapshotFrom } from 'xstate';
+import { Announcer } from '../../actors/observer/announcer.ts';
 import { firstAbortOf, unlessAborted } from '../../actors/shared/abort.ts';
 import { createChart } from '../../actors/shared/chart.ts';
 import type { Consultation } from '../../machines/contracts/advisor.ts';
@@ -14,6 +15,7 @@ import { BOUNDS } from '../../machines/policy/budget/evidence.ts';
 import { signalsOf } from '../../machines/policy/budget/task-signals.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { adviceFor, runMachine } from '../../machines/run.ts';
+import manifest from '../../package.json' with { type: 'json' };
 import { checkOptions, definedVariables, type VerifyOptions } from '../options.ts';
 import { advisorPolicyOf, RunAdvice } from './advice.ts';
 import { RunHistory } from './history.ts';
@@ -48,6 +50,8 @@ function isConsulting(state: Snapshot): boolean {
 /** One task under one budget. Get one from `supervisor.startRun`. */
 export class Run implements AsyncDisposable {
   readonly id = `${Date.now().toString(36)}-${randomUUID().slice(0, 8)}`;
+  /** @internal */
+  readonly announcer: Announcer;
   readonly #options: RunOptions;
   readonly #work: RunWork;
   readonly #advice: RunAdvice;
@@ -63,6 +67,10 @@ export class Run implements AsyncDisposable {
   private constructor(host: RunHost, options: RunOptions, isCopied: boolean) {
     this.#options = options;
     this.#hostClosed = host.closed;
+    this.announcer = new Announcer(host.settings, manifest.version, {
+      ...host.settings.env,
+      ...definedVariables(options.env),
+    });
     this.#history = new RunHistory(this.id, host.settings.trace);
     const work = (this.#work = new RunWork(host, options));
     const advice = (this.#advice = new RunAdvice(host, this.id, options, work));
@@ -77,7 +85,9 @@ export class Run implements AsyncDisposable {
         survey: fromPromise(() => work.survey(this.#request.options.signal)),
         prove: fromPromise(async ({ input: { isDeep } }) => {
           const request = this.#request;
-          const result = await work.prove({ ...request.options, ...(isDeep && { risk: 'high' }) }).catch(keepError);
+          const result = await work
+            .prove(this.id, { ...request.options, ...(isDeep && { risk: 'high' }) })
+            .catch(keepError);
           this.#history.judged((request.result = result));
           await advice.judged(result, request.options.env);
           return { verdict: result.verdict, isRepeated: work.facts.judged(result) };
@@ -105,7 +115,11 @@ export class Run implements AsyncDisposable {
         isUnderPressure: false,
       },
     });
-    this.#chart.subscribe(({ context }) => context.evidence.scope && this.#history.decided(context.budget));
+    this.#chart.subscribe(({ context: { evidence, budget } }) => {
+      if (!evidence.scope) return;
+      this.#history.decided(budget);
+      if (isCopied) this.announcer.decided(budget);
+    });
     for (const note of host.settings.notes) work.facts.notes.add(note);
   }
 

@@ -79,8 +79,9 @@ export class RunWork {
     return this.facts.scope;
   }
 
-  async prove(options: VerifyOptions): Promise<VerifyResult> {
-    return await this.#host.verify({ env: this.#options.env, ...options }, await this.baseline(options.signal));
+  async prove(run: string, options: VerifyOptions): Promise<VerifyResult> {
+    const baseline = await this.baseline(options.signal);
+    return await this.#host.verify({ env: this.#options.env, ...options }, { run, baseline });
   }
 
   /** What already failed when the run began says little of this task, unless nothing else fails. */

@@ -17,6 +17,8 @@ export const model = {
     'progress is shown once, in the chosen way': ({ input: { mode }, event, actions }) =>
       times(actions, 'printLine') === Number(event.type === 'PROGRESS' && mode === 'plain') &&
       times(actions, 'updateView') === Number(event.type === 'PROGRESS' && mode === 'live'),
+    'output is scanned after it ends, and only if there was some': ({ before, event, actions }) =>
+      times(actions, 'scanOutput') === Number(event.type === 'SETTLED' && !before.matches('idle')),
     'only a terminal is drawn on': ({ input, memory }) => input.mode === 'live' || !memory.isDrawn,
     'a verdict clears the view and leaves no timer': ({ event, now, memory }) =>
       event.type !== 'SETTLED' || (!memory.isDrawn && now._nodes.every(({ after }) => after.length === 0)),

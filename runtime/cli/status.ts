@@ -1,0 +1,59 @@
+import type { Colors } from 'picocolors/types.js';
+import { printable } from '../../machines/policy/wording.ts';
+import type { Figure, Presence, Status } from '../index.ts';
+import { figure, size } from './figures.ts';
+
+const when = (time: string): string => new Date(time).toLocaleString();
+
+function describeResident(resident: Presence): string {
+  if (resident.state === 'serving')
+    return `process ${resident.pid}, since ${when(resident.since)}, ${resident.isVerifying ? 'verifying' : 'idle'}`;
+  return resident.state === 'none' || resident.state === 'off' ? resident.state : `${resident.state}: see ues doctor`;
+}
+
+/** A verdict leads the line, and has its colour, only while it holds. */
+function describeVerdict(last: Status['last'], colours: Colors): string {
+  if (!last) return 'none yet. Run ues verify.';
+  const { verdict, at, holds, because } = last;
+  const paint = { PASS: colours.green, FAIL: colours.red, UNVERIFIED: colours.yellow }[verdict];
+  if (holds) return `${paint(colours.bold(verdict))}, given at ${when(at)}, still holds`;
+  const standing = colours.yellow(colours.bold(holds === false ? 'STALE' : 'UNKNOWN'));
+  return `${standing}: the last one ${verdict === 'PASS' ? 'passed' : `was ${verdict}`} at ${when(at)}. ${printable(because)}`;
+}
+
+export function renderStatus(status: Status, colours: Colors): string {
+  const { receipts, index, advisor, state } = status;
+  const labelled = (one: Figure, unit?: (value: number) => string): string => figure(one, colours, unit).join(' ');
+  const leases = Object.entries(status.leases);
+  const held = leases.flatMap(
+    ([
+      name,
+      {
+        cap,
+        held: { value },
+        waiting,
+      },
+    ]) =>
+      value || waiting.value
+        ? [`${name} ${value}/${cap.value}${waiting.value ? `, ${waiting.value} waiting` : ''}`]
+        : [],
+  );
+  const provenance = leases[0]?.[1].held.provenance ?? 'NOT_MEASURED';
+  const rows = [
+    ['verdict', describeVerdict(status.last, colours)],
+    [
+      'receipts',
+      `${receipts.proven.value} proven, ${receipts.unproven.value} to run, ${receipts.widened.value} widened ${colours.dim(receipts.proven.provenance)}`,
+    ],
+    ['resident', describeResident(status.resident)],
+    ['leases', `${provenance === 'NOT_MEASURED' ? '-' : held.join('; ') || 'none held'} ${colours.dim(provenance)}`],
+    [
+      'index',
+      index.updatedAt ? `${labelled(index.bytes, size)}, updated at ${when(index.updatedAt)}` : 'not built yet',
+    ],
+    ['advisor', advisor.mode === 'off' ? 'off' : `${advisor.mode}, ${advisor.provider}`],
+    ['state', `${labelled(state.bytes, size)} in ${printable(state.folder)}`],
+    ...status.notes.map((note) => ['note', printable(note)]),
+  ];
+  return rows.map(([label = '', value]) => `${colours.dim(label.padEnd(9))}${value}`).join('\n');
+}

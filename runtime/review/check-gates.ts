@@ -1,0 +1,77 @@
+import { isBuiltin } from 'node:module';
+import path from 'node:path';
+import { discoverGates } from '../../actors/verifier/discovery/discover-gates.ts';
+import { findProgram } from '../../actors/verifier/recorder/node-program.ts';
+import { findPackage, missingTool } from '../../actors/verifier/runners/outcomes.ts';
+import type { Gate } from '../../machines/contracts/gate.ts';
+import type { Environment } from '../../machines/contracts/processes.ts';
+import { withoutTests } from '../../machines/policy/audit.ts';
+import { checkEnvironment } from '../../machines/policy/environment.ts';
+import { count, listOf } from '../../machines/policy/wording.ts';
+import { ok, problem, warning, type Examination, type Finding } from './findings.ts';
+
+const PRELOAD =
+  /(?:^|\0)(?:--import|--require|-r|--(?:experimental-)?loader)[=\0]((?:@[\w.-]+\/)?\w[\w.-]*)(?=[/\0]|$)/g;
+/** What a shell does itself, with no program. */
+const SHELL_WORDS = new Set(['cd', 'exit', 'export', 'set', 'unset', 'eval', 'exec', 'true', 'false', 'echo', 'test']);
+
+function preloadedPackages(nodeArgs: string[]): string[] {
+  return [...nodeArgs.join('\0').matchAll(PRELOAD)].flatMap(([, name = '']) =>
+    isBuiltin(name) || name === 'node' ? [] : name,
+  );
+}
+
+/** The packages and programs that a gate names itself. What a shell line or a script goes on to start is not known. */
+function missingFrom(gate: Gate, root: string, caller: Environment): string[] {
+  const { runner } = gate;
+  const cwd = path.resolve(root, gate.cwd);
+  const absent = (packages: string[]): string[] => packages.filter((name) => !findPackage(name, cwd));
+  switch (runner.kind) {
+    case 'steps':
+      return runner.gates.flatMap((step) => missingFrom(step, root, caller));
+    case 'node-test':
+      return absent(preloadedPackages(runner.nodeArgs));
+    case 'vitest':
+    case 'jest':
+      return absent([runner.kind]);
+    case 'program':
+    case 'each-file': {
+      const [program = '', ...args] = runner.argv;
+      // An earlier gate may build it.
+      if (SHELL_WORDS.has(program) || program.includes('{file}') || (program.includes('/') && gate.after.length > 0))
+        return [];
+      if (!findProgram([program], cwd, { ...caller, ...gate.env }.PATH).file) return [program];
+      return program === 'node' ? absent(preloadedPackages(args)) : [];
+    }
+    case 'shell':
+      return [];
+  }
+}
+
+export function checkGates({ settings: { root }, env }: Examination): Finding[] {
+  const caller = checkEnvironment(env);
+  const { gates, problems, isDeclared } = discoverGates(root, caller);
+  const missing = gates.flatMap((gate) => missingFrom(gate, root, caller).map((tool) => missingTool(tool, gate.name)));
+  const findings = [...problems, ...missing].map(({ message }) => problem(message));
+  if (gates.length === 0) return findings;
+  const wholly = gates.filter(({ runner, inputs }) => runner.kind === 'shell' && !inputs).map(({ name }) => name);
+  return [
+    ok(`${count(gates.length, 'gate')}: ${listOf(gates.map(({ name }) => name))}.`),
+    ...findings,
+    ...withoutTests(
+      gates.map((gate) => ({ gate, tests: { passed: null, skipped: [] } })),
+      isDeclared,
+    ).map(() =>
+      problem(
+        'No gate runs tests, so no verdict can be PASS. Add a "test" script, or declare the checks in ues.config.json.',
+      ),
+    ),
+    ...(wholly.length > 0
+      ? [
+          warning(
+            `${listOf(wholly)} goes to the shell whole: its tools were not looked for, and any edit reruns it. Declare its "inputs" in ues.config.json.`,
+          ),
+        ]
+      : []),
+  ];
+}

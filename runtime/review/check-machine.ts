@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync, watch, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { git, splitNul } from '../../actors/shared/git.ts';
+import { findNode } from '../../actors/verifier/node-runtime.ts';
+import { messageOf } from '../../machines/contracts/fault.ts';
+import { SETTINGS } from '../../machines/contracts/settings.ts';
+import { count } from '../../machines/policy/wording.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { presenceOf } from '../resident/presence.ts';
+import { ok, problem, warning, type Examination, type Finding } from './findings.ts';
+
+const OLDEST_NODE = manifest.engines.node.replace('>=', '');
+const RAISE_WATCHES = 'Raise fs.inotify.max_user_watches and fs.inotify.max_user_instances with sysctl.';
+
+export async function checkNode({ settings, env }: Examination): Promise<Finding[]> {
+  const ofChecks = await findNode(settings.root, env).catch((error: unknown) => {
+    throw new Error(
+      `The node on the PATH does not run (${messageOf(error).split('\n')[0]}). Repair it, or take it off the PATH.`,
+    );
+  });
+  const [version = ''] = ofChecks.identity.split(' ');
+  const isTooOld = (one: string): boolean => one.slice(1).localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 0;
+  const facts = `ues runs on Node ${process.version}, and checks on ${version} (${ofChecks.file}).`;
+  return [[process.version, version].some(isTooOld) ? problem(`${facts} Install ${OLDEST_NODE} or later.`) : ok(facts)];
+}
+
+export async function checkGit({ settings: { root, gitTop }, state, signal }: Examination): Promise<Finding[]> {
+  const version = await git(root, ['--version'], { signal }).catch(() => undefined);
+  if (version === undefined) return [problem('git was not found, so weakened tests cannot be detected. Install git.')];
+  if (!gitTop) return state.notes.slice(0, 1).map(state.isOutsideGit ? warning : problem);
+  const head = await git(root, ['rev-parse', '--quiet', '--verify', 'HEAD'], { alsoAccept: 1, signal });
+  if (head === '')
+    return [warning('There is no commit yet, so weakened tests cannot be detected. Commit the project.')];
+  return [ok(`${version.trim()}, in ${gitTop}.`)];
+}
+
+export function checkState({ state }: Examination): Finding[] {
+  if (state.isStandIn) return state.notes.slice(-1).map(problem);
+  const probe = path.join(state.path, `probe-${randomUUID()}`);
+  try {
+    using _probe = { [Symbol.dispose]: () => rmSync(probe, { force: true }) };
+    writeFileSync(probe, 'probe');
+  } catch (error) {
+    return [problem(`${state.path} cannot be written (${messageOf(error)}). Free some space, or correct its rights.`)];
+  }
+  return [ok(`${state.path} can be written.`)];
+}
+
+/** Linux takes one watch for each folder. Without enough, `ues watch` polls. */
+export async function checkWatches({ settings: { root, gitTop }, signal }: Examination): Promise<Finding[]> {
+  try {
+    watch(root).close();
+  } catch (error) {
+    return [warning(`No file can be watched (${messageOf(error)}), so ues watch would poll. ${RAISE_WATCHES}`)];
+  }
+  const limit = await readFile('/proc/sys/fs/inotify/max_user_watches', 'utf8').then(Number, () => undefined);
+  if (limit === undefined || !gitTop) return [ok('Files can be watched.')];
+  const files = splitNul(await git(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { signal }));
+  const folders = new Set(files.map((file) => path.posix.dirname(file))).size;
+  const facts = `The project has files in ${count(folders, 'folder')}, and all your programs may watch ${limit}.`;
+  // An editor watches the same folders.
+  return [2 * folders > limit ? warning(`${facts} ues watch may have to poll. ${RAISE_WATCHES}`) : ok(facts)];
+}
+
+export async function checkResident({ settings, signal }: Examination): Promise<Finding[]> {
+  const resident = await presenceOf({ settings, overrides: undefined }, signal);
+  switch (resident.state) {
+    case 'none':
+      return [ok('There is none, and none is needed.')];
+    case 'off':
+      return [ok(`${SETTINGS.resident.variable} has turned it off.`)];
+    case 'serving':
+      return [ok(`Process ${resident.pid} serves this work tree.`)];
+    case 'mismatched':
+      return [
+        warning(
+          `Process ${resident.pid} is not used: its ${resident.differs.join(' and ')} is not this command's. Restart it from here.`,
+        ),
+      ];
+    case 'stale':
+      return [
+        warning(
+          `Process ${resident.pid} no longer serves, and has left its card. The next resident clears it; or delete ${resident.card}`,
+        ),
+      ];
+    case 'unresponsive':
+      return [
+        problem(`Process ${resident.pid} does not answer, and each command waits for it first. Resume it or end it.`),
+      ];
+    case 'unsafe':
+      return [
+        problem(
+          `No resident can be used: ${resident.flaw}. Remove it, or set ${SETTINGS.socketFolder.variable} to a short path of your own.`,
+        ),
+      ];
+  }
+}
