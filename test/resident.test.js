@@ -92,7 +92,8 @@ test(
     }
     assert.is((await json(questions[2], { UES_WEB_REASONING_MODE: 'auto' })).deepSeekMode, 'auto');
     assert.is((await json(['verify'], { WHO: 'another' })).verdict, 'FAIL');
-    assert.is(await resident.served(), 7);
+    const { resident: seen, leases } = await json(['status']);
+    assert.equal([seen.pid, seen.served, leases.WRITER.held.provenance], [resident.child.pid, 7, 'MEASURED']);
   }),
 );
 
@@ -170,6 +171,8 @@ for (const [how, end] of Object.entries(ENDINGS)) {
       test.release();
       assert.is((await result).verdict, 'PASS');
       assert.ok((await json(['why', ADD])).tests.length > 0);
+      const { level } = (await json(['doctor'])).checkups.find(({ topic }) => topic === 'resident');
+      assert.is(level, { killed: 'warning', stopped: 'problem', closed: 'ok' }[how]);
     }),
   );
 }
