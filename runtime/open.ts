@@ -122,7 +122,9 @@ export async function lookOnce<Answer>(
   let here: Supervisor | undefined;
   let reviewer: Supervisor | undefined;
   await using _both = {
-    [Symbol.asyncDispose]: async () => void (await Promise.all([here?.close(), reviewer?.close()])),
+    [Symbol.asyncDispose]: async () => {
+      await Promise.all([here?.close(), reviewer?.close()]);
+    },
   };
   const calls = LOOKS.map((method) => [
     method,
