@@ -104,6 +104,16 @@ export function sentenceOf({ entry }: Step, labeller: { labelOf(entry: EntryOf<'
       return progressSentence(entry.progress);
     case 'why':
       return said(entry.name, `runs because ${entry.because.join('; ')}`);
+    case 'ran':
+      return said(entry.name, `ran for ${duration(entry.durationMs)}`);
+    case 'unkept':
+      return said(entry.name, `left no receipt (${entry.fate})`);
+    case 'reuse':
+      return said('receipts', `${entry.units} reused, which last took ${duration(entry.totalMs)}`);
+    case 'shown':
+      return said('observer', `secrets in the progress: ${entry.secrets.value ?? 'not scanned'}`);
+    case 'verification':
+      return said('run', 'asks for a verification');
     case 'budget':
       return said('budget', `${entry.budget.executionProfile}, ${entry.budget.complexity}`);
     case 'pack':
