@@ -59,6 +59,8 @@ pageTest(
     await says(page, '[role=status]', 'live');
     await show(page, 'Messages');
     await says(page, '.message', /next.*waiting/);
+    await show(page, 'Timeline');
+    await says(page, '.span', new RegExp(`^${HALF}[\\d.]+ srunning`));
     await show(page, 'Charts');
     running.release();
     await isLit(page, 'pass');

@@ -8,7 +8,7 @@ type Guard =
   | { type: string; params?: unknown }
   | (((...given: never[]) => unknown) & { guards?: Guard[]; stateValue?: unknown; check?: () => boolean });
 
-const GUARD_CHARS = 32;
+const GUARD_CHARS = 64;
 const DETAIL_CHARS = 30;
 
 const wordsIn = (value: unknown): string[] =>

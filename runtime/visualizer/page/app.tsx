@@ -8,9 +8,8 @@ import { ChartsView } from './charts-view.tsx';
 import { Header, VIEWS, type View } from './header.tsx';
 import type { Layouter } from './layout.ts';
 import { MessagesView } from './messages-view.tsx';
-import { SCOPES, type Replay, type Scope } from './replay.ts';
+import { chartAt, SCOPES, type Replay, type Scope } from './replay.ts';
 import { StepList } from './step-list.tsx';
-import { lastAt } from './steps.ts';
 import { TestsView } from './tests-view.tsx';
 import { TimelineView } from './timeline-view.tsx';
 import { Transport } from './transport.tsx';
@@ -44,7 +43,7 @@ export function App({ charts, layouter }: { charts: ChartShape[]; layouter: Layo
     if (isFollowing && parts >= LIMITS.shownJournalParts) reload();
   }, [journals, isFollowing, parts, chosen]);
 
-  const moved = isFollowing ? undefined : lastAt(story.moves, cursor)?.entry.chart;
+  const moved = isFollowing ? undefined : chartAt(story, cursor);
   const chart = pinned ?? moved ?? (story.runs.size > 0 ? 'run' : 'verifier');
   const stops = useMemo(
     () => story.steps.filter((step) => SCOPES[scope](step, chart)),
@@ -56,11 +55,16 @@ export function App({ charts, layouter }: { charts: ChartShape[]; layouter: Layo
     setChosen(journal);
     setHeld(undefined);
   };
+  const stepThrough = (wanted: Scope): void => {
+    setScope(wanted);
+    if (wanted === 'this chart') setPinned(chart);
+  };
   const info = journals?.find(({ id }) => id === shown);
+  const isLive = info?.state === 'live';
   const views: Record<View, JSX.Element> = {
     Charts: <ChartsView {...{ replay, charts, layouter, chart, pinned }} pin={setPinned} />,
     Messages: <MessagesView replay={replay} />,
-    Timeline: <TimelineView replay={replay} />,
+    Timeline: <TimelineView replay={replay} isLive={isLive} />,
     Tests: <TestsView replay={replay} />,
     Budget: <BudgetView replay={replay} />,
   };
@@ -68,8 +72,9 @@ export function App({ charts, layouter }: { charts: ChartShape[]; layouter: Layo
     <>
       <Header {...{ journals, info, chosen, choose, isConnected, view, setView }} />
       <Transport
-        {...{ replay, stops, scope, setScope }}
-        isLive={info?.state === 'live'}
+        {...{ replay, stops, scope }}
+        setScope={stepThrough}
+        isLive={isLive}
         follow={() => setHeld(undefined)}
       />
       <div class="panes">

@@ -76,7 +76,7 @@ export function ChartsView({ replay, charts, layouter, chart, pinned, pin }: Pro
         <div class="heading">
           <h2>{chart}</h2>
           <span class="cut" title={shape?.about}>
-            {shape?.about}
+            {shape?.about.replaceAll('`', '')}
           </span>
           <button aria-pressed={isZoomed} onClick={() => setZoomed(!isZoomed)}>
             Full size

@@ -128,11 +128,8 @@ export class Graph {
     this.arrows.set(id, arrow);
     const joined = labels.join(', ');
     const isShort = direction === 'DOWN' && joined.length <= JOINED_CHARS;
-    const lines = isShort
-      ? [joined]
-      : labels.flatMap((label) =>
-          direction === 'DOWN' || label.length <= JOINED_CHARS ? label : label.split(/ (?=\[)/),
-        );
+    const breaks = direction === 'DOWN' ? /(?<=&&) / : /(?<=&&) | (?=\[)/;
+    const lines = isShort ? [joined] : labels.flatMap((one) => (one.length > JOINED_CHARS ? one.split(breaks) : one));
     const label = {
       text: lines.join('\n'),
       width: Math.max(...lines.map((line) => this.#ruler('detail', line))) + 8,

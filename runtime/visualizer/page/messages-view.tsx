@@ -25,7 +25,12 @@ export function MessagesView({ replay: { story, cursor, seek } }: { replay: Repl
   const row = (step: MessageStep): JSX.Element => {
     const { entry, answer, index } = step;
     const isReply = entry.type === 'message' && !answer;
-    const ending = entry.type === 'message' ? entry : answer && answer.index <= cursor ? answer.entry : undefined;
+    const ending =
+      entry.type === 'message'
+        ? entry
+        : answer && (answer.index <= cursor || index > cursor)
+          ? answer.entry
+          : undefined;
     const [from = 0, to = 0] = (isReply ? [entry.to, entry.actor] : [entry.actor, entry.to]).map((name) =>
       actors.indexOf(name),
     );

@@ -28,3 +28,8 @@ export const SCOPES = {
 } satisfies Record<string, (step: Step, chart: string) => boolean>;
 
 export type Scope = keyof typeof SCOPES;
+
+/** The chart that this step moves, or else the last that a main step did. */
+export function chartAt({ moves }: Story, cursor: number): string | undefined {
+  return moves.findLast(({ index, entry }) => index === cursor || (index < cursor && !isRoutine(entry)))?.entry.chart;
+}

@@ -1,13 +1,15 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { duration } from '../../../machines/policy/wording.ts';
 import type { Replay } from './replay.ts';
 import { Rows } from './rows.tsx';
 import { GROUPS, type Span } from './spans.ts';
 import { lastAt } from './steps.ts';
+import type { Story } from './story.ts';
 import { elapsed } from './words.ts';
 
 const MOST_TICKS = 7;
+const REDRAW_MS = 500;
 
 function ticksOf(fromMs: number, toMs: number): number[] {
   const rough = (toMs - fromMs) / MOST_TICKS;
@@ -17,11 +19,23 @@ function ticksOf(fromMs: number, toMs: number): number[] {
   return Array.from({ length: Math.floor((toMs - gap / 2) / gap) - first + 1 }, (_, at) => (first + at) * gap);
 }
 
+/** A test that hangs writes nothing to the journal, yet its bar must grow. */
+function usePresentMs({ headers: [header] }: Story, isRunning: boolean): number {
+  const [now, setNow] = useState(Date.now());
+  useEffect(() => {
+    const timer = isRunning ? setInterval(() => setNow(Date.now()), REDRAW_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [isRunning]);
+  return isRunning && header ? now - header.startedAt : 0;
+}
+
 /** A waterfall. What lies after the cursor is faint. */
-export function TimelineView({ replay: { story, cursor, seek } }: { replay: Replay }): JSX.Element {
+export function TimelineView({ replay, isLive }: { replay: Replay; isLive: boolean }): JSX.Element {
+  const { story, cursor, seek } = replay;
   const [isNarrowed, setNarrowed] = useState(false);
   const { all } = story.spans;
-  const [nowMs, lastMs] = [story.steps[cursor]?.atMs ?? 0, story.steps.at(-1)?.atMs ?? 0];
+  const presentMs = usePresentMs(story, isLive && all.some(({ group, end }) => !end && group !== 'Leases'));
+  const [nowMs, lastMs] = [story.steps[cursor]?.atMs ?? 0, Math.max(story.steps.at(-1)?.atMs ?? 0, presentMs)];
   const within = isNarrowed
     ? lastAt(
         all.filter(({ group }) => group === 'Verifications'),

@@ -47,7 +47,7 @@ export function Transport({ replay, stops, scope, setScope, isLive, follow }: Pr
     End: follow,
   });
 
-  const step = story.steps[cursor];
+  const step = (isFollowing && stops[place]) || story.steps[cursor];
   const sentence = step && sentenceOf(step, story);
   return (
     <section class="transport" aria-label="Replay">
