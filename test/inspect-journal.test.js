@@ -215,7 +215,7 @@ test(
     const running = path.join(path.dirname(filesOf(sample)[0]), `0-${process.ppid}-0.0.ndjson`);
     fs.writeFileSync(running, '');
     for (let count = 0; count < LIMITS.keptJournals + 5; count++) writerFor(sample).write([lookup(1)]);
-    assert.is(filesOf(sample).length, LIMITS.keptJournals);
+    assert.ok(filesOf(sample).length <= LIMITS.keptJournals && filesOf(sample).length > LIMITS.keptJournals / 2);
     assert.ok(fs.existsSync(running));
   }),
 );

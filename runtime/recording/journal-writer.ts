@@ -12,16 +12,23 @@ function linesOf(entries: JournalEntry[]): string {
   return entries.map((entry) => `${JSON.stringify(entry)}\n`).join('');
 }
 
+/** A quarter of the journals go at once, so that most commands only have to look. */
+const KEPT_SHARE = 0.75;
+
 /** The oldest go first, but those of other running processes last of all: a watch outlasts many commands. */
 function prune(stateFolder: string, ownId: string): void {
-  const others = journalFiles(stateFolder).filter(({ id }) => id !== ownId);
+  const others = journalFiles(stateFolder).flatMap(({ id, pid, parts }) => {
+    const files = parts.map((part) => partFile(stateFolder, id, part));
+    return id === ownId ? [] : { pid, files, size: files.reduce((sum, file) => sum + (statOf(file)?.size ?? 0), 0) };
+  });
+  const room = LIMITS.allJournalsBytes - LIMITS.journalBytes;
+  if (others.length < LIMITS.keptJournals && others.reduce((sum, { size }) => sum + size, 0) <= room) return;
   const inUse = others.filter(({ pid }) => pid !== process.pid && isRunning(pid));
   let bytes = 0;
-  for (const [index, { id, parts }] of [...new Set([...inUse, ...others])].entries()) {
-    const files = parts.map((part) => partFile(stateFolder, id, part));
-    for (const file of files) bytes += statOf(file)?.size ?? 0;
-    if (index + 1 < LIMITS.keptJournals && bytes <= LIMITS.allJournalsBytes - LIMITS.journalBytes) continue;
-    for (const file of files) rmSync(file, { force: true });
+  for (const [index, { files, size }] of [...new Set([...inUse, ...others])].entries()) {
+    bytes += size;
+    if (index >= LIMITS.keptJournals * KEPT_SHARE || bytes > room)
+      for (const file of files) rmSync(file, { force: true });
   }
 }
 
@@ -69,7 +76,7 @@ export class JournalWriter {
     const text = linesOf([{ atMs: part === 0 ? 0 : atMs, ...this.#header, part }, ...charts]);
     appendFileSync(this.#file, text, { mode: 0o600 });
     this.#bytes = Buffer.byteLength(text);
-    rmSync(partFile(this.#stateFolder, this.id, part - 2), { force: true });
+    if (part > 1) rmSync(partFile(this.#stateFolder, this.id, part - 2), { force: true });
     prune(this.#stateFolder, this.id);
   }
 

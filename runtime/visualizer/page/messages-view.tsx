@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { Filter } from './filter.tsx';
 import type { Replay } from './replay.ts';
 import { Rows, tenseOf } from './rows.tsx';
 import { placeAt, type StepOf } from './steps.ts';
@@ -63,13 +64,7 @@ export function MessagesView({ replay: { story, cursor, seek } }: { replay: Repl
       <div class="heading">
         <h2>Messages</h2>
         <span class="cut">Calls between actors. A reply that came later has a dashed row of its own.</span>
-        <input
-          type="search"
-          placeholder="Actor or method"
-          aria-label="Filter"
-          value={filter}
-          onInput={({ currentTarget }) => setFilter(currentTarget.value)}
-        />
+        <Filter by="Actor or method" text={filter} setText={setFilter} />
       </div>
       <div class="message columns">
         <span />

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Progress } from '../../../machines/contracts/observer.ts';
 import type { Failure } from '../../../machines/contracts/verdict.ts';
 import { duration, failureHeading, place } from '../../../machines/policy/wording.ts';
+import { Filter } from './filter.tsx';
 import type { Replay } from './replay.ts';
 import { entryFor, placeAt, upTo, type StepOf } from './steps.ts';
 import type { Verification } from './story.ts';
@@ -88,13 +89,7 @@ export function TestsView({ replay: { story, cursor, seek } }: { replay: Replay 
       <div class="heading">
         <h2>Tests</h2>
         <span class="cut">What each verification ran, and why. A test whose receipt still holds is reused.</span>
-        <input
-          type="search"
-          placeholder="Test file"
-          aria-label="Filter"
-          value={filter}
-          onInput={({ currentTarget }) => setFilter(currentTarget.value)}
-        />
+        <Filter by="Test file" text={filter} setText={setFilter} />
       </div>
       <div class="chips">
         {near.map((one) => (
