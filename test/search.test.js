@@ -46,6 +46,8 @@ const GROUNDS = {
   'C:\\Users\\me\\shop\\src\\cart\\prices.js': [PRICES],
   'file:///home/me/shop/src/app/[id]/order%20page.tsx': ['src/app/[id]/order page.tsx'],
   'https://github.com/o/shop/blob/main/src/cart/prices.js#L14': [PRICES],
+  'py.shop.tax.sql is slow': [PYTHON],
+  'see shop::tax': [PYTHON],
   'shop.tax is slow': [PYTHON],
   'Error\n    at openStore (/srv/src/cart/prices.js:14:3)\n    at x (/srv/node_modules/a/src/mail/index.js:1:1)': [
     PRICES,
@@ -234,11 +236,18 @@ test('in any jumble of lines, definitions lie within the file and never overlap 
 
 test('a path tells the kind of a file', () => {
   const kinds = {
-    source: ['src/a.ts', 'src/build/plan.go', 'src/main/java/com/example/A.java', 'src/latest.py', 'a.css'],
+    source: [
+      'src/a.ts',
+      'src/build/plan.go',
+      'src/main/java/com/example/A.java',
+      'src/latest.py',
+      'src/gallery/a.js',
+      'a.css',
+    ],
     test: ['a.test.js', 'pkg/a_test.go', 'tests/data.json', 'conftest.py', 'Shop.Tests/A.cs', 'spec/a_spec.rb'],
     prose: ['README.md', 'LICENSE', 'docs/a.rst'],
     config: ['package.json', '.github/workflows/ci.yml', 'vite.config.ts', 'Dockerfile', 'requirements.txt'],
-    example: ['examples/a.js', 'src/A.stories.tsx', 'docs/conf.py'],
+    example: ['examples/a.js', 'src/A.stories.tsx', 'docs/conf.py', 'website/src/a.js'],
     generated: ['dist/a.js', 'a.min.js', 'package-lock.json', 'a.pb.go', 'vendor/a.go'],
     asset: ['logo.png', 'a.woff2'],
   };

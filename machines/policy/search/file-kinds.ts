@@ -15,10 +15,12 @@ const TEST_FOLDER =
 const TEST_NAME =
   /[._-](?:tests?|spec|e2e|cy)\.\w+$|^(?:test_.*|conftest\.py|tests\.\w+)$|[a-z](?:Tests?|Spec)\.(?:java|kt|scala|cs|php|swift)$/;
 const EXAMPLE =
-  /(?:^|\/)_*(?:examples?|demos?|samples?|tutorials?|galler(?:y|ies)|playground|bench(?:es|marks?)?|stories|\.storybook)_*\/|[.-](?:stor(?:y|ies)|bench)\.\w+$/i;
+  /(?:^|\/)_*(?:examples?|demos?|bench(?:es|marks?)?|stories|\.storybook)_*\/|[.-](?:stor(?:y|ies)|bench)\.\w+$/i;
 /** Under these, a folder named `example` is part of a package's name. */
 const PACKAGE_ROOT = /(?<=^|\/)src\/main\/.*/;
-const DOCS_FOLDER = /^(?:docs?|documentation|website)\/|\/docs\//i;
+/** Inside a source root, such a folder is a feature of the product. */
+const SHOWCASE =
+  /^(?:(?!(?:src|app|lib)\/)[^/]+\/)*(?:docs?|documentation|website|samples?|tutorials?|galler(?:y|ies)|playground)\//i;
 const PROSE_NAME =
   /\.(?:mdx|qmd|rmd|tex|org|pod|rdoc|pot?|\d)$|^(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE(?:S|LOG)|NEWS|HISTORY|TODO)$/i;
 const CONFIG_NAME =
@@ -34,7 +36,6 @@ export function kindOf(path: string): FileKind {
   if (isTestCode(path) || TEST_FOLDER.test(path) || TEST_NAME.test(name)) return 'test';
   if (CONFIG_NAME.test(name) || isSetupFile(path)) return 'config';
   if (isProseFile(name) || PROSE_NAME.test(name)) return 'prose';
-  if (EXAMPLE.test(path.replace(PACKAGE_ROOT, '')) || DOCS_FOLDER.test(path) || name.endsWith('.ipynb'))
-    return 'example';
+  if (EXAMPLE.test(path.replace(PACKAGE_ROOT, '')) || SHOWCASE.test(path) || name.endsWith('.ipynb')) return 'example';
   return languageOf(name) || MARKUP.test(name) ? 'source' : 'config';
 }

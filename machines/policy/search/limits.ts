@@ -19,6 +19,7 @@ export const SEARCH_LIMITS = {
   referenceChars: 256 * KB,
   queryChars: 8 * KB,
   titleWords: 40,
+  pathChars: 500,
   references: 200,
   symbols: 48,
   phrases: 40,

@@ -19,10 +19,11 @@ export interface Reference {
 }
 
 const TOKEN = /[\w.@+~/:-]+/g;
-const NAME = /^(.*?[\w+-]|)(?:\.*|:\d.*|::.*|:)$/;
+const NAME = /^(.*?)(?:[.:]*|:\d.*)$/;
 const FILE_NAME = /^(.*\.[A-Za-z]\w{0,9})(?:[.:]*|:\d.*|::.*)$/;
 const LINE = /^(?::|", line |, line |:line |#L|\(| line | on line )(\d{1,7})/;
 const FRAME = /^\s*(?:at |File |from |❯ |--> |#\d+ |\d+: |[^\s]*:\d+(?::|\s|$))|panicked at |@\w+:\/\//;
+const NOTEBOOK_FRAME = /^ in [\w<]+[(>]/;
 /** Python and its tools print the innermost frame last. */
 const INNERMOST_LAST = /\.pyx?$/;
 const JVM_FRAME = /\bat (?:[\w.@]+\/+)?((?:[a-z_]\w*\.)+)[\w$.<>]+\((\w+\.(?:java|kt|scala|groovy)):/g;
@@ -97,25 +98,30 @@ function byModule(catalog: Catalog, name: string): Reference | undefined {
   return undefined;
 }
 
-function referencesOnLine(catalog: Catalog, line: string): Reference[] {
+/** What the name that ends at `end` means. */
+function resolve(catalog: Catalog, line: string, end: number, name: string): Reference | undefined {
+  const asPath = /[./]/.test(name) ? byPath(catalog, line, end, name) : undefined;
+  // `db.models.sql` only looks like a file's name.
+  const mayBeModule = !asPath || (asPath.files.length === 0 && /^\w+(?:\.\w+){2,}$/.test(name));
+  return (mayBeModule ? byModule(catalog, name) : undefined) ?? asPath;
+}
+
+/** `known` spares a log's thousands of frames the same look-up. */
+function referencesOnLine(catalog: Catalog, line: string, known: Map<string, Reference | undefined>): Reference[] {
   const references: Reference[] = [];
   for (const { 0: token, index } of line.matchAll(TOKEN)) {
-    if (
-      token.length > SEARCH_LIMITS.definitionChars * 2 ||
-      !(/[./:]./.test(token) || WELL_KNOWN.test(token.replace(/[.:]$/, '')))
-    )
-      continue;
-    const fileName = FILE_NAME.exec(token)?.[1];
-    const name = fileName ?? NAME.exec(token)?.[1] ?? token;
+    if (token.length > SEARCH_LIMITS.pathChars) continue;
+    const name = FILE_NAME.exec(token)?.[1] ?? NAME.exec(token)?.[1] ?? token;
+    if (!/[./:]/.test(name) && !WELL_KNOWN.test(name)) continue;
     const end = index + name.length;
-    const named = fileName || name.includes('/') ? byPath(catalog, line, end, name) : undefined;
-    const reference = named?.files.length ? named : (named ?? byModule(catalog, token.replace(/[.:]+$/, '')));
+    const reference = known.has(name) ? known.get(name) : resolve(catalog, line, end, name);
+    // A name with spaces or brackets is longer than its token, which may end other names too.
+    if (!reference || reference.name === name) known.set(name, reference);
     if (!reference) continue;
-    const number = LINE.exec(line.slice(end, end + 20))?.[1];
-    if (number) reference.line = Number(number);
-    if ((number && FRAME.test(line.slice(0, end + 20))) || /^ in [\w<]+[(>]/.test(line.slice(end, end + 80)))
-      reference.depth = 0;
-    references.push(reference);
+    const after = line.slice(end, end + 80);
+    const number = LINE.exec(after)?.[1];
+    const isFrame = (number && FRAME.test(line.slice(0, SEARCH_LIMITS.pathChars))) || NOTEBOOK_FRAME.test(after);
+    references.push({ ...reference, line: number ? Number(number) : undefined, depth: isFrame ? 0 : undefined });
   }
   return references;
 }
@@ -126,7 +132,8 @@ export function referencesIn(catalog: Catalog, text: string): Reference[] {
     .replace(/\\+/g, '/')
     .replaceAll('%20', ' ')
     .replace(JVM_FRAME, (_, folders: string, file: string) => `at (${folders.replaceAll('.', '/')}${file}:`);
-  const all = [...new Set(plain.split('\n'))].flatMap((line) => referencesOnLine(catalog, line));
+  const known = new Map<string, Reference | undefined>();
+  const all = [...new Set(plain.split('\n'))].flatMap((line) => referencesOnLine(catalog, line, known));
   const frames = all.filter(({ depth, files }) => depth !== undefined && files.length > 0);
   const isReversed = ({ name }: Reference): boolean => INNERMOST_LAST.test(name);
   const inward = [...frames.filter(isReversed).reverse(), ...frames.filter((frame) => !isReversed(frame))];

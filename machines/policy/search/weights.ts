@@ -25,9 +25,9 @@ export const WEIGHTS = {
   /** It holds a piece of a pasted message. */
   message: [1.5, 1.6],
   /** Commits with messages like the task changed it. */
-  commits: [1.3, 0],
+  commits: [1.4, 0],
   /** BM25 of the messages of all its commits. */
-  vocabulary: [1.8, 0],
+  vocabulary: [1.7, 0],
   /** It changed lately. */
   recency: [0.5, 0],
   /** It changes often, which the three above overrate. */
