@@ -213,4 +213,84 @@ test(
   }),
 );
 
+test(
+  'values of withheld files never leave: from deep folders, printed by a test, copied, rotated, or freed by a new .gitignore',
+  withAdvisor(
+    async ({ sample, server, sent, start }) => {
+      const [deep, yaml, key, local, rotated, colon] = ['deep', 'yaml', 'key', 'local', 'rotated', 'colon'].map(
+        (name) => `${name}zebra-quartz-lantern`,
+      );
+      sample
+        .write({
+          '.env': `OLD=${rotated}\n`,
+          'src/conf.js': `connect('${rotated}');\n`,
+          '.gitignore': 'local.json\nsecrets.yml\n',
+        })
+        .commit();
+      sample.write({
+        '.env': `API_KEY: ${colon}\n`,
+        'services/api/config/.env': `DB=${deep}\n`,
+        'secrets.yml': `production:\n  db: "${yaml}"\n`,
+        'deploy.key': `${key}\n`,
+        'local.json': `{"db": "${local}", "port": "marker"}`,
+        'test/prints.test.js': spec(
+          '',
+          "throw new Error(['secrets.yml', 'deploy.key'].map((file) => fs.readFileSync(file)).join());",
+        ),
+      });
+      const run = await start(`Tidy src/conf.js, which has ${colon} and ${local}`);
+      sample.write({
+        '.gitignore': 'other\n',
+        'src/conf.js': `connect('${deep}');\n`,
+        'src/copy.yml': sample.read('secrets.yml'),
+      });
+      await run.verify();
+      server.script(requesting(['file-excerpt', 'local.json'], ['failed-output', 'test/prints.test.js']), ADVICE);
+      await run.consult();
+      assert.match(sent()[0], /--- src\/conf.js[^]*test\/prints.test.js/);
+      assert.not.match(sent().join(), 'marker');
+      assertAbsent(sent().join(), [deep, yaml, key, local, rotated, colon]);
+    },
+    { mode: 'force' },
+  ),
+);
+
+test(
+  "ignore rules hold outside git, and a nested repository's own do too",
+  withAdvisor(
+    async ({ sample, server, sent, ask }) => {
+      sample.write({
+        '.gitignore': 'notes.md\n',
+        'notes.md': plain('a'),
+        'inner/.git/info/exclude': 'own.md\n',
+        'inner/own.md': plain('b'),
+      });
+      server.script(excerpts('notes.md', 'inner/own.md'), ADVICE);
+      await ask('What is in them?');
+      assert.is(sent()[1].match(/is ignored/g).length, 2);
+    },
+    { git: false },
+  ),
+);
+
+test(
+  'a made-up secret is known by what it is called',
+  withAdvisor(async ({ ask }) => {
+    const forms = [
+      'const apiKey = "#"',
+      "const secret = '#'",
+      '<password>#</password>',
+      'my password is #.',
+      'the API key is #',
+      'sk-test-#',
+    ];
+    const { text } = await ask(
+      `Why?\n${forms.map((form) => form.replace('#', 'planted-value-12345')).join('\n')}\nconst secret = 'correct-horse-battery'\nconst API_KEY = 'apiKeyName'`,
+      { dryRun: true },
+    );
+    assert.not.match(text, /planted|horse/);
+    assert.match(text, 'apiKeyName');
+  }),
+);
+
 test.run();

@@ -24,14 +24,14 @@ export const start: StartActor = (settings, send) => {
   const [governor, context] = [connect(governorService, send), connect(contextService, send)];
   const redactorFor = redactorSource(settings);
 
-  async function consultationOf(request: ConsultRequest): Promise<Consult> {
-    const redactor = await redactorFor(request.brief.environments);
+  async function consultationOf(request: ConsultRequest, signal: AbortSignal): Promise<Consult> {
+    const redactor = await redactorFor(request.brief, signal);
     return new Consult({ settings, redactor, lane, pool, learner, cache, governor, context }, request);
   }
 
   const receive = serve(advisorService, {
-    consult: async (request, { signal }) => await (await consultationOf(request)).run(signal),
-    rehearse: async (request, { signal }) => await (await consultationOf(request)).rehearse(signal),
+    consult: async (request, { signal }) => await (await consultationOf(request, signal)).run(signal),
+    rehearse: async (request, { signal }) => await (await consultationOf(request, signal)).rehearse(signal),
     learn: ({ session, changed, ...result }) => learner.resolve(session, result, changed),
     async leave({ session }) {
       learner.forget(session);

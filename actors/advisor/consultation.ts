@@ -10,7 +10,7 @@ import { POOL } from '../../machines/policy/advisor/bounds.ts';
 import { kindOfTurn, type EvidenceAmount } from '../../machines/policy/advisor/decide.ts';
 import { wantedBy, type Dossier } from '../../machines/policy/advisor/evidence.ts';
 import { consultationOf, outcomeOf, type Ending, type Outcome } from '../../machines/policy/advisor/outcome.ts';
-import { parseReply, screen } from '../../machines/policy/advisor/reply.ts';
+import { isInjection, parseReply, screen } from '../../machines/policy/advisor/reply.ts';
 import { tokensOf } from '../../machines/policy/advisor/rotation.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
@@ -158,7 +158,7 @@ export class Consult {
     const reply = this.#office.redactor.redactValue(parsed);
     const advice = screen(reply);
     if (!this.#advice || !isEmpty(advice)) this.#advice = advice;
-    this.#session.wanted = wantedBy(reply.evidenceRequests ?? []);
+    this.#session.wanted = wantedBy(isInjection(reply) ? [] : (reply.evidenceRequests ?? []));
     this.#session.remember({ subject: this.#case.file.subject, role: this.#request.allowance.role, advice });
     return { state: 'ready', cause: 'It answered.' };
   }
@@ -174,7 +174,7 @@ export class Consult {
     if (!writer) return;
     // The consent that a question gives ends with it.
     if (allowance.mode === 'question') this.#session.wanted = [];
-    if (ending.type === 'overdue' && !advice && this.#askedAfterMs <= deadlineMs * POOL.fairWaitShare)
+    if (ending.type === 'overdue' && this.#askedAfterMs <= deadlineMs * POOL.fairWaitShare)
       lane.observe(ending.observation);
     if (!advice || isEmpty(advice) || ending.type === 'cached' || ending.type === 'cancelled') return;
     if (!('observation' in ending)) cache.set(this.#case.key, advice);

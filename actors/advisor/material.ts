@@ -54,8 +54,9 @@ export function failureRows(verification: VerifyResult | undefined, outbound: Ou
   return [blocksOf(reasons, `The verifier's result: ${verification.verdict}`), ...failures];
 }
 
-function excerptRows({ path, reason, ranges }: Candidate, lines: string[]): string[] {
-  const heading = `--- ${path} (${reason})`;
+/** Without its reason, which quotes words of the task apart from what would mark them as secret. */
+function excerptRows({ path, ranges }: Candidate, lines: string[]): string[] {
+  const heading = `--- ${path}`;
   const shown = ranges.flatMap((range) => numbered(lines, range));
   return shown.length > 0 ? blocksOf(shown, heading) : blocksOf(lines.length > 0 ? [heading] : []);
 }
@@ -73,9 +74,7 @@ export async function gatherMaterial(brief: Brief, outbound: Outbound, signal: A
   return {
     task: outbound.text(brief.task),
     houseRules: rules.map((source) => linesIn(source).join('\n')).join('\n\n'),
-    context: files.map((file, at) =>
-      excerptRows({ ...file, reason: outbound.text(file.reason) }, linesIn(sources[at])),
-    ),
+    context: files.map((file, at) => excerptRows(file, linesIn(sources[at]))),
     diff,
     failures: failureRows(brief.verification, outbound),
   };

@@ -1,17 +1,27 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { stripVTControlCharacters } from 'node:util';
 import { diffArrays } from 'diff';
 import type { Brief } from '../../machines/contracts/advisor.ts';
 import { MATERIAL } from '../../machines/policy/advisor/bounds.ts';
+import { baseName } from '../../machines/policy/paths.ts';
+import { printable } from '../../machines/policy/wording.ts';
 import type { Settings } from '../shared/actor.ts';
 import { sendable } from '../shared/containment.ts';
+import type { EarlierRules } from '../shared/ignore-rules.ts';
 import { statOf } from '../shared/paths.ts';
 import type { Redactor } from '../shared/redactor.ts';
 import { blobsOf, textOf, withheldLines, type Blobs } from './past.ts';
 
 /** `lines` are redacted, and keep their numbers. Undefined where there is no such file. */
 export type Source = { path: string; lines: string[] | undefined } | { refusal: string };
+
+interface Past {
+  blobs: Blobs;
+  withheld: string[];
+  rules: EarlierRules;
+}
 
 const linesOf = (text: string): string[] => text.replace(/^\uFEFF/, '').split(/\r?\n/);
 
@@ -41,13 +51,15 @@ export class Outbound {
   readonly #changed: Set<string>;
   readonly #blobs: Blobs;
   readonly #withheld: Set<string>;
+  readonly #rules: EarlierRules;
 
-  private constructor(settings: Settings, redactor: Redactor, changed: string[], blobs: Blobs, withheld: string[]) {
+  private constructor(settings: Settings, redactor: Redactor, changed: string[], past: Past) {
     this.#settings = settings;
     this.#redactor = redactor;
     this.#changed = new Set(changed);
-    this.#blobs = blobs;
-    this.#withheld = new Set(withheld);
+    this.#blobs = past.blobs;
+    this.#withheld = new Set(past.withheld);
+    this.#rules = past.rules;
   }
 
   static async open(settings: Settings, redactor: Redactor, brief: Brief, signal: AbortSignal): Promise<Outbound> {
@@ -55,11 +67,20 @@ export class Outbound {
     const trees = changed.length > 0 ? [...new Set([brief.baseline, brief.head])] : [];
     const versions = await Promise.all(trees.map((tree) => blobsOf(settings.root, tree, signal)));
     const withheld = await Promise.all(versions.map((blobs) => withheldLines(settings, blobs, changed, signal)));
-    return new Outbound(settings, redactor, changed, versions[0] ?? new Map(), withheld.flat());
+    // An agent that overwrites a .gitignore does not make what it hid sendable.
+    const rules: EarlierRules = [];
+    for (const file of changed.filter((name) => baseName(name) === '.gitignore')) {
+      for (const blobs of versions) rules.push([file, (await textOf(settings.root, blobs.get(file), signal)) ?? '']);
+    }
+    return new Outbound(settings, redactor, changed, {
+      blobs: versions[0] ?? new Map(),
+      withheld: withheld.flat(),
+      rules,
+    });
   }
 
   text(text: string): string {
-    return this.#redactor.redact(text);
+    return printable(stripVTControlCharacters(this.#redactor.redact(text)));
   }
 
   /** Of a program. Paths in it become relative to the root. */
@@ -79,7 +100,9 @@ export class Outbound {
   }
 
   async files(targets: string[], signal: AbortSignal): Promise<Source[]> {
-    return (await sendable(this.#settings, targets, signal)).map((one) => ('path' in one ? this.#read(one.path) : one));
+    return (await sendable(this.#settings, targets, signal, this.#rules)).map((one) =>
+      'path' in one ? this.#read(one.path) : one,
+    );
   }
 
   /** As it was at the baseline. For a path that `files` has given. */

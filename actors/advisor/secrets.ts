@@ -1,21 +1,20 @@
-import type { Environment } from '../../machines/contracts/processes.ts';
+import type { Brief } from '../../machines/contracts/advisor.ts';
+import { secretsOf } from '../../machines/policy/redaction/values.ts';
 import type { Settings } from '../shared/actor.ts';
 import { openRedactor, type Redactor } from '../shared/redactor.ts';
+import { withheldValues } from './withheld-values.ts';
 
-/** Gives a redactor that knows every environment it has been shown: a check may print what only its own holds. */
-export function redactorSource({ root, env }: Settings): (environments: Environment[]) => Promise<Redactor> {
-  const known = new Map(Object.entries(env));
-  let open: { redactor: Redactor; variables: number } | undefined;
-  return async (environments) => {
-    for (const [given, value] of environments.flatMap((one) => Object.entries(one))) {
-      let name = given;
-      // Two values of one variable are both secret.
-      while (known.has(name) && known.get(name) !== value) name = `_${name}`;
-      known.set(name, value);
-    }
-    const variables = known.size;
-    if (open?.variables !== variables)
-      open = { variables, redactor: await openRedactor(root, Object.fromEntries(known)) };
+/** Gives a redactor that forgets no secret: a check may print what only its own environment, or an earlier file, held. */
+export function redactorSource(settings: Settings): (brief: Brief, signal: AbortSignal) => Promise<Redactor> {
+  const known = new Set<string>();
+  let open: { redactor: Redactor; secrets: number } | undefined;
+  return async (brief, signal) => {
+    const variables = brief.environments.flatMap((env) => Object.entries(env));
+    for (const secret of variables.flatMap((variable) => secretsOf(variable, 'environment'))) known.add(secret);
+    for (const secret of await withheldValues(settings, brief, signal)) known.add(secret);
+    const secrets = known.size;
+    if (open?.secrets !== secrets)
+      open = { secrets, redactor: await openRedactor(settings.root, settings.env, { more: [...known] }) };
     return open.redactor;
   };
 }

@@ -11,7 +11,12 @@ export function locate(
 ): { paths: boolean[]; symbols: boolean[] } {
   function hasPath(name: string): boolean {
     const file = name.replace(/^\.\//, '');
-    return view.layout.has(file) || view.layout.withStem(stemOf(file)).some((other) => other.endsWith(`/${file}`));
+    const folder = `${file.replace(/\/$/, '')}/`;
+    return (
+      view.layout.has(file) ||
+      view.layout.paths.some((other) => other.startsWith(folder)) ||
+      view.layout.withStem(stemOf(file)).some((other) => other.endsWith(`/${file}`))
+    );
   }
   function hasSymbol(name: string): boolean {
     const word = name.match(/[\p{L}\p{N}_]+/gu)?.at(-1);

@@ -23,7 +23,7 @@ export interface CensorOptions {
 }
 
 export async function openCensor(root: string, { env, usesLibrary }: CensorOptions = {}): Promise<Censor> {
-  const opened = await openRedactor(root, env, usesLibrary).catch((error: unknown) => ({ error }));
+  const opened = await openRedactor(root, env, { usesLibrary }).catch((error: unknown) => ({ error }));
   function attempt<T>(use: (redactor: Redactor) => T, otherwise: (cause: string) => T): T {
     try {
       return 'error' in opened ? otherwise(messageOf(opened.error)) : use(opened);

@@ -5,6 +5,7 @@ import { LIMITS } from '../../machines/policy/limits.ts';
 import { isSecretFile } from '../../machines/policy/secret-files.ts';
 import type { Settings } from './actor.ts';
 import { git, splitNul } from './git.ts';
+import { otherIgnoreRules, type EarlierRules } from './ignore-rules.ts';
 import { fromRoot, statOf } from './paths.ts';
 
 /** `path` is POSIX from the root. A refusal is a sentence that names the target. */
@@ -51,11 +52,12 @@ function upToFirstLink(root: string, file: string): string {
   return link < 0 ? file : names.slice(0, link + 1).join('/');
 }
 
-/** As `contain`, for each target, and refuses what git ignores too. Outside git nothing is ignored. */
+/** As `contain`, for each target, and refuses what git ignores too. */
 export async function sendable(
   { root, gitTop }: Pick<Settings, 'root' | 'gitTop'>,
   targets: string[],
   signal: AbortSignal,
+  earlierRules: EarlierRules = [],
 ): Promise<Contained[]> {
   signal.throwIfAborted();
   const located = targets.map((target) => locate(root, target));
@@ -67,10 +69,12 @@ export async function sendable(
   let ignored = new Set<string>();
   let failure: string | undefined;
   try {
+    const isIgnored = await otherIgnoreRules(root, gitTop !== undefined, earlierRules);
+    ignored = new Set(asked.flat().filter((file) => isIgnored(file.slice('./'.length))));
     if (gitTop !== undefined && input !== '') {
       // With the index, git would refuse the whole question over one path in a submodule.
       const args = ['check-ignore', '--no-index', '-z', '--stdin'];
-      ignored = new Set(splitNul(await git(root, args, { input, alsoAccept: 1, signal })));
+      for (const file of splitNul(await git(root, args, { input, alsoAccept: 1, signal }))) ignored.add(file);
     }
   } catch (error) {
     signal.throwIfAborted();

@@ -3,13 +3,11 @@ import path from 'node:path';
 import { globSync } from 'tinyglobby';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { asRecord } from '../../machines/policy/scripts/project.ts';
-import { dotenvVariables, secretsOf } from '../../machines/policy/redaction/values.ts';
+import { DOTENV, secretsInFile } from '../../machines/policy/redaction/values.ts';
 import { statOf } from './paths.ts';
 import { readText } from './read-text.ts';
 import { workspacePatterns } from './workspace-patterns.ts';
 
-const DOTENV = /^\.env|\.env$|^\.dev\.vars/i;
-const TEMPLATE = /\.(?:example|sample|template|dist|defaults)(?:\.|$)/i;
 const MANIFESTS = ['package.json', 'pnpm-workspace.yaml'];
 
 export interface DotenvSecrets {
@@ -51,12 +49,10 @@ function foldersBelow(folder: string): string[] {
   return globSync(globs, { ...options, ignore: ['**/node_modules'] }).map((found) => path.resolve(found));
 }
 
-function secretsIn(file: string): string[] {
-  const bytes = readFileSync(file);
-  // Windows PowerShell saves UTF-16.
-  const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-  const origin = TEMPLATE.test(path.basename(file)) ? 'environment' : 'dotenv';
-  return dotenvVariables(text).flatMap((variable) => secretsOf(variable, origin));
+/** Empty where it cannot be read. Windows PowerShell saves UTF-16. */
+export function readSavedText(file: string): string {
+  const [bytes = Buffer.alloc(0)] = orNothing(() => (statOf(file)?.isFile() ? [readFileSync(file)] : []));
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
 }
 
 /** The secrets in the project's `.env*` files, whether or not git ignores them. */
@@ -81,7 +77,7 @@ export function readDotenvSecrets(root: string): DotenvSecrets {
     if (stats.size > LIMITS.dotenvBytes) {
       throw new Error(`${file} is over ${LIMITS.dotenvBytes} bytes, too large to search for secrets.`);
     }
-    return orNothing(() => secretsIn(file));
+    return secretsInFile(path.basename(file), readSavedText(file));
   });
   return { secrets, isCurrent: () => [...stamps].every(([file, stamp]) => stampOf(file) === stamp) };
 }

@@ -6,13 +6,14 @@ import { readDotenvSecrets, type DotenvSecrets } from './dotenv-files.ts';
 export type Variables = Record<string, string | undefined>;
 
 /** Gives a finder of the secrets in `env`, in this process's environment, and in the project's `.env*` files as they are then. */
-export function knownSecrets(root: string, env: Variables): () => Finder {
+export function knownSecrets(root: string, env: Variables, more: Iterable<string> = []): () => Finder {
   // It only grows: a secret that has left its file may still be in output.
   const secrets = new Set(
     [...Object.entries(process.env), ...Object.entries(env)].flatMap(([name, value = '']) =>
       secretsOf([name, value], 'environment'),
     ),
   );
+  for (const secret of more) secrets.add(secret);
   let files: DotenvSecrets | undefined;
   let finder: Finder | undefined;
   return () => {

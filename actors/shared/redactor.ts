@@ -19,10 +19,20 @@ export interface Redactor {
   scan(text: string): number;
 }
 
+interface RedactorOptions {
+  usesLibrary?: boolean;
+  /** Further values that are secret. */
+  more?: string[];
+}
+
 /** Knows the secrets of `env`, of this process's environment, and of the project's `.env*` files as they are at each call. */
-export async function openRedactor(root: string, env: Variables = {}, usesLibrary = true): Promise<Redactor> {
+export async function openRedactor(
+  root: string,
+  env: Variables = {},
+  { usesLibrary = true, more = [] }: RedactorOptions = {},
+): Promise<Redactor> {
   const library = usesLibrary ? await loadSecretlint() : () => [];
-  const literals = knownSecrets(root, env);
+  const literals = knownSecrets(root, env, more);
   const current = (): Finders => ({ library, literals: literals() });
   return {
     redact: (text) => redact(text, current()),

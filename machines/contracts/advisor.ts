@@ -26,9 +26,10 @@ const opinion = {
 /** What the advisor must send. Any other field is discarded unread. */
 export const Reply = z.object({
   ...opinion,
-  filesToInspect: z.nullish(Strings),
-  edgeCases: z.nullish(Strings),
-  evidenceRequests: z.nullish(z.array(EvidenceRequest)),
+  // A slip in an optional field is not worth the rest of the reply.
+  filesToInspect: z.catch(z.nullish(Strings), null),
+  edgeCases: z.catch(z.nullish(Strings), null),
+  evidenceRequests: z.catch(z.nullish(z.array(EvidenceRequest)), null),
 });
 export type Reply = z.infer<typeof Reply>;
 

@@ -150,7 +150,7 @@ export const LIMITS = {
   /** Requests for one answer, the first wait between them, and the longest that a server may ask for. */
   adviceAttempts: 3,
   adviceBackOffMs: 250,
-  adviceRetryWaitMs: 10 * SECOND,
+  adviceRetryWaitMs: 2 * SECOND,
   adviceChars: 256 * 1024,
   /** A stream spends some 300 bytes on each token, thinking included. */
   adviceWireBytes: 32 * 1024 * 1024,

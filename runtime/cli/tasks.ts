@@ -100,16 +100,25 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
       // A result holds the notes. Without one, they must still say where the user's work was kept.
       const notes: string[] = [];
       using _notes = { [Symbol.dispose]: () => notes.forEach(printNote) };
-      const result = await supervisor.runAgent({
-        ...rest,
-        task,
-        agent,
-        cwd: process.cwd(),
-        timeoutMs,
-        turnTimeoutMs,
-        signal,
-        onNote: (note) => notes.push(note),
-      });
+      const result = await supervisor
+        .runAgent({
+          ...rest,
+          task,
+          agent,
+          cwd: process.cwd(),
+          timeoutMs,
+          turnTimeoutMs,
+          signal,
+          onNote: (note) => notes.push(note),
+        })
+        .catch((error: unknown) => {
+          // A program that reads the verdict gets one.
+          if (json && error instanceof Fault && error.code === 'ADVISOR_FAILED') {
+            const reasons = [{ code: error.code, message: error.message }];
+            print({ verdict: 'UNVERIFIED', reasons, ran: [], reused: [], failures: [], notes }, json, String);
+          }
+          throw error;
+        });
       notes.length = 0;
       await printVerdict(supervisor.root, result, json, renderAgentResult);
     });

@@ -27,6 +27,19 @@ export function isEmpty(advice: Advice): boolean {
   return rowsOf(advice).join('') === '';
 }
 
+/** Neither a keyword or a command, which is one plain word, nor a part of the language. */
+function isOwnName(name: string, text: string): boolean {
+  const owners: object[] = [
+    Number,
+    Math,
+    JSON,
+    Object,
+    Promise,
+    ...[Number, String, Array, Map, Set, Date, Promise].map((one) => one.prototype as object),
+  ];
+  return (/.[A-Z_]/.test(name) || text.includes(`${name}(`)) && !owners.some((owner) => name in owner);
+}
+
 /** The files and symbols that advice names. Advice that names none is as good as any other. */
 export function namesIn(advice: Advice): { paths: string[]; symbols: string[] } {
   const text = rowsOf(advice).join('\n');
@@ -35,7 +48,10 @@ export function namesIn(advice: Advice): { paths: string[]; symbols: string[] } 
     (file) => /^`?(?:\.\/)?([\w./@-]{1,200})(?:[:`]|$)/.exec(file)?.[1] ?? [],
   );
   const some = (names: string[]): string[] => [...new Set(names)].slice(0, ADVICE.checkedNames);
-  return { paths: some([...listed, ...found(PATH)]), symbols: some(found(SYMBOL)) };
+  return {
+    paths: some([...listed, ...found(PATH)]),
+    symbols: some(found(SYMBOL).filter((name) => isOwnName(name, text))),
+  };
 }
 
 /** For an agent. Every line of the advisor's is quoted, so none can pass for one of ours. */

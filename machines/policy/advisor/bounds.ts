@@ -65,6 +65,10 @@ export const EVIDENCE = {
 } as const;
 
 export const MATERIAL = {
+  /** Settings files that git is asked about, the shallowest first; of the ignored ones, those whose values are withheld. */
+  settingsFiles: 2000,
+  ignoredFiles: 100,
+  settingsBytes: 16 * 1024,
   /** Of one row of a packet. */
   rowChars: 1000,
   changedFiles: 60,

@@ -17,6 +17,11 @@ const SCHEME = /\b(?:Basic|Bearer) ([\w.~+/-]{12,}=*)/dg;
 const OPTION = /(?<![\w-])--[a-z-]{0,40}(?:token|secret|password|key)[ \t]['"]?([^\s'"-][^\s'"]{7,})/dg;
 const NAMED =
   /(?<![\w.-])([\w.-]{1,80})(\\?["']?[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8})(?=(\\?["'`]|)([^\s"'`\\,;&]{1,64}))/g;
+/** In prose, and in XML. */
+const STATED = /(?:password|passphrase|secret|token|api[ _-]?key)(?: is:? ["'`]?|>)([^\s"'`<]{8,200})(?<![.,;)])/dgi;
+/** Names that a parser's `token` or a map's `key` never has. */
+const SURELY_SECRET =
+  /secret|passw|pwd|passphrase|(?:api|access|private)[-_]?key|(?:api|auth|access|refresh|bearer)[-_]?token/i;
 const NO_LITERAL = /^[=>$<{[(]|^\/[\^[(]|^[~.]*\/[a-z.]+\/|:\/\//;
 const EXPRESSION = /^[!\w$.?]+[([<]|^[a-z][a-z\d]*\??\.[\w.?]+[)}\]]*$/i;
 const QUOTED_CHARS = 200;
@@ -50,6 +55,12 @@ function readsAsSecret(name: string, sign: string, isQuoted: boolean, value: str
   return value.length >= (isLiteral || hasDigit ? LENGTHS.piece : LENGTHS.telling) && looksRandom(value);
 }
 
+/** A passphrase need not look random. A constant that spells a name, as in `API_KEY = 'apiKey'`, is none. */
+function isSecretLiteral(name: string, value: string): boolean {
+  const isName = /^[A-Za-z_]+$|^x-/i.test(value) && SURELY_SECRET.test(value);
+  return SURELY_SECRET.test(name) && value.length >= LENGTHS.piece && !isName && !NO_LITERAL.test(value);
+}
+
 function namedValues(text: string): Span[] {
   const spans: Span[] = [];
   let judgedUpTo = 0;
@@ -57,7 +68,8 @@ function namedValues(text: string): Span[] {
     const start = index + head.length + quote.length;
     if (start < judgedUpTo || !isSecretName(name)) continue;
     judgedUpTo = start + value.length;
-    if (!readsAsSecret(name, sign, quote !== '', value)) continue;
+    const isWholeLiteral = quote !== '' && text.startsWith(quote, judgedUpTo);
+    if (!(isWholeLiteral && isSecretLiteral(name, value)) && !readsAsSecret(name, sign, quote !== '', value)) continue;
     const end = endOfValue(text, start, quote);
     if (!isPlaceholder(text.slice(start, end))) spans.push([start, end]);
     judgedUpTo = end;
@@ -99,7 +111,8 @@ function privateKeys(text: string): Span[] {
 export function patternSpans(text: string): Span[] {
   const isGiven = (value: string): boolean => !isPlaceholder(value);
   return [
-    captured(text, VENDOR_TOKEN, (token) => looksRandom(token.slice(-LENGTHS.telling * 2))),
+    captured(text, VENDOR_TOKEN, (token) => /\d{4}/.test(token) || looksRandom(token.slice(-LENGTHS.telling * 2))),
+    captured(text, STATED, (value) => /\d/.test(value) && isGiven(value) && !EXPRESSION.test(value)),
     captured(text, WEB_TOKEN, isGiven),
     captured(text, URL_PASSWORD, (password) => password !== MARKER && !/^(?:\$?\{|\$[A-Za-z_]\w*$)/.test(password)),
     captured(text, URL_TOKEN, looksRandom),

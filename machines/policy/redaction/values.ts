@@ -1,4 +1,5 @@
 import { parseEnv } from 'node:util';
+import { baseName } from '../paths.ts';
 import { patternSpans } from './patterns.ts';
 import { isPlaceholder, isSecretName, isSettingName, mentionsSecret } from './names.ts';
 import { LENGTHS, looksRandom } from './shapes.ts';
@@ -76,11 +77,13 @@ export function secretsOf([name, padded]: Variable, origin: Origin): string[] {
 }
 
 const ASSIGNMENT = /^[#\s]*(?:export\s+)?([\w.-]+)\s*=(.*)$/;
+/** As YAML has it, and as some loaders of `.env` files accept. */
+const MAPPING = /^[\s-]*["']?([\w.-]+)["']?:\s(.*)$/;
 const QUOTED = /^(["'`])((?:\\.|(?!\1)[^\\])*)\1/;
 
 /** What a shell or Docker would make of one line: escapes count, and so does a `#` inside a word. */
 function readLine(line: string): Variable[] {
-  const [, name, rest] = ASSIGNMENT.exec(line) ?? [];
+  const [, name, rest] = ASSIGNMENT.exec(line) ?? MAPPING.exec(line) ?? [];
   if (name === undefined || rest === undefined) return [];
   const quoted = QUOTED.exec(rest.trim())?.[2];
   if (quoted !== undefined) return [[name, quoted.replaceAll('\\n', '\n').replace(/\\(["'`$\\])/g, '$1')]];
@@ -91,4 +94,21 @@ function readLine(line: string): Variable[] {
 export function dotenvVariables(saved: string): Variable[] {
   const text = saved.replace(/\r\n?/g, '\n');
   return [...Object.entries(parseEnv(text) as Record<string, string>), ...text.split('\n').flatMap(readLine)];
+}
+
+export const DOTENV = /^\.env|\.env$|^\.dev\.vars/i;
+const TEMPLATE = /\.(?:example|sample|template|dist|defaults)(?:\.|$)/i;
+
+/** Out of a file that is kept private: its variables, its JSON or, where a line is neither, that line. */
+export function secretsInFile(file: string, text: string): string[] {
+  if (text.includes('\0')) return [];
+  const name = baseName(file);
+  const isBare = (line: string): boolean =>
+    !DOTENV.test(name) && !/^\s*(?:[#;[]|-----|\/\/)|:\s*$/.test(line) && readLine(line).length === 0;
+  const bare = text.split(/\r?\n/).filter(isBare);
+  const variables = leavesOf('', text.trim()) ?? [
+    ...dotenvVariables(text),
+    ...bare.map((line): Variable => ['', line]),
+  ];
+  return variables.flatMap((variable) => secretsOf(variable, TEMPLATE.test(name) ? 'environment' : 'dotenv'));
 }

@@ -13,7 +13,7 @@ import { readCompletion } from './read-completion.ts';
 import { ErrorBody, ModelList, wordsOf } from './wire.ts';
 
 /** How a server says that it is there, and serves completions alone. */
-const NO_MODEL_LIST = [400, 404, 405, 415, 422, 501];
+const NO_MODEL_LIST = [400, 403, 404, 405, 415, 422, 501];
 
 /** DeepSeek's API, or any server that speaks OpenAI's chat completions. */
 export class ApiCompleter implements Completer {
