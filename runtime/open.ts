@@ -8,6 +8,7 @@ import type { Trace } from '../actors/shared/trace.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { Presence } from '../machines/contracts/resident.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
+import { LIMITS } from '../machines/policy/limits.ts';
 import { hostServices } from './host-services.ts';
 import {
   checkOptions,
@@ -90,7 +91,12 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
   if (served) return served;
   if (!options.release) {
     await using here = start('calling-thread');
-    const result = await here.ask(options, { onlyIfUnchanged: true, startMs });
+    // A silent resident must not have used up the moment that an unchanged work tree needs.
+    const spareMs = Math.max(0, (options.timeoutMs ?? Infinity) - LIMITS.residentGreetingMs);
+    const result = await here.ask(options, {
+      onlyIfUnchanged: true,
+      startMs: Math.max(startMs, performance.now() - spareMs),
+    });
     if (result) return result;
   }
   await using supervisor = start('workers');

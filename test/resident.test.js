@@ -211,6 +211,8 @@ test(
     const result = await json(['verify', '--release']);
     assert.is(result.verdict, 'PASS', JSON.stringify(result));
     assert.is(await resident.served(), 2);
+    // Now another process runs the test, and the idle resident would wait for that one's lock.
+    assert.is((await json(['verify', '--release'], { UES_RESIDENT: '0' })).verdict, 'PASS');
   }),
 );
 

@@ -16,6 +16,23 @@ function addressFor(root: string): string {
   return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : path.join(tmpdir(), `${name}.sock`);
 }
 
+export async function isListenedOn(address: string): Promise<boolean> {
+  const socket = net.connect({ path: address });
+  try {
+    await once(socket, 'connect');
+    return true;
+  } catch (error) {
+    // A stopped listener's queue of connections fills up.
+    return (error as NodeJS.ErrnoException).code === 'EAGAIN';
+  } finally {
+    socket.destroy();
+  }
+}
+
+export function isTreeLocked(root: string): Promise<boolean> {
+  return isListenedOn(addressFor(root));
+}
+
 /** False where the holder gives no sign of life: it is stopped, and may stay so for good. */
 async function holderLeaves(address: string, signal: AbortSignal): Promise<boolean> {
   const socket = net.connect({ path: address }).resume();

@@ -5,6 +5,7 @@ import { onAbort } from '../../actors/shared/abort.ts';
 import type { Settings } from '../../actors/shared/actor.ts';
 import { createChart } from '../../actors/shared/chart.ts';
 import { isStartedByCheckOf } from '../../actors/shared/lineage.ts';
+import { isTreeLocked } from '../../actors/verifier/tree-lock.ts';
 import { Progress } from '../../machines/contracts/observer.ts';
 import {
   ANSWERS,
@@ -28,9 +29,10 @@ export interface Question<Method extends ResidentMethod> extends ResidentRequest
 /** `differs` names what the handshake found to differ. */
 export type Reply<Answer> = Choice<Answer> & { differs: string[] };
 
-/** The verifier takes one request at a time. `why` need not wait for it, and one of its own checks must not. */
-async function mayWaitForVerifier(method: ResidentMethod, root: string): Promise<boolean> {
-  return method === 'verify' ? !(await isStartedByCheckOf(root)) : method !== 'why';
+/** The verifier takes one request at a time. `why` need not wait for it, and a check of this work tree must not, whoever runs that. */
+async function suitsResident(method: ResidentMethod, root: string, isVerifying: boolean): Promise<boolean> {
+  if (method !== 'verify') return method !== 'why' || !isVerifying;
+  return !((isVerifying || (await isTreeLocked(root))) && (await isStartedByCheckOf(root)));
 }
 
 /** Puts one question to the resident at `address`. It rejects only for an abort. */
@@ -58,7 +60,7 @@ export async function askResident<Method extends ResidentMethod>(
         if (proof !== proofOf(key, hello.challenge)) throw new Error('This is not the resident.');
         differs = differences(hello.identity, identity);
         if (differs.length > 0) return 'MISMATCH';
-        return !isVerifying || (await mayWaitForVerifier(request.method, settings.root)) ? 'FIT' : 'UNFIT';
+        return (await suitsResident(request.method, settings.root, isVerifying)) ? 'FIT' : 'UNFIT';
       }),
       ask: fromPromise<unknown>(async () => {
         connection.onNotification('progress', (event: unknown) => onProgress?.(Progress.parse(event)));

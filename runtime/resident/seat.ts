@@ -3,24 +3,11 @@ import { chmodSync, mkdirSync, rmSync, watch, type FSWatcher } from 'node:fs';
 import net from 'node:net';
 import { statOf } from '../../actors/shared/paths.ts';
 import { readRecord, writeRecord } from '../../actors/shared/records.ts';
-import { lockTree } from '../../actors/verifier/tree-lock.ts';
+import { isListenedOn, lockTree } from '../../actors/verifier/tree-lock.ts';
 import { Card } from '../../machines/contracts/resident.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { flawOf, HAS_PIPES, type Place } from './place.ts';
 import type { Reception } from './reception.ts';
-
-async function isListenedOn(address: string): Promise<boolean> {
-  const socket = net.connect({ path: address });
-  try {
-    await once(socket, 'connect');
-    return true;
-  } catch (error) {
-    // A stopped resident's queue of connections fills up.
-    return (error as NodeJS.ErrnoException).code === 'EAGAIN';
-  } finally {
-    socket.destroy();
-  }
-}
 
 /** The one socket of a work tree, and the card beside it. Nothing here keeps the process alive while it waits. */
 export class Seat {

@@ -6,6 +6,5 @@ const supervisor = await createSupervisor({ root, offer: true });
 process.on('message', async (order) => {
   if (order === 'presence') process.send(await findResident({ root }));
   if (order === 'close') process.send(await supervisor.close().then(() => 'closed'));
-  if (order === 'verify') process.send(await supervisor.verify());
 });
 process.send('offered');
