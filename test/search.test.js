@@ -60,6 +60,7 @@ const GROUNDS = {
   'applyCoupon ignores expiry': [PRICES],
   'reserve_stock and ServeOrders hang': [RUST, GO],
   'fix subtotal rounding': [PRICES],
+  'fix the mail\nIt has no subtotal.': [],
   'Levy.amount is too high': [PYTHON],
   'the `log` is empty': [PRICES],
   'console.log() prints twice': [],
@@ -105,6 +106,7 @@ test(
     const { stage, because } = await pack(`applyCoupon ignores expiry\n${'It has been so for a while. '.repeat(12)}`);
     assert.is(stage, 'FULL');
     assert.match(because, /read \d+ of 334 files/);
+    assert.is((await pack('Mail is lost\n```\napplyCoupon(1)\n```')).stage, 'FULL');
   }),
 );
 

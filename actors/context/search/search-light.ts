@@ -4,6 +4,7 @@ import { Indexer } from '../../../machines/policy/search/indexer.ts';
 import { SEARCH_LIMITS } from '../../../machines/policy/search/limits.ts';
 import { queryOf, type Query } from '../../../machines/policy/search/query.ts';
 import { Ranking } from '../../../machines/policy/search/rank.ts';
+import { linesOfTask } from '../../../machines/policy/search/task-text.ts';
 import { inDefinition } from '../../../machines/policy/search/terms.ts';
 import type { LightSearch } from './finder.ts';
 import { costOf, type Listing } from './listing.ts';
@@ -62,8 +63,12 @@ export async function searchLight(
     ...mentions.flatMap(({ path }) => catalog.fileAt(path) ?? []),
     ...query.references.flatMap(({ files }) => files),
   ];
-  const isNamed = mentions.length > 0 || query.references.some(({ files }) => files.length === 1);
-  const holders = query.isShort && !isNamed ? await holdersOf(listing, query, signal) : [];
+  // What an example calls is seldom where the fault lies.
+  const hasExample = linesOfTask(task).some(({ kind }) => kind === 'pasted');
+  const isNamed =
+    (mentions.length > 0 && !hasExample) ||
+    query.references.some(({ files, by }) => by === 'path' && files.length === 1);
+  const holders = query.isShort && !isNamed && !hasExample ? await holdersOf(listing, query, signal) : [];
   const isPinned = query.isShort && (isNamed || (holders[0]?.length ?? Infinity) <= SEARCH_LIMITS.phraseFiles);
 
   const alike = query.words.map(({ term }) => catalog.withNameTerm(term)).sort((a, b) => a.length - b.length);

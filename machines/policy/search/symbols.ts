@@ -65,7 +65,8 @@ function symbolsInSpan(span: string, place: 'prose' | 'quoted' | 'pasted'): Name
 /** The surest first. */
 export function symbolsIn(text: string, repositoryFiles: number): NamedSymbol[] {
   const symbols: NamedSymbol[] = [];
-  for (const { text: line, kind } of linesOfTask(text)) {
+  const lines = linesOfTask(text);
+  for (const { text: line, kind } of lines) {
     // A frame's function is as likely a library's, and its path says more.
     if (kind === 'frame') continue;
     const words = line.replace(/\S+/g, (word) =>
@@ -75,10 +76,12 @@ export function symbolsIn(text: string, repositoryFiles: number): NamedSymbol[] 
     else
       symbols.push(...words.split(/`+/).flatMap((span, index) => symbolsInSpan(span, index % 2 ? 'quoted' : 'prose')));
   }
-  const allowsBare = isShortTask(text) && repositoryFiles <= SEARCH_LIMITS.smallRepositoryFiles;
+  const isSmall = isShortTask(text) && repositoryFiles <= SEARCH_LIMITS.smallRepositoryFiles;
+  const mayBeBare = new Set(isSmall ? lines[0]?.text.match(/[\w$]+/g) : []);
   const surest = new Map<string, NamedSymbol>();
   for (const symbol of symbols.sort((a, b) => CAUSES.indexOf(a.cause) - CAUSES.indexOf(b.cause))) {
-    if (!surest.has(symbol.name) && (allowsBare || symbol.cause !== 'bare')) surest.set(symbol.name, symbol);
+    if (!surest.has(symbol.name) && (mayBeBare.has(symbol.name) || symbol.cause !== 'bare'))
+      surest.set(symbol.name, symbol);
   }
   return [...surest.values()].slice(0, SEARCH_LIMITS.symbols);
 }
