@@ -34,7 +34,14 @@ function countDrivers(sample, settings = '{}') {
   return drivers;
 }
 
-const isAlive = (pid) => fs.existsSync(`/proc/${pid}/cmdline`) && fs.readFileSync(`/proc/${pid}/cmdline`).length > 0;
+function isAlive(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 const CHECKS_VALUE = spec(
   "import { value } from '../src/value';",
   "assert.equal(value, 'good'); assert.ok(!globalThis.seen); globalThis.seen = true;",
@@ -210,7 +217,7 @@ for (const name of ['vitest4', 'jest30']) {
   );
 }
 
-// The other versions differ in how they cache a module, which the tests above cover.
+// The other versions differ in how they cache a module, which the tests above cover. WARM_RUNNERS names any of them.
 for (const name of (process.env.WARM_RUNNERS ?? 'vitest4,jest30').split(',')) {
   const runner = RUNNERS[name];
   testUnless(

@@ -323,4 +323,23 @@ test(
   }),
 );
 
+test(
+  'a file that depends on the whole workspace starts first',
+  withSample(async (sample) => {
+    const widened = 'test/widened.test.js';
+    const others = Object.fromEntries([1, 2, 3].map((n) => [`test/${n}.test.js`, MATH[HALF]]));
+    sample.write({
+      ...MATH,
+      ...others,
+      [widened]: spec("import { execFileSync } from 'node:child_process';", "execFileSync('true');"),
+    });
+    const watching = await Watching.open(sample.commit());
+    await watching.expect('PASS');
+    watching.progress.length = 0;
+    sample.replace('src/math.js', 'n / 2', 'n * 0.5');
+    assert.is((await watching.expect('PASS')).ran.length, 5);
+    assert.is(watching.progress.find(({ type }) => type === 'started').name, widened);
+  }),
+);
+
 test.run();
