@@ -23,6 +23,7 @@ const FILES = {
     '  throw new Error(`The basket cannot hold ${items.length} of these at the same moment`);',
     '}',
     'export function log(line) {}',
+    'export function ledger() {}',
     'export function applyCoupon(code) {}',
     '',
   ].join('\n'),
@@ -60,6 +61,7 @@ const GROUNDS = {
   'applyCoupon ignores expiry': [PRICES],
   'reserve_stock and ServeOrders hang': [RUST, GO],
   'fix subtotal rounding': [PRICES],
+  'a ledger may be empty': [],
   'fix the mail\nIt has no subtotal.': [],
   'Levy.amount is too high': [PYTHON],
   'the `log` is empty': [PRICES],
@@ -80,7 +82,8 @@ test(
     const { grounded, pack } = await open();
     for (const [task, files] of Object.entries(GROUNDS)) assert.equal(await grounded(task), files, task.slice(-100));
     assert.equal(segmentsOf(sample), []);
-    const { text } = await pack('openStore fails in src/gone.js and prices.js');
+    const { text } = await pack('openStore fails in src/gone.js and prices.js since 1.0');
+    assert.not.match(text.replace(/GOAL.*/, ''), '1.0');
     assert.match(text, 'several files could be meant by openStore');
     assert.match(text.replace(/GOAL.*/, ''), 'src/gone.js');
   }),

@@ -4,6 +4,7 @@ import { moduleName, type Catalog } from './catalog.ts';
 import { SEARCH_LIMITS } from './limits.ts';
 import type { Reference } from './references.ts';
 import type { NamedSymbol } from './symbols.ts';
+import { stemTerm } from './terms.ts';
 
 /** For each name, the files that define it, with the line. */
 export type Definers = ReadonlyMap<string, ReadonlyMap<number, number>>;
@@ -24,6 +25,13 @@ function definersOf(catalog: Catalog, { name, owner, cause }: NamedSymbol, defin
   if (cause === 'shape') return preferSource(catalog, all);
   // `console.log()` is not our `log`, and a plain word in a test or an example is anyone's.
   return owner === undefined ? all.filter((file) => catalog.kindOf(file) === 'source') : [];
+}
+
+/** A word that another file is named for is the subject of the task, not one function's name. */
+function namesOtherSource(catalog: Catalog, word: string, definers: number[]): boolean {
+  return catalog
+    .withNameTerm(stemTerm(word))
+    .some((file) => catalog.kindOf(file) === 'source' && !definers.includes(file));
 }
 
 export function ground(
@@ -50,6 +58,7 @@ export function ground(
     // A bare word is the last resort.
     if (cause === 'bare' && [...mentions.values()].some(({ by }) => by !== 'symbol')) continue;
     const all = definersOf(catalog, symbol, definers);
+    if (cause === 'bare' && namesOtherSource(catalog, name, all)) continue;
     const named = all.filter((file) => mentions.has(file));
     const files = named.length > 0 ? named : all;
     if (files.length <= (cause === 'shape' ? SEARCH_LIMITS.filesPerName : 1)) {

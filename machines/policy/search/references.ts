@@ -72,7 +72,7 @@ function byPath(catalog: Catalog, line: string, end: number, name: string): Refe
     inPackage === undefined && !WEB_ADDRESS.test(name) && !/^[A-Z]\w+\.js$|^\./.test(name.replace(/^\.\//, ''));
   const isFile =
     kindOf(name) === 'prose' || /\.(?:json|ya?ml|toml)$/.test(name) || (languageOf(name) && /\/|\.\w\w+$/.test(name));
-  return isOfProject && isFile ? { name, files: [], by: 'path', isSure: true } : undefined;
+  return isOfProject && isFile && FILE_NAME.test(name) ? { name, files: [], by: 'path', isSure: true } : undefined;
 }
 
 /** `pkg.mod.Thing`, `crate::mod::thing` or `lib/mod`: the longest start of it that is a module. */
