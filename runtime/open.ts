@@ -20,7 +20,8 @@ import {
 import { Recording } from './recording/recording.ts';
 import { verifyThere, visit, type Visitor } from './resident/visit.ts';
 import { readSettings } from './settings.ts';
-import { Supervisor, type Threads } from './supervisor.ts';
+import { Supervisor } from './supervisor.ts';
+import { Switchboard, type Threads } from './switchboard.ts';
 
 const STANDARD_ERROR = 2;
 
@@ -65,9 +66,9 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
   const inspect = options.inspect && (await import('./recording/host-inspector.ts')).hostInspector(options.inspect);
   const recording = new Recording(settings, inspect);
   const start = (threads: Threads): Supervisor =>
-    new Supervisor(settings, state, threads, hostServices(options), recording);
+    new Supervisor(new Switchboard(settings, threads, hostServices(options), recording), state);
   const startUnrecorded = (): Supervisor =>
-    new Supervisor(settings, state, 'calling-thread', {}, new Recording(settings, inspect, false));
+    new Supervisor(new Switchboard(settings, 'calling-thread', {}, new Recording(settings, inspect, false)), state);
   return { settings: { ...settings, trace: UNTRACED }, overrides: options.settings, state, start, startUnrecorded };
 }
 

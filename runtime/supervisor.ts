@@ -1,82 +1,27 @@
-import { randomUUID } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
-import path from 'node:path';
-import { firstAbortOf } from '../actors/shared/abort.ts';
-import type { SharedSettings } from '../actors/shared/actor.ts';
-import { digest } from '../actors/shared/digest.ts';
 import { connect } from '../actors/shared/messaging.ts';
 import type { StateFolder } from '../actors/shared/state-folder.ts';
 import type { Budget } from '../machines/contracts/budget.ts';
 import type { Lookup, Pack, SearchResult } from '../machines/contracts/context.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import { governorService, type LeaseUsage } from '../machines/contracts/governor.ts';
-import { observerService, type Report } from '../machines/contracts/observer.ts';
 import type { Diagnosis, Status, TimeReport } from '../machines/contracts/review.ts';
 import type { AgentResult } from '../machines/contracts/run.ts';
-import type { Client, Message, Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
 import type { Watched } from '../machines/contracts/watch.ts';
-import { LIMITS } from '../machines/policy/limits.ts';
-import { runtimeFailure } from '../machines/policy/reasons.ts';
-import { ACTORS } from './actors.ts';
-import type { Advisor, Listen } from './advisor.ts';
-import { Kernel, type ChildSpec } from './kernel/kernel.ts';
-import { inThisThread, inWorker } from './kernel/placement.ts';
-import {
-  checkAcceptance,
-  checkOptions,
-  definedVariables,
-  type CallOptions,
-  type VerifyOptions,
-  type WhyOptions,
-} from './options.ts';
-import type { Recording } from './recording/recording.ts';
-import { request } from './request.ts';
+import type { Advisor } from './advisor.ts';
+import { askVerifier, type Asking } from './ask-verifier.ts';
+import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
 import type { Offer } from './resident/offer.ts';
 import type { ReviewHost } from './review/host.ts';
 import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
+import type { Switchboard } from './switchboard.ts';
 import type { Watch, WatchOptions } from './watch.ts';
 
 const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/calls.ts');
 const reviews = (): Promise<typeof import('./review/calls.ts')> => import('./review/calls.ts');
-
-/** The calling thread is for a one-shot command that may find nothing to run. Everything else gets workers. */
-export type Threads = 'workers' | 'calling-thread';
-
-interface Asking {
-  watched?: Watched;
-  onlyIfUnchanged?: boolean;
-  isProbe?: boolean;
-  baseline?: string | null;
-  /** The run that asks. */
-  run?: string;
-  /** When the time limit began, by `performance.now()`. */
-  startMs?: number;
-}
-
-function childrenFor(settings: SharedSettings, threads: Threads, recording: Recording): ChildSpec[] {
-  const workerScript = path.join(settings.assetFolder, 'worker.cjs');
-  const { isInspected } = recording;
-  return Object.entries(ACTORS).map(([name, actor]) => ({
-    ...actor,
-    name,
-    place:
-      threads === 'workers'
-        ? inWorker(workerScript, `ues ${name}`, { name, settings, isInspected }, (traced) => recording.take(traced))
-        : inThisThread(async (send) =>
-            (await actor.load()).start({ ...settings, trace: recording.traceOf(name) }, send),
-          ),
-  }));
-}
-
-function unverified(fault: Fault, options: VerifyOptions, durationMs: number): VerifyResult {
-  const shape = options.release ? 'RELEASE' : 'NORMAL';
-  const reasons = [runtimeFailure(fault.message)];
-  return { verdict: 'UNVERIFIED', reasons, ran: [], reused: [], failures: [], notes: [], shape, durationMs };
-}
 
 /** Runs the actors of one project. Get one from `createSupervisor`, and close it when done. */
 export class Supervisor implements AsyncDisposable {
@@ -93,59 +38,21 @@ export class Supervisor implements AsyncDisposable {
   /** The id of its journal. */
   readonly journal: string;
   readonly #state: StateFolder;
-  readonly #recording: Recording;
-  readonly #kernel: Kernel;
-  readonly #send: Send;
-  readonly #governor: Client<typeof governorService>;
+  readonly #board: Switchboard;
   readonly #host: RunHost;
-  readonly #listeners = new Map<string, VerifyOptions['onProgress']>();
-  readonly #closed = new AbortController();
   #offer: Offer | undefined;
   #watch: Watch | undefined;
   #closing: Promise<void> | undefined;
 
   /** @internal */
-  constructor(
-    shared: SharedSettings,
-    state: StateFolder,
-    threads: Threads,
-    services: Record<string, Send>,
-    recording: Recording,
-  ) {
-    const settings = { ...shared, trace: recording.traceOf('supervisor') };
+  constructor(board: Switchboard, state: StateFolder) {
+    const { settings, send, closed, releases } = board;
     this.root = settings.root;
     this.notes = [...settings.notes];
-    this.journal = recording.journal;
+    this.journal = board.recording.journal;
     this.#state = state;
-    this.#recording = recording;
-    this.#kernel = new Kernel({
-      children: childrenFor(shared, threads, recording),
-      services,
-      reaperScript: path.join(settings.assetFolder, 'reaper.js'),
-      trace: settings.trace,
-      onMessage: (message) => {
-        this.#overhear(message);
-        return recording.sent(message);
-      },
-      label: digest(settings.root),
-      onDeath: async (holder) => {
-        if (this.#kernel.isAlive(governorService.name)) await this.#governor.releaseHolder({ holder });
-      },
-    });
-    const send = this.#kernel.sendAs('supervisor');
-    this.#send = async (message, signal) => {
-      using call = firstAbortOf(signal, this.#closed.signal);
-      return await send(message, call.signal);
-    };
-    setMaxListeners(0, this.#closed.signal);
-    this.#governor = connect(governorService, this.#send);
-    this.#host = {
-      settings,
-      send: this.#send,
-      verify: (options, asking) => this.prove(options, asking),
-      closed: this.#closed.signal,
-      releases: new Set(),
-    };
+    this.#board = board;
+    this.#host = { settings, send, closed, releases, verify: (options, asking) => this.prove(options, asking) };
   }
 
   /** Proves the work tree. A failed check is a result; it rejects only for a bad option, an abort or an overload. */
@@ -156,15 +63,12 @@ export class Supervisor implements AsyncDisposable {
   /** Verifies now, and again whenever an input changes. A supervisor has one watch at a time. */
   async watch(options: WatchOptions = {}): Promise<Watch> {
     const module = await import('./watch.ts');
-    const closed = this.#closed.signal;
+    const { send, settings, closed } = this.#board;
     closed.throwIfAborted();
     if (this.#watch)
       throw new Fault('BAD_OPTION', 'watch: this supervisor is already watching. Close that watch first.');
     const verify = (given: VerifyOptions, watched: Watched): Promise<VerifyResult> => this.prove(given, { watched });
-    const watch = (this.#watch = new module.Watch(
-      { send: this.#send, settings: this.#host.settings, verify, closed },
-      options,
-    ));
+    const watch = (this.#watch = new module.Watch({ send, settings, verify, closed }, options));
     void watch.ended.then(() => (this.#watch = undefined));
     return watch;
   }
@@ -208,12 +112,12 @@ export class Supervisor implements AsyncDisposable {
   async why(options: WhyOptions = {}): Promise<Explanation> {
     checkOptions('why', options);
     const question = { path: options.path, env: definedVariables(options.env) };
-    return await connect(verifierService, this.#send).why(question, options.signal);
+    return await connect(verifierService, this.#board.send).why(question, options.signal);
   }
 
   /** Where the time of the last verification or run went, and what the journals show to have been wasted. */
   async report(options: Abortable = {}): Promise<TimeReport> {
-    this.#recording.flush();
+    this.#board.recording.flush();
     return await (await reviews()).report(this.#reviewHost, options);
   }
 
@@ -229,19 +133,12 @@ export class Supervisor implements AsyncDisposable {
 
   /** The cap of each class of lease, and how many are held and awaited. */
   leases({ signal }: Pick<CallOptions, 'signal'> = {}): Promise<LeaseUsage> {
-    return this.#governor.usage(undefined, signal);
+    return connect(governorService, this.#board.send).usage(undefined, signal);
   }
 
   /** Ends every thread and process. Calls in progress reject. */
   close(): Promise<void> {
-    this.#closing ??= (async () => {
-      this.#closed.abort(new Fault('CLOSED', 'The supervisor is closed.'));
-      await this.#offer?.withdraw();
-      await this.#windDown();
-      await this.#kernel.close();
-      this.#recording.close();
-      this.#state.close();
-    })();
+    this.#closing ??= this.#board.close(() => this.#offer?.withdraw()).then(() => this.#state.close());
     return this.#closing;
   }
 
@@ -251,45 +148,14 @@ export class Supervisor implements AsyncDisposable {
 
   /** @internal */
   async offer(): Promise<void> {
-    const isVerifying = (): boolean => this.#kernel.hasCalls(verifierService.name);
+    const isVerifying = (): boolean => this.#board.isVerifying;
     this.#offer = (await import('./resident/offer.ts')).offer({ supervisor: this, host: this.#host, isVerifying });
     await this.#offer.placed;
   }
 
   /** @internal Null when `onlyIfUnchanged` is set and there is work to do. */
-  async ask(
-    options: VerifyOptions,
-    { onlyIfUnchanged = false, isProbe, baseline, run, watched, startMs = performance.now() }: Asking,
-  ): Promise<VerifyResult | null> {
-    checkOptions('verify', options);
-    checkAcceptance(options);
-    const { signal, release = false, acceptTestChanges = false, timeoutMs = LIMITS.verifyTimeoutMs } = options;
-    const id = randomUUID();
-    const question = {
-      id,
-      baseline,
-      env: definedVariables(options.env),
-      release,
-      acceptTestChanges,
-      onlyIfUnchanged,
-      isProbe,
-      watched,
-      keepsWarm: !release && (watched ?? this.#watch ?? this.#offer) !== undefined,
-      deep: options.risk === 'high',
-    };
-    if (run) this.#host.settings.trace.record({ type: 'verification', run, verification: id });
-    this.#listeners.set(id, options.onProgress);
-    const outcome = await request(this.#host.settings.trace, () => {
-      const leftMs = Math.max(1, Math.round(timeoutMs - (performance.now() - startMs)));
-      const send: Send = (message) => this.#send({ ...message, timeoutMs: leftMs + LIMITS.verifyGraceMs }, signal);
-      return connect(verifierService, send).verify({ ...question, timeoutMs: leftMs, limitMs: timeoutMs });
-    });
-    this.#listeners.delete(id);
-    this.#recording.flush();
-    if ('answer' in outcome) return outcome.answer;
-    signal?.throwIfAborted();
-    if (outcome.fault.code === 'CLOSED' || outcome.fault.code === 'MAILBOX_FULL') throw outcome.fault;
-    return unverified(outcome.fault, options, Math.round(performance.now() - startMs));
+  ask(options: VerifyOptions, asking: Asking): Promise<VerifyResult | null> {
+    return askVerifier(this.#board, options, asking, (this.#watch ?? this.#offer) !== undefined);
   }
 
   /** @internal */
@@ -300,42 +166,11 @@ export class Supervisor implements AsyncDisposable {
   }
 
   get #reviewHost(): ReviewHost {
-    this.#closed.signal.throwIfAborted();
+    this.#board.closed.throwIfAborted();
     return { settings: this.#host.settings, state: this.#state, supervisor: this };
   }
 
   async #advisor(): Promise<Advisor> {
-    const listen: Listen = (id, listener) => {
-      this.#listeners.set(id, listener);
-      return { [Symbol.dispose]: () => void this.#listeners.delete(id) };
-    };
-    return (await import('./advisor.ts')).advisorOver(this.#host, listen);
-  }
-
-  /** Lets a cancelled verification save what had passed. After that nothing new may start. */
-  async #windDown(): Promise<void> {
-    const send = this.#kernel.sendAs('supervisor');
-    if (this.#kernel.isAlive(verifierService.name))
-      await connect(verifierService, send)
-        .settle()
-        .catch(() => undefined);
-    if (this.#kernel.isAlive('advisor')) await (await import('./advisor.ts')).closeAdvisor(send).catch(() => undefined);
-    // An agent that is still running may yet destroy what was copied.
-    await this.#kernel.endProcessesOf('supervisor');
-    await Promise.allSettled([...this.#host.releases].map((release) => release(send)));
-    if (this.#kernel.isAlive(governorService.name))
-      await connect(governorService, send)
-        .drain()
-        .catch(() => undefined);
-  }
-
-  #overhear({ to, input }: Message): void {
-    if (to !== observerService.name) return;
-    const { progress } = input as Report;
-    try {
-      this.#listeners.get(progress.verification)?.(progress);
-    } catch {
-      // The host's listener has no say in the verdict.
-    }
+    return (await import('./advisor.ts')).advisorOver(this.#host, (id, listener) => this.#board.listen(id, listener));
   }
 }
