@@ -1,6 +1,7 @@
 // Bundles the project into dist/. It runs on install from git, so it uses no development dependency.
 import { createHash } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { compileFunction } from 'node:vm';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 
@@ -13,19 +14,13 @@ const policy = createHash('sha256');
 for (const file of globSync(['{actors,machines}/**/*.ts']).sort()) policy.update(readFileSync(file));
 
 const common = {
+  absWorkingDir: import.meta.dirname,
   bundle: true,
   platform: 'node',
   target: 'node20.19',
   format: 'esm',
   mainFields: ['module', 'main'],
-  external: [
-    'oxc-parser',
-    '@secretlint/secretlint-rule-preset-recommend',
-    'piscina',
-    'chokidar',
-
-    'playwright-core',
-  ],
+  external: ['oxc-parser', '@secretlint/secretlint-rule-preset-recommend', 'piscina', 'chokidar', 'playwright-core'],
   define: { POLICY_VERSION: JSON.stringify(policy.digest('hex')) },
   sourcemap: 'linked',
   sourcesContent: false,
@@ -66,11 +61,19 @@ await Promise.all([
     ...common,
     format: 'cjs',
     outdir: 'dist',
-    outExtension: { '.js': '.cjs' },
+    outExtension: { '.js': '.bundle.cjs' },
     minifyWhitespace: true,
     supported: { 'dynamic-import': false },
     define: { ...common.define, 'import.meta.dirname': '__dirname', 'import.meta.url': '__filename' },
     entryPoints: { cli: 'runtime/cli/main.ts', worker: 'runtime/worker.ts' },
+  }),
+  build({
+    ...common,
+    format: 'cjs',
+    sourcemap: false,
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    entryPoints: { cli: 'runtime/launch.ts', worker: 'runtime/launch.ts' },
   }),
   // What follows is loaded into the project's own processes.
   build({
@@ -120,6 +123,12 @@ await Promise.all([
     entryPoints: ['main.tsx', 'style.css', 'index.html', 'icon.svg'].map((file) => `runtime/visualizer/page/${file}`),
   }),
 ]);
+
+for (const bundle of globSync('dist/*.bundle.cjs')) {
+  const parameters = ['require', '__filename', '__dirname'];
+  const { cachedData } = compileFunction(readFileSync(bundle, 'utf8'), parameters, { produceCachedData: true });
+  writeFileSync(`${bundle}.cache`, cachedData);
+}
 
 const { configJsonSchema } = await import('./dist/config.js');
 writeFileSync('dist/ues.config.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);

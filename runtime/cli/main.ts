@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import path from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../../machines/policy/wording.ts';
