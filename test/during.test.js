@@ -1,4 +1,5 @@
 // Things that go wrong while the tests run.
+import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Rendezvous } from './support/rendezvous.js';
@@ -78,6 +79,67 @@ test(
   }),
 );
 
+const SWAPS = {
+  'an import': ['', () => {}],
+  'an import, with a file added afterwards': ['', (sample) => sample.write({ 'src/more.txt': '' })],
+  'what another program read': ['sh check.sh', () => {}],
+};
+for (const [what, [script, afterwards]] of Object.entries(SWAPS)) {
+  test(
+    `a folder that is renamed into place under ${what} is noticed`,
+    withSample(async (sample) => {
+      const meeting = new Rendezvous(sample);
+      sample.write({
+        ...ONE,
+        'next/one.js': 'export const one = () => 2;',
+        [A]: spec(IMPORT_ONE, `await ${meeting.wait}; assert.equal(one(), 1);`),
+      });
+      if (script)
+        sample
+          .scripts({ test: script })
+          .write({ 'wait.js': `await ${meeting.wait};`, 'check.sh': 'grep -q 1 src/one.js && node wait.js' });
+      const verifying = sample.expect('FAIL');
+      const running = await meeting.next();
+      fs.renameSync(sample.path('src'), sample.path('old'));
+      fs.renameSync(sample.path('next'), sample.path('src'));
+      afterwards(sample);
+      meeting.close();
+      running.release();
+      await verifying;
+    }),
+  );
+}
+
+test(
+  'a test may rename a folder of its own inputs, and rename it back',
+  withSample(async (sample) => {
+    const body =
+      "assert.equal(fs.readFileSync('data/a', 'utf8'), 'a'); fs.renameSync('data', 'away'); fs.renameSync('away', 'data');";
+    await sample.write({ 'data/a': 'a', [A]: spec('', body) }).expect('PASS');
+  }),
+);
+
+test(
+  'an ignored setting that is saved under two runs in a row is not taken for output',
+  withSample(async (sample) => {
+    const meeting = new Rendezvous(sample);
+    const files = {
+      '.gitignore': 'local.json',
+      'local.json': 'good',
+      'wait.js': `await ${meeting.wait};`,
+      'check.sh': 'grep -q good local.json && node wait.js',
+    };
+    const verifying = sample.scripts({ test: 'sh check.sh' }).write(files).expect('FAIL');
+    for (const text of ['good again', 'bad']) {
+      const running = await meeting.next();
+      sample.write({ 'local.json': text });
+      running.release();
+    }
+    await verifying;
+    meeting.close();
+  }),
+);
+
 test(
   'a test that keeps changing its own input is UNVERIFIED, by name',
   withSample(async (sample) => {
@@ -123,7 +185,7 @@ test(
     // The clock is no input, and the file's time is the test's way to read one that we control.
     sample.write({ ...ONE, [A]: spec(IMPORT_ONE, "assert.equal(one(), fs.statSync('.git').mtimeMs > 2e12 ? 1 : 2);") });
     await sample.expect('FAIL');
-    (await import('node:fs')).utimesSync(sample.path('.git'), 3e9, 3e9);
+    fs.utimesSync(sample.path('.git'), 3e9, 3e9);
     for (const _again of [1, 2]) {
       const result = await sample.expect('UNVERIFIED');
       assert.equal([codesOf(result), result.ran], [['FLAKY'], [A]]);

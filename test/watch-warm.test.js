@@ -78,6 +78,30 @@ for (const name of ['vitest3', 'vitest4', 'vitest5']) {
   );
 }
 
+test(
+  'a transform is not kept past a folder that was renamed into place under its run',
+  withSample(
+    async (sample) => {
+      const meeting = new Rendezvous(sample);
+      const waiting = spec(
+        "import { value } from '../src/value.js';",
+        `await ${meeting.wait}; assert.equal(value, 'good');`,
+      );
+      const verifying = sample
+        .write({ 'src/value.js': valued('good'), 'next/value.js': valued('evil'), [IT]: waiting })
+        .expect('FAIL');
+      const running = await meeting.next();
+      fs.renameSync(sample.path('src'), sample.path('old'));
+      fs.renameSync(sample.path('next'), sample.path('src'));
+      meeting.close();
+      running.release();
+      assert.match((await verifying).failures[0].message, 'evil');
+    },
+    RUNNERS.vitest4,
+    RESIDENT,
+  ),
+);
+
 for (const name of ['jest29', 'jest30']) {
   test(
     `${name}: the next driver is started ahead, and is dropped if its configuration changes`,

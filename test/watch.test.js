@@ -173,6 +173,16 @@ test(
   }),
 );
 
+test(
+  'nor does one that gives its output a new name each time',
+  withSample(async (sample) => {
+    sample.write({ 'check.sh': 'echo 1 > out/$$.json', 'out/.keep': '' }).scripts({ test: 'sh check.sh' });
+    const watching = await Watching.open(sample.commit());
+    assert.match((await watching.expect('UNVERIFIED')).notes.join(), 'Have git ignore it');
+    await watching.staysQuiet();
+  }),
+);
+
 const waits = (rendezvous, name) =>
   spec(
     `import { value } from '../src/${name}.js';`,

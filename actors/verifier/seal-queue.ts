@@ -16,7 +16,7 @@ interface Job {
  * A result that depends on the whole workspace waits for the end of the round, when the checks have stopped writing.
  */
 export class SealQueue {
-  readonly writes = new Writes();
+  readonly writes: Writes;
   readonly #workspace: Workspace;
   readonly #root: string;
   #ready: Job[] = [];
@@ -29,6 +29,7 @@ export class SealQueue {
   constructor(workspace: Workspace, root: string) {
     this.#workspace = workspace;
     this.#root = root;
+    this.writes = new Writes(root);
   }
 
   add(request: SealRequest, onSealed: Job['onSealed']): void {

@@ -2,13 +2,15 @@ import path from 'node:path';
 import type { Gate } from '../../machines/contracts/gate.ts';
 import { ABSENT, inputKey, splitKey } from '../../machines/contracts/inputs.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
-import type { Inputs, Receipt, TestTally } from '../../machines/contracts/receipt.ts';
+import type { Inputs, Receipt, TestTally, Touched } from '../../machines/contracts/receipt.ts';
 import type { CodeUse } from '../../machines/contracts/workspace.ts';
 import { RUNTIME_VARIABLES } from '../../machines/policy/environment.ts';
 import type { Footprint, Observed, UsedModule } from '../../machines/policy/footprint.ts';
+import { LIMITS } from '../../machines/policy/limits.ts';
 import { folderOf, installedPackageOf } from '../../machines/policy/paths.ts';
-import { isOutput, steadinessOf } from '../../machines/policy/steadiness.ts';
+import { authorOf, steadinessOf } from '../../machines/policy/steadiness.ts';
 import { widenedMachineKeys, widenedTreeKey } from '../../machines/policy/widening.ts';
+import { FolderMoves } from '../shared/folder-moves.ts';
 import { toPosix } from '../shared/paths.ts';
 import { environmentDigest } from './evidence.ts';
 import type { Workspace } from './peers.ts';
@@ -24,7 +26,7 @@ export interface SealRequest {
   isFollowed?: boolean;
   /** A supervised run shows its agent the functions that a failing test ran, which is worth the parsing. */
   tracesFailures?: boolean;
-  touchedLastTime: string[];
+  touchedLastTime: Touched;
 }
 
 export interface Sealed {
@@ -39,7 +41,7 @@ export interface Sealed {
   fleetingBecause: string | undefined;
   /** When the last of its inputs changed. */
   newestChangeMs: number;
-  touched: string[];
+  touched: Touched;
 }
 
 /** What the checks of one verification have written, as far as is known. */
@@ -48,7 +50,14 @@ export class Writes {
   builtUntilMs = 0;
   /** False once a check has run whose writes were not all seen. */
   areAllKnown = true;
+  /** As they were before any check ran. */
+  readonly folders = new FolderMoves();
   readonly #paths = new Set<string>();
+  readonly #targets = new Set<string>();
+
+  constructor(root: string) {
+    this.folders.learn(root);
+  }
 
   get isEmpty(): boolean {
     return this.#paths.size === 0;
@@ -58,12 +67,18 @@ export class Writes {
     this.areAllKnown &&= footprint.opaque().length === 0;
     for (const file of [...footprint.writes.keys(), ...(footprint.runner?.writes.keys() ?? [])]) {
       this.#paths.add(file).add(folderOf(file));
+      this.#targets.add(file);
     }
     for (const folder of footprint.scratchFolders()) this.#paths.add(folder);
   }
 
   has(file: string): boolean {
     return this.#paths.has(file);
+  }
+
+  /** The path itself, and not only an entry of it. */
+  isTarget(file: string): boolean {
+    return this.#targets.has(file);
   }
 }
 
@@ -150,6 +165,7 @@ export async function sealAll(
   const readings = new Map(
     keys.map((key, index) => [key, { digest: digests[index] ?? '', changedAtMs: changedAtMs[index] ?? 0 }]),
   );
+  const placedAtMs = writes.folders.look((folder) => writes.isTarget(folder));
   const variables = new Map(requests.map(({ env }) => [env, new Map<string, string>()]));
 
   function variableOf(env: Environment, key: string): string {
@@ -169,7 +185,8 @@ export async function sealAll(
     inputs.forEach(({ path: file, seen }, key) => {
       const now = readings.get(key);
       if (!now) return void (receipt.inputs[key] = variableOf(env, key));
-      const { digest, changedAtMs: atMs } = now;
+      const { digest } = now;
+      const atMs = Math.max(now.changedAtMs, file === '' ? 0 : placedAtMs(file));
       const beforeOwnWrite = (footprint.writes.get(file) ?? footprint.runner?.writes.get(file))?.before;
       const isWrittenByChecks = (): boolean =>
         writes.has(file) || (key.startsWith('stem:') && writes.has(folderOf(file)));
@@ -192,16 +209,18 @@ export async function sealAll(
 
     const touches =
       treeKey && request.kind !== 'failure' ? await workspace.touched({ key: treeKey, sinceMs: startedAtMs }) : [];
-    const lastTime = new Set(request.touchedLastTime);
-    const edits = touches.filter((touch) => {
+    const lastTime = new Map(request.touchedLastTime.map((earlier) => [earlier.path, earlier]));
+    const authors = touches.map((touch) => {
       const file = toPosix(path.resolve(root, touch.path));
-      return !isOutput(touch, {
-        movedLastTimeToo: lastTime.has(touch.path),
+      return authorOf(touch, {
+        earlier: lastTime.get(touch.path),
         isOwnWrite: footprint.writes.has(file),
         isWrittenByChecks: writes.has(file),
         builtUntilMs: writes.builtUntilMs,
       });
     });
+    const edits = touches.filter((_, index) => authors[index] === 'person');
+    const guessed = touches.find((_, index) => authors[index] === 'probably-checks')?.path;
 
     const hadContent = (key: string): boolean =>
       key.startsWith('file:') && footprint.writes.get(inputs.get(key)?.path ?? '')?.before !== ABSENT;
@@ -219,9 +238,19 @@ export async function sealAll(
       overwritten: replaced.filter((file) => !ignored.includes(file)),
       fleetingBecause: service
         ? `it uses a service that it did not start (${service})`
-        : changed && `it changes ${splitKey(changed)[1]}, which it also reads`,
+        : changed
+          ? `it changes ${splitKey(changed)[1]}, which it also reads`
+          : guessed &&
+            `${guessed} changes under each of its runs; if it writes that, list it in its gate's outputs in ues.config.json`,
       newestChangeMs,
-      touched: touches.map((touch) => touch.path),
+      touched: touches.map(({ path: file, isNew }) => {
+        const earlier = lastTime.get(file);
+        return {
+          path: file,
+          runs: Math.min((earlier?.runs ?? 0) + 1, LIMITS.rounds),
+          isItsOwn: isNew || earlier?.isItsOwn === true,
+        };
+      }),
     };
   }
 

@@ -37,6 +37,10 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
+/** Paths that moved under a unit's last run: under how many runs in a row, and whether the first of those made it. */
+export const Touched = z.array(z.object({ path: z.string(), runs: z.number(), isItsOwn: z.boolean() }));
+export type Touched = z.infer<typeof Touched>;
+
 /** What is remembered of a unit besides its passes. */
 export const UnitHistory = z.object({
   durationMs: z.optional(z.number()),
@@ -47,7 +51,7 @@ export const UnitHistory = z.object({
   escaped: z.optional(z.boolean()),
   /** Why its last pass left no receipt. */
   fleetingBecause: z.optional(z.string()),
-  /** Paths that moved during its last run, where that could not be observed. */
-  touched: z.optional(z.array(z.string())),
+  /** Where its writes could not be observed. */
+  touched: z.optional(Touched),
 });
 export type UnitHistory = z.infer<typeof UnitHistory>;

@@ -1,4 +1,6 @@
 import type { Currency } from '../contracts/watch.ts';
+import { folderOf } from './paths.ts';
+import { isCode } from './weakening-files.ts';
 
 /** Something that changed while the checks ran, and that no check was seen to write. */
 export interface Movement {
@@ -22,7 +24,10 @@ export function currencyOf(movements: Movement[], evidence: EchoEvidence): { cur
     mayBeOutput && (knownOutputs.has(path) || (isIgnored && isNew && !/(?:^|\/)\.env[^/]*$/.test(path)));
   const open = movements.filter((movement) => !isOutput(movement));
   if (open.some(({ mayBeOutput }) => !mayBeOutput)) return { currency: 'edited', outputs: [] };
-  const isEcho = ({ path, isNew }: Movement): boolean => acceptsEchoes && (isNew || movedLastTime.has(path));
+  // A program may give its output a new name each time.
+  const busyFolders = new Set([...movedLastTime].map(folderOf));
+  const isEcho = ({ path, isNew }: Movement): boolean =>
+    acceptsEchoes && (isNew || movedLastTime.has(path) || (busyFolders.has(folderOf(path)) && !isCode(path)));
   if (open.every(isEcho)) return { currency: 'settled', outputs: open.map(({ path }) => path) };
   return { currency: 'echoed', outputs: [] };
 }

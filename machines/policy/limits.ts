@@ -96,6 +96,8 @@ export const LIMITS = {
   keptLogFolders: 20,
   /** The end of a longer log is kept. */
   keptLogBytes: 8 * 1024 * 1024,
+  /** Folders whose identity is noted before the checks run. */
+  learnedFolders: 5000,
   treeEntries: 1_000_000,
   parsedFileBytes: 4 * 1024 * 1024,
   findingsPerUnit: 20,

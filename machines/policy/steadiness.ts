@@ -1,6 +1,8 @@
 import { ABSENT, splitKey } from '../contracts/inputs.ts';
+import type { Touched } from '../contracts/receipt.ts';
 import type { Touch } from '../contracts/workspace.ts';
 import type { Seen } from './footprint.ts';
+import { LIMITS } from './limits.ts';
 
 /**
  * - `steady`: it is as the run saw it.
@@ -38,7 +40,8 @@ export function steadinessOf(input: InputAfterRun): Steadiness {
 }
 
 export interface TouchEvidence {
-  movedLastTimeToo: boolean;
+  /** Set if it moved under the last run too. */
+  earlier: Touched[number] | undefined;
   /** The recorder saw this run write it. */
   isOwnWrite: boolean;
   /** The recorder saw some check of this verification write it or, for a folder, an entry of it. */
@@ -47,14 +50,32 @@ export interface TouchEvidence {
   builtUntilMs: number;
 }
 
+/** Code, settings or data, in no place and under no name that tools give their products. */
+function looksLikeAnInput(file: string): boolean {
+  const isProduct =
+    /(?:^|[/._-])(?:dist|build|out(?:put)?s?|target|bin|obj|logs?|reports?|results?|junit|coverage|caches?|te?mp|next)(?:[/._-]|$)/i.test(
+      file,
+    );
+  return (
+    !isProduct &&
+    /(?:^|\/)\.?[^./]+$|\.(?:[cm]?[jt]sx?|py|rb|go|rs|sh|sql|jsonc?|ya?ml|toml|ini|cfg|conf|properties|csv|txt|local)$/.test(
+      file,
+    )
+  );
+}
+
 /**
- * Whether a change under an unobserved run was the checks' own output, and not an edit made beside them.
- * A check writes the same paths every time; a person does not.
+ * Who made a change under an unobserved run. A check writes the same paths every time; a person does not.
+ * But a person can save a local setting twice, so where it may be an input that is only a guess, and earns no receipt.
  */
-export function isOutput(touch: Touch, evidence: TouchEvidence): boolean {
-  const { movedLastTimeToo, isWrittenByChecks, isOwnWrite } = evidence;
-  if (isWrittenByChecks && (touch.isNew || touch.isIgnored || touch.isFolder)) return true;
-  const mayBeOutput = touch.isIgnored && !/(?:^|\/)\.env[^/]*$/.test(touch.path);
-  if (mayBeOutput) return touch.isNew || movedLastTimeToo || touch.changedAtMs <= evidence.builtUntilMs;
-  return (movedLastTimeToo || isOwnWrite) && (!touch.contentChanged || touch.isFolder);
+export function authorOf(touch: Touch, evidence: TouchEvidence): 'checks' | 'probably-checks' | 'person' {
+  const { earlier, isWrittenByChecks, isOwnWrite } = evidence;
+  const isSame = !touch.contentChanged || touch.isFolder;
+  if (isWrittenByChecks && (touch.isNew || touch.isIgnored || touch.isFolder)) return 'checks';
+  if (!touch.isIgnored || /(?:^|\/)\.env[^/]*$/.test(touch.path))
+    return (earlier || isOwnWrite) && isSame ? 'checks' : 'person';
+  if (touch.isNew || touch.changedAtMs <= evidence.builtUntilMs) return 'checks';
+  if (!earlier) return 'person';
+  if (isSame || earlier.isItsOwn || !looksLikeAnInput(touch.path)) return 'checks';
+  return earlier.runs >= LIMITS.rounds - 1 ? 'probably-checks' : 'person';
 }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { inputKey } from '../../../machines/contracts/inputs.ts';
 import type { Footprint, Observed } from '../../../machines/policy/footprint.ts';
 import { steadinessOf } from '../../../machines/policy/steadiness.ts';
+import { FolderMoves } from '../../shared/folder-moves.ts';
 import { statOf } from '../../shared/paths.ts';
 import type { Workspace } from '../peers.ts';
 
@@ -44,8 +45,12 @@ export class KeptInputs {
     if (footprints.some((footprint) => footprint.opaque().length + footprint.services().length > 0)) return false;
     const inputs = footprints.flatMap(inputsOf);
     const { digests, changedAtMs } = await this.#workspace.look({ keys: inputs.map(([key]) => key) });
+    const placedAtMs = new FolderMoves().look();
     return inputs.every(([key, observed], index) => {
-      const now = { digest: digests[index] ?? '', changedAtMs: changedAtMs[index] ?? 0 };
+      const now = {
+        digest: digests[index] ?? '',
+        changedAtMs: Math.max(changedAtMs[index] ?? 0, observed.path === '' ? 0 : placedAtMs(observed.path)),
+      };
       const before = this.#digests.get(key);
       this.#digests.set(key, now.digest);
       if (before === undefined ? mayHaveAppeared(key, observed, startedAtMs) : before !== now.digest) return false;

@@ -1,3 +1,4 @@
+import { mayHaveBeenSwapped } from '../../../shared/folder-moves.ts';
 import { statOf } from '../../../shared/paths.ts';
 import { signatureOf } from '../../../shared/signature.ts';
 import type { Project, Specification, Vitest } from './api.ts';
@@ -44,10 +45,11 @@ export class TransformCache {
   /** After a run that began at this time, by the file system's clock. */
   remember(startedAtMs: number): void {
     const files = new Set([...this.#tests, ...this.#vitest.projects.flatMap(filesOf)]);
+    const isSuspect = mayHaveBeenSwapped(startedAtMs);
     this.#signatures = new Map(
       [...files].map((file) => {
         const stats = statOf(file);
-        return [file, stats && stats.ctimeMs < startedAtMs ? signatureOf(stats) : undefined];
+        return [file, stats && stats.ctimeMs < startedAtMs && !isSuspect(file) ? signatureOf(stats) : undefined];
       }),
     );
   }
