@@ -38,7 +38,7 @@ benchmark('verify', timedSubjects)
 
 benchmark('watch', watchedSubjects)
   .description("time `ues watch` beside Vitest's watch mode, and measure its memory and idle CPU")
-  .option('--edits <n>', 'one-function edits that are timed', positiveInteger, 4)
+  .option('--edits <n>', 'one-function edits that are timed', positiveInteger, 8)
   .option('--endurance-edits <n>', 'edits of a small project, for memory', positiveInteger, 1000)
   .addOption(new Option('--only <part>', 'only this part').choices(['saves', 'endurance']))
   .action((options: WatchOptions) => benchWatch(options));

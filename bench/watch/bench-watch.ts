@@ -53,12 +53,16 @@ function reportEndurance({ memory, idle }: Endurance): Target[] {
     ['edits', ...memory.map(({ edits }) => edits)],
     ['MiB', ...memory.map(({ rssBytes }) => Math.round(rssBytes / 2 ** 20))],
   ]);
+  printTable([
+    ['idle, to second', ...idle.cpuMs.map((_, index) => ((index + 1) * idle.windowMs) / 1000)],
+    ['ms of CPU', ...idle.cpuMs.map((ms) => ms.toFixed(1))],
+  ]);
   // Heaps grow to their working size first, and then rise and fall with each collection.
   const [middle, last] = [memory.slice(-6, -3), memory.slice(-3)].map((part) =>
     median(part.map(({ rssBytes }) => rssBytes)),
   );
   const growth = (last ?? NaN) / (middle ?? NaN);
-  const share = idle.cpuMs / idle.wallMs;
+  const share = median(idle.cpuMs.slice(-3)) / idle.windowMs;
   return [
     {
       name: 'memory, last three samples against the three before: at most 1.05x',
@@ -66,8 +70,8 @@ function reportEndurance({ memory, idle }: Endurance): Target[] {
       met: growth <= 1.05,
     },
     {
-      name: 'idle, share of one core: at most 0.1%',
-      measured: `${percent(share)} (${idle.cpuMs.toFixed(1)} ms)`,
+      name: 'idle, median of the last three windows: at most 0.1% of a core',
+      measured: percent(share),
       met: share <= 0.001,
     },
   ];

@@ -10,7 +10,8 @@ import { watchWithUes } from './contenders.ts';
 export interface Endurance {
   /** Resident memory of the `ues watch` process, all threads, at even steps through the edits. */
   memory: { edits: number; rssBytes: number }[];
-  idle: { wallMs: number; cpuMs: number };
+  /** CPU time in each of several windows in a row, from the last verdict on. */
+  idle: { windowMs: number; cpuMs: number[] };
 }
 
 interface Usage {
@@ -22,8 +23,8 @@ const SAMPLES = 10;
 /** The others change a function that no test runs. */
 const EDITS_PER_TEST_RUN = 4;
 /** V8 tidies its heaps for a while after the work has stopped. */
-const SETTLING_MS = 20_000;
-const IDLE_MS = 10_000;
+const IDLE_WINDOWS = 8;
+const WINDOW_MS = 10_000;
 const PROBE = `process.on('message', () => {
   const { user, system } = process.cpuUsage();
   process.send({ rssBytes: process.memoryUsage.rss(), cpuMs: (user + system) / 1000 });
@@ -66,8 +67,12 @@ export async function measureEndurance(cli: string, edits: number): Promise<Endu
       throw new Error(`Edit ${edit} got a wrong verdict.`);
     if (edit % Math.ceil(edits / SAMPLES) === 0) memory.push({ edits: edit, rssBytes: (await usage()).rssBytes });
   }
-  await sleep(SETTLING_MS);
-  const before = await usage();
-  await sleep(IDLE_MS);
-  return { memory, idle: { wallMs: IDLE_MS, cpuMs: (await usage()).cpuMs - before.cpuMs } };
+  const cpuMs: number[] = [];
+  for (let before = await usage(); cpuMs.length < IDLE_WINDOWS;) {
+    await sleep(WINDOW_MS);
+    const now = await usage();
+    cpuMs.push(now.cpuMs - before.cpuMs);
+    before = now;
+  }
+  return { memory, idle: { windowMs: WINDOW_MS, cpuMs } };
 }
