@@ -370,7 +370,6 @@ const evidence = fc.record({
     subsystems: fc.nat(4),
     domains: fc.constantFrom([], [], [], ['payment']),
     isInterface: fc.boolean(),
-    isAmbiguous: fc.boolean(),
     repositoryFiles: fc.constantFrom(10, 5000),
   }),
   runtimeFailures: fc.constantFrom(0, 0, 0, 1, 4),

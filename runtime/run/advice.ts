@@ -56,7 +56,7 @@ export class RunAdvice {
   get failingSubsystems(): number {
     const { setbacks, grounded } = this.#work.facts.forPack;
     const files = setbacks.length > 0 ? grounded.filter(({ source }) => source === 'failure') : [];
-    return scopeOf(files, { changed: [], ambiguous: [], repositoryFiles: 0 }).subsystems;
+    return scopeOf(files, { changed: [], repositoryFiles: 0 }).subsystems;
   }
 
   /** Rejects only when the caller has given up or closed. A lost worker is one more way for the advisor to fail. */

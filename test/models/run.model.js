@@ -12,7 +12,6 @@ const scope = (facts) => ({
   subsystems: 1,
   domains: [],
   isInterface: false,
-  isAmbiguous: false,
   repositoryFiles: 10,
   ...facts,
 });

@@ -14,8 +14,6 @@ export interface Scope {
   /** The sensitive kinds of code among them. */
   domains: string[];
   isInterface: boolean;
-  /** The task names something that several files could be, and nothing surer. */
-  isAmbiguous: boolean;
   repositoryFiles: number;
 }
 

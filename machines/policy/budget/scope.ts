@@ -11,10 +11,7 @@ function countSubsystems(files: GroundedFile[]): number {
   return Math.max(folders.size, ...[...folders.values()].map(({ size }) => size));
 }
 
-export function scopeOf(
-  files: GroundedFile[],
-  facts: { changed: string[]; ambiguous: string[]; repositoryFiles: number },
-): Scope {
+export function scopeOf(files: GroundedFile[], facts: { changed: string[]; repositoryFiles: number }): Scope {
   const changed = new Set(facts.changed);
   return {
     files: files.length,
@@ -23,7 +20,6 @@ export function scopeOf(
     subsystems: countSubsystems(files),
     domains: [...new Set(files.flatMap(({ domain }) => domain ?? []))].sort(),
     isInterface: files.some(({ isInterface }) => isInterface),
-    isAmbiguous: files.length === 0 && facts.ambiguous.length > 0,
     repositoryFiles: facts.repositoryFiles,
   };
 }
