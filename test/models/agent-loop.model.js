@@ -1,4 +1,5 @@
 import { agentLoopMachine } from '../../machines/agent-loop.ts';
+import { rewire } from './faults.js';
 
 const endingOf = ({ now }) => now.output?.ending;
 
@@ -30,5 +31,13 @@ export const model = {
     'only a FAIL is retried': ({ before, event, started }) =>
       !before || !started.includes('brief') || event.output.verdict === 'FAIL',
     'every edit is verified': ({ event, started }) => event.resolved !== 'edit' || started.includes('verify'),
+  },
+  faults: {
+    'attempts stay within the limit': rewire('states.verifying.invoke.onDone.3.guard'),
+    'a FAIL is retried while attempts are left': rewire('states.verifying.invoke.onDone.0'),
+    'only a FAIL is retried': rewire('states.verifying.invoke.onDone.0'),
+    'every edit is verified': rewire('states.editing.invoke.onDone'),
+
+    'proven means a finished turn, and then a PASS': rewire('states.verifying.invoke.onDone', 'proven'),
   },
 };

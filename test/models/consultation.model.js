@@ -1,5 +1,6 @@
 import { consultationMachine } from '../../machines/consultation.ts';
 import { NOTHING_SPENT } from '../../machines/policy/advisor/decide.ts';
+import { provide, rewire } from './faults.js';
 
 const ROLE = 'root-cause';
 const THEN = { evidence: 'old', workspace: 'old' };
@@ -87,5 +88,20 @@ export const model = {
       now.status === 'done' || now.matches('releasing') || now._nodes.some(({ after }) => after.length > 0),
     'every way out gives back the writer and the lease': ({ now, event }) =>
       now.status !== 'done' || event.resolved === 'release',
+  },
+  faults: {
+    'turns stay within the budget': provide({ guards: { hasTurn: () => true } }),
+    'evidence stays within its budgets': rewire('states.working.states.collecting.invoke.input', {
+      requests: 4,
+      chars: 24_000,
+    }),
+    'only the writer sends': rewire('states.working.initial', 'gathering'),
+    'a cached answer sends nothing': rewire('states.working.states.gathering.invoke.onDone.0'),
+    'a second follow-up needs new verifier evidence and a changed workspace': rewire(
+      'states.working.states.gathering.invoke.onDone.1.actions',
+    ),
+    'what is reported as spent is what was sent': provide({ actions: { charge: () => {} } }),
+    'all waiting is under the deadline': rewire('states.working.after'),
+    'every way out gives back the writer and the lease': rewire('states.working.on.CANCEL', 'settled'),
   },
 };

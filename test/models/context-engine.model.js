@@ -1,4 +1,5 @@
 import { contextEngineMachine } from '../../machines/context-engine.ts';
+import { provide, rewire } from './faults.js';
 
 const isUpdating = ({ children }) => Object.values(children).some(Boolean);
 
@@ -20,4 +21,11 @@ export const model = {
       !now.matches('full') || before.matches('full') || event.resolved === 'updateIndex',
   },
   isSettled: ({ now }) => !isUpdating(now),
+  faults: {
+    'the index starts only when it is asked for': rewire('initial', 'indexing'),
+    'one update at a time, and none is dropped': rewire('states.indexing.invoke.onDone.1'),
+    'full follows an update that succeeded': rewire('states.cold.on.LIGHT', '#contextEngine.full'),
+
+    'each request gets an update that begins after it': provide({ guards: { isOvertaken: () => false } }),
+  },
 };

@@ -1,5 +1,6 @@
 import { conversationMachine } from '../../machines/conversation.ts';
 import { ROTATION } from '../../machines/policy/advisor/bounds.ts';
+import { provide, rewire } from './faults.js';
 
 const WINDOW = 100_000;
 const SEND = { type: 'SEND', chars: 3000, windowTokens: WINDOW };
@@ -70,5 +71,18 @@ export const model = {
     },
     'an idle conversation is closed': ({ event, started }) => !event.elapsed || started.includes('close'),
     'no message is left waiting': ({ now }) => !now.context.isAsked || !now.hasTag('resting'),
+  },
+  faults: {
+    'a new conversation is distinct from the last': rewire('states.opening.invoke.onDone.0.guard'),
+    'a message goes to a conversation that is new, or was just seen to be well': rewire(
+      'states.opening.invoke.onDone.0.guard',
+    ),
+    'the capsule goes to a successor, and to no other': provide({ guards: { isWorn: () => true } }),
+    'a worn conversation gets no message': provide({ guards: { isWorn: () => false } }),
+    'an idle conversation is closed': rewire('states.open.states.idle.after.idle.target', '#conversation.closed'),
+    'no message is left waiting': provide({ guards: { isAsked: () => false } }),
+
+    'one conversation is closed before the next is opened': rewire('states.rotating', { always: 'opening' }),
+    'a conversation gets the capsule once': provide({ guards: { wasNeverAnswered: () => false } }),
   },
 };

@@ -1,5 +1,8 @@
+import { assign } from 'xstate';
 import { EFFECTS } from '../../machines/contracts/gate.ts';
 import { dagMachine } from '../../machines/dag.ts';
+import { withStatus } from '../../machines/policy/dag.ts';
+import { provide, rewire } from './faults.js';
 
 const IDS = ['a', 'b', 'c'];
 const OUTCOMES = ['DONE', 'SKIPPED', 'FAILED', 'STALE', 'CANCELLED'];
@@ -30,6 +33,15 @@ function neverReady(nodes) {
   for (const _pass of nodes) for (const { id, after } of nodes) if (after.every((one) => ready.has(one))) ready.add(id);
   return nodes.map(({ id }) => id).filter((id) => !ready.has(id));
 }
+
+const firstWaiting = ({ context }) => context.nodes.find(({ status }) => status === 'PENDING');
+const startingAll = rewire('states.scheduling.always.1', {
+  guard: firstWaiting,
+  actions: [
+    { type: 'startNode', params: firstWaiting },
+    assign({ nodes: (now) => withStatus(now.context.nodes, [firstWaiting(now).id], 'RUNNING') }),
+  ],
+});
 
 export const model = {
   chart: dagMachine,
@@ -73,5 +85,14 @@ export const model = {
       const { deadlocked } = now.output;
       return deadlocked.every((id) => stuck.includes(id)) && (!wentWell || deadlocked.length === stuck.length);
     },
+  },
+  faults: {
+    'a source write overlaps nothing': startingAll,
+    'a process mutation overlaps only readers': startingAll,
+    'a node starts only after all that it needs have passed': startingAll,
+    'a node starts once, and not after a cancellation': rewire('states.waiting.on.CANCEL'),
+    'every node ends in exactly one status': provide({ guards: { someRun: () => false } }),
+    'a node that can run does': provide({ guards: { oneCanStart: () => false } }),
+    'a cycle is reported, and nothing else as one': rewire('states.deadlocked.entry', 'cancelWaiting'),
   },
 };

@@ -1,91 +1,43 @@
-// Explores a production chart together with a model's own memory of what has happened to it.
-import { getAdjacencyMap, getStateNodes } from 'xstate/graph';
+// Breadth-first search of all that a model allows, so the way by which a step is first reached is a shortest one.
+import { getAdjacencyMap } from 'xstate/graph';
+import { spaceOfChart } from './single.js';
 
 /**
- * @typedef {object} Model
- * @property {object} chart
- * @property {unknown[]} [inputs] Each is explored on its own.
- * @property {(state: Step) => object[]} [events] What the outside may send now. Timers and effects need no listing.
- * @property {Record<string, unknown[]>} [effects] Each effect's possible results. Any may also reject.
- * @property {Record<string, unknown[]>} [errors] What an effect may reject with; none if it never does.
- * @property {object} [memory] With `remember`: facts gathered from events alone, to hold the chart against.
- * @property {(step: Step) => object} [remember]
- * @property {Record<string, (step: Step) => boolean>} properties Each must hold after every step.
- * @property {(state: Step) => boolean} [isSettled] Must stay reachable. By default: the chart is done.
- *
- * @typedef {object} Step
- * @property {unknown} input
- * @property {object} event For an effect, with `resolved` or `rejected` as its name; for a timer, with `elapsed`.
- * @property {object} [before] The chart's snapshot before the event.
- * @property {object} now
- * @property {{ type: string, params: unknown }[]} actions
- * @property {string[]} started The effects that this step started.
- * @property {object} memory
+ * @typedef {object} Space
+ * @property {object[]} starts The events that lead to the first steps.
+ * @property {(step: object) => object[]} events
+ * @property {(previous: object | undefined, event: object, scope: object) => object} take Steps with one `key` are one state.
+ * @property {(step: object) => string} describe
+ * @property {(step: object) => boolean} isSettled
+ * @property {() => string[]} unreached
  */
 
 const MOST_TRANSITIONS = 1_000_000;
-const START = { type: 'start' };
+const UNHANDLED = 'no error goes unhandled';
+const ROOT = { key: 'root' };
+const ENOUGH = Symbol('The search may stop.');
 
-const isDone = ({ now }) => now.status === 'done';
-const keyOf = (step) =>
-  (step.key ??= JSON.stringify([step.now.value, step.now.context, step.now.status, step.memory, step.broken]));
+const spaceOf = (model) => model.space?.(model) ?? spaceOfChart(model);
+const keyOf = ({ key, broken = '' }) => key + broken;
+const traceTo = (space, step) => [...(step.previous ? traceTo(space, step.previous) : []), space.describe(step)];
 
-function internalEvents(model, { _nodes: active }) {
-  const endings = ({ id, src }) =>
-    model.effects?.[src] === undefined
-      ? []
-      : [
-          ...model.effects[src].map((output) => ({ type: `xstate.done.actor.${id}`, resolved: src, output })),
-          ...(model.errors?.[src] ?? ['an error']).map((error) => ({
-            type: `xstate.error.actor.${id}`,
-            rejected: src,
-            error,
-          })),
-        ];
-  return active.flatMap((node) => [
-    ...node.invoke.flatMap(endings),
-    ...node.after.map(({ eventType, delay }) => ({ type: eventType, elapsed: delay })),
-  ]);
-}
-
-/** The chart and its model as one logic, whose states are steps. Passing states are added to `visited` too. */
-function withModel(model, input, visited) {
-  const visit = ({ _nodes: active }) => active.forEach(({ id }) => visited.add(id));
-  function take(previous, event, scope, move) {
-    const actions = [];
-    const system = { ...scope.system, _sendInspectionEvent: ({ snapshot }) => snapshot?._nodes && visit(snapshot) };
-    const now = move({ ...scope, system, actionExecutor: (action) => actions.push(action) });
-    visit(now);
-    const before = previous?.now;
-    const started = Object.entries(now.children).flatMap(([id, child]) =>
-      child && child !== before?.children[id] ? [child.src] : [],
-    );
-    const step = { previous, input, event, before, now, actions, started, memory: previous?.memory ?? model.memory };
-    step.memory = { ...step.memory, ...model.remember?.(step) };
-    step.broken =
-      now.status === 'error'
-        ? 'no error goes unhandled'
-        : Object.keys(model.properties).find((name) => !model.properties[name](step));
+/** `judge` names what a step has broken, if the search is to go no further from there. */
+function search(space, judge) {
+  function transition(previous, event, scope) {
+    const step = space.take(previous === ROOT ? undefined : previous, event, scope);
+    step.broken = step.hasCrashed ? UNHANDLED : judge(step);
     return step;
   }
-  return {
-    getInitialSnapshot: (scope) => take(undefined, START, scope, (own) => model.chart.getInitialSnapshot(own, input)),
-    transition: (step, event, scope) => take(step, event, scope, (own) => model.chart.transition(step.now, event, own)),
-  };
-}
-
-function describeEvent({ type, resolved, rejected, elapsed, output, error, ...payload }) {
-  if (resolved) return `${resolved} resolves ${JSON.stringify(output) ?? ''}`.trim();
-  if (rejected) return `${rejected} rejects with ${String(error)}`;
-  if (elapsed) return `${elapsed} elapses`;
-  return Object.keys(payload).length > 0 ? `${type} ${JSON.stringify(payload)}` : type;
-}
-
-/** The search is breadth-first, so the way by which a step was first reached is a shortest one. */
-function traceTo(step) {
-  const event = step.previous ? step.event : { ...START, ...(step.input && { input: step.input }) };
-  const line = `${describeEvent(event)} -> ${JSON.stringify(step.now.value)}`;
-  return [...(step.previous ? traceTo(step.previous) : []), line];
+  const { [ROOT.key]: _root, ...graph } = getAdjacencyMap(
+    { getInitialSnapshot: () => ROOT, transition },
+    {
+      events: (step) => (step === ROOT ? space.starts : space.events(step)),
+      serializeState: keyOf,
+      stopWhen: (step) => step.broken !== undefined,
+      limit: MOST_TRANSITIONS,
+    },
+  );
+  return graph;
 }
 
 function firstDeadEnd(graph, isSettled) {
@@ -99,41 +51,39 @@ function firstDeadEnd(graph, isSettled) {
   return Object.entries(graph).find(([key]) => !canSettle.has(key))?.[1].state;
 }
 
-/**
- * @param {Model} model
- * @returns {{ states: number, transitions: number, violations: { property: string, trace: string[] }[] }}
- */
+/** @returns {{ states: number, transitions: number, violations: { property: string, trace: string[] }[] }} */
 export function explore(model) {
-  const visited = new Set();
+  const space = spaceOf(model);
+  const properties = Object.entries(model.properties);
+  const graph = search(space, (step) => properties.find(([, holds]) => !holds(step))?.[0]);
   const traces = new Map();
   const size = { states: 0, transitions: 0 };
-  function report(property, step) {
-    const trace = traceTo(step);
-    if (trace.length < (traces.get(property)?.length ?? Infinity)) traces.set(property, trace);
+  for (const { state, transitions } of Object.values(graph)) {
+    size.states++;
+    size.transitions += Object.keys(transitions).length;
+    if (state.broken && !traces.has(state.broken)) traces.set(state.broken, traceTo(space, state));
   }
-
-  for (const input of model.inputs ?? [undefined]) {
-    const graph = getAdjacencyMap(withModel(model, input, visited), {
-      events: (step) => [...(model.events?.(step) ?? []), ...internalEvents(model, step.now)],
-      serializeState: keyOf,
-      stopWhen: (step) => step.broken !== undefined || isDone(step),
-      limit: MOST_TRANSITIONS,
-    });
-    for (const { state, transitions } of Object.values(graph)) {
-      size.states++;
-      size.transitions += Object.keys(transitions).length;
-      if (state.broken) report(state.broken, state);
-    }
-    const deadEnd = firstDeadEnd(graph, model.isSettled ?? isDone);
-    if (deadEnd) report('no dead end', deadEnd);
-  }
-
-  const unreached = getStateNodes(model.chart.root).filter(({ id }) => !visited.has(id));
-  if (unreached.length > 0 && traces.size === 0) {
-    traces.set(
-      'no unreachable state',
-      unreached.map(({ id }) => `nothing leads to ${id}`),
-    );
-  }
+  const deadEnd = firstDeadEnd(graph, space.isSettled);
+  if (deadEnd) traces.set('no dead end', traceTo(space, deadEnd));
+  const unreached = space.unreached().map((id) => `nothing leads to ${id}`);
+  if (unreached.length > 0 && traces.size === 0) traces.set('no unreachable state', unreached);
   return { ...size, violations: [...traces].map(([property, trace]) => ({ property, trace })) };
+}
+
+/** The shortest trace for each of these properties that is violated within `limit` steps. It stops once it has them all. */
+export function firstViolations(model, properties, limit = MOST_TRANSITIONS) {
+  const space = spaceOf(model);
+  const traces = new Map();
+  let steps = 0;
+  try {
+    search(space, (step) => {
+      for (const name of properties) {
+        if (!traces.has(name) && !model.properties[name](step)) traces.set(name, traceTo(space, step));
+      }
+      if (traces.size === properties.length || ++steps >= limit) throw ENOUGH;
+    });
+  } catch (error) {
+    if (error !== ENOUGH) throw error;
+  }
+  return traces;
 }

@@ -1,4 +1,5 @@
 import { gateMachine } from '../../machines/gate.ts';
+import { provide, rewire } from './faults.js';
 
 const STANDINGS = [true, false].flatMap((isListed) => [0, 1].map((unproven) => ({ isListed, unproven })));
 const TALLIES = [0, 1].flatMap((lost) =>
@@ -26,5 +27,13 @@ export const model = {
     'a result whose inputs moved never passes': (step) => !endsAs(step, 'DONE') || !step.memory.hasMoved,
     'it passes only after its follow-up checks': (step) => !endsAs(step, 'DONE') || step.memory.hasFollowedUp,
     'suspects are retried once': ({ memory }) => memory.retries <= 1,
+  },
+  faults: {
+    'it is skipped only when every unit is proven': rewire('states.checking.invoke.onDone.0'),
+    'a result whose inputs moved never passes': provide({ actions: { tally: () => {} } }),
+    'it passes only after its follow-up checks': rewire('states.tested.always.0'),
+    'suspects are retried once': rewire('states.retryingAlone.invoke.onDone.target', '#gate.checking'),
+
+    'a failure is never overridden': provide({ actions: { tally: () => {} } }),
   },
 };

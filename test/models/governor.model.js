@@ -1,4 +1,7 @@
+import { assign } from 'xstate';
 import { governorMachine } from '../../machines/governor.ts';
+import { admit, without } from '../../machines/policy/leases.ts';
+import { rewire } from './faults.js';
 
 const CAPS = { CPU_HEAVY: 2, WRITER: 1 };
 const CLAIMS = [
@@ -26,6 +29,12 @@ function placesUsed({ now: { context }, memory }, leaseClass) {
 
 const isEndedBy = (event, claim) => event.id === claim.id || event.holder === claim.holder;
 const arrivals = ({ before, event }) => [...(before?.context.waiting ?? []), ...(event.claim ? [event.claim] : [])];
+
+const onAcquire = (enqueue) =>
+  rewire(
+    'states.open.on.ACQUIRE.actions',
+    assign(({ context, event }) => admit(enqueue(context, event.claim), CAPS)),
+  );
 
 export const model = {
   chart: governorMachine,
@@ -82,5 +91,32 @@ export const model = {
       now.matches({ open: 'saturated' }) === now.context.waiting.length > 0,
     'nothing is granted or awaited once it drains': ({ before, now, memory }) =>
       !memory.isDraining || claimsIn(now).every(({ id }) => has(before.context.held, id)),
+  },
+  faults: {
+    'leases stay within their caps': rewire(
+      'states.open.on.ACQUIRE.actions',
+      assign({ held: ({ context, event }) => [...context.held, event.claim] }),
+    ),
+    'nobody is overtaken within a class': onAcquire(({ held, waiting }, claim) => ({
+      held,
+      waiting: [claim, ...waiting],
+    })),
+    'those who wait keep their order': onAcquire(({ held, waiting }, claim) => ({
+      held,
+      waiting: [claim, ...waiting],
+    })),
+    're-entry never waits, and adds no width': onAcquire(({ held, waiting }, claim) => ({
+      held,
+      waiting: [...waiting, { ...claim, within: undefined }],
+    })),
+    'a release or a death frees its leases': rewire('on.HOLDER_DIED'),
+    'no other lease is taken away': rewire('on.RELEASE.actions', assign({ held: [] })),
+    'no claim is forgotten': onAcquire(({ held }, claim) => ({ held, waiting: [claim] })),
+    'nobody waits while there is room': rewire(
+      'on.RELEASE.actions',
+      assign(({ context, event }) => without(context, ({ id }) => id === event.id)),
+    ),
+    'it is saturated exactly while somebody waits': rewire('states.open.states.saturated.always'),
+    'nothing is granted or awaited once it drains': rewire('states.draining.entry'),
   },
 };

@@ -1,4 +1,5 @@
 import { observerMachine } from '../../machines/observer.ts';
+import { provide, rewire } from './faults.js';
 
 const times = (actions, name) => actions.filter(({ type }) => type === name).length;
 
@@ -22,5 +23,12 @@ export const model = {
     'only a terminal is drawn on': ({ input, memory }) => input.mode === 'live' || !memory.isDrawn,
     'a verdict clears the view and leaves no timer': ({ event, now, memory }) =>
       event.type !== 'SETTLED' || (!memory.isDrawn && now._nodes.every(({ after }) => after.length === 0)),
+  },
+  faults: {
+    'each report is journalled once': rewire('on.SETTLED.actions'),
+    'progress is shown once, in the chosen way': provide({ guards: { isLive: () => true } }),
+    'output is scanned after it ends, and only if there was some': rewire('states.plain.on.SETTLED.actions'),
+    'only a terminal is drawn on': provide({ guards: { isLive: () => true } }),
+    'a verdict clears the view and leaves no timer': rewire('states.live.exit'),
   },
 };

@@ -1,5 +1,6 @@
 import { ProviderState } from '../../machines/contracts/provider.ts';
 import { providerMachine } from '../../machines/provider.ts';
+import { provide, rewire } from './faults.js';
 
 const OBSERVATIONS = [...ProviderState.options, 'READY', undefined].map((state) => ({ state, cause: '' }));
 const isSetback = (state) => ProviderState.options.includes(state) && !['ready', 'unknown'].includes(state);
@@ -49,5 +50,20 @@ export const model = {
     'nobody waits on a provider that is doing nothing': ({ now }) => !now.context.isAsked || isWorking(now),
     'nothing starts after closing': ({ started, memory }) =>
       !memory.isClosed || started.every((name) => name === 'close'),
+  },
+  faults: {
+    'a message is sent once at most': provide({ guards: { isAsked: () => true } }),
+    'only a call reaches the provider': rewire('states.live.initial', 'probing'),
+    'a provider that has just failed is left alone, unless the caller insists': provide({
+      guards: { insists: () => true },
+    }),
+    'each failure has its own state': provide({ guards: { is: () => true } }),
+    'nobody waits on a provider that is doing nothing': provide({ guards: { isAsked: () => false } }),
+    'nothing starts after closing': rewire('states.live.on.CLOSE'),
+
+    'nothing is sent unless the provider was observed ready': rewire(
+      'states.live.states.probing.invoke.onError',
+      'ready',
+    ),
   },
 };

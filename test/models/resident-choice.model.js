@@ -1,4 +1,5 @@
 import { residentChoiceMachine } from '../../machines/resident-choice.ts';
+import { rewire } from './faults.js';
 
 const isOver = (now) => now.status === 'done';
 
@@ -21,5 +22,18 @@ export const model = {
       isOver(now) || now._nodes.some(({ after }) => after.some(({ delay }) => ['greeting', 'silence'].includes(delay))),
     'pulses cannot put off the time limit': ({ event, actions }) =>
       event.type !== 'PULSE' || !actions.some(({ params }) => /timeout|grace/.test(params?.id ?? params?.sendId ?? '')),
+  },
+  faults: {
+    'the request leaves only after a handshake that fits': rewire(
+      'states.connected.states.greeting.invoke.onDone.0.guard',
+    ),
+    'it is sent once': rewire('states.connected.on.CANCEL.target', '#residentChoice.connected'),
+    "an answer is the resident's own": rewire('states.connected.states.asking.invoke.onDone.actions'),
+    'a loss, an error or a cancellation ends it': rewire('states.connected.on.CANCEL'),
+    'silence always has a limit': rewire('states.connected.states.greeting.after.greeting'),
+    'pulses cannot put off the time limit': rewire(
+      'states.connected.states.asking.states.inTime.states.listening.on.PULSE.target',
+      '#residentChoice.connected',
+    ),
   },
 };

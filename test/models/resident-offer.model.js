@@ -1,4 +1,5 @@
 import { residentOfferMachine } from '../../machines/resident-offer.ts';
+import { rewire } from './faults.js';
 
 const isIn = (now, state) => now.matches({ offered: state });
 
@@ -24,5 +25,14 @@ export const model = {
       !before || !started.includes('claim') || event.elapsed !== undefined,
     'serving and standing by need no timer': ({ now }) =>
       !(isIn(now, 'serving') || isIn(now, 'standingBy')) || now._nodes.every(({ after }) => after.length === 0),
+  },
+  faults: {
+    'serving and standing by need no timer': rewire('states.offered.states.standingBy.after', { 1000: 'claiming' }),
+
+    'it serves only on a socket that it has claimed': rewire('states.offered.states.claiming.invoke.onDone.0.guard'),
+    'it never claims a second socket': rewire('states.offered.states.claiming.invoke.onDone.0'),
+    'it claims nothing once stopped': rewire('states.offered.on.STOP'),
+    'it ends with nothing held': rewire('states.offered.on.STOP', '#residentOffer.withdrawn'),
+    'it claims again only after a pause': rewire('states.offered.on.STOP', '#residentOffer.offered'),
   },
 };

@@ -1,6 +1,8 @@
+import { assign } from 'xstate';
 import { decideBudget } from '../../machines/policy/budget/budget.ts';
 import { signalsOf } from '../../machines/policy/budget/task-signals.ts';
 import { runMachine } from '../../machines/run.ts';
+import { provide, rewire } from './faults.js';
 
 const PROFILES = ['provisional', 'FAST', 'BALANCED', 'DEEP'];
 const NOTHING = [undefined];
@@ -39,6 +41,8 @@ const regionsOf = (snapshot) => snapshot?.value.open;
 const isIn = (snapshot, phase) => snapshot.matches({ open: { phase } });
 /** Holds a property of an open run. */
 const whileOpen = (holds) => (step) => !regionsOf(step.now) || holds(step, regionsOf(step.now));
+
+const REGIONS = 'states.open.states';
 
 export const model = {
   chart: runMachine,
@@ -129,5 +133,33 @@ export const model = {
     'a plan is asked for once at most': ({ memory }) => memory.plans <= 1,
     'a closed run has let go of its baseline': ({ now, event }) =>
       now.status !== 'done' || (event.resolved ?? event.rejected) === 'release',
+  },
+  faults: {
+    "passed only on the verifier's latest word": rewire(
+      `${REGIONS}.phase.states.verifying.states.proving.invoke.onError`,
+      'remembering',
+    ),
+    'provisional FAST is resolved before any turn': rewire(`${REGIONS}.profile.states.provisional.always`),
+    'a profile never falls': rewire(`${REGIONS}.profile.states`, {
+      provisional: { always: 'BALANCED' },
+      BALANCED: { on: { PLANNED: 'FAST' } },
+      FAST: {},
+    }),
+    'DEEP has a floor, and words are none': rewire(`${REGIONS}.profile.states.BALANCED.always.guard`),
+    'the budget is that of the state, and of all the evidence': provide({
+      actions: { weigh: assign(({ context }, news) => ({ evidence: { ...context.evidence, ...news } })) },
+    }),
+    'FAST has met no failure, and has no advisor turn': rewire(`${REGIONS}.profile.states.FAST.always`),
+    'context moves up once, and for a reason': provide({ guards: { needsFullContext: () => false } }),
+    'the advisor is asked only with a turn, and never again once it has failed': provide({
+      guards: { callsForAdvice: () => true },
+    }),
+    'a consultation changes neither the budget nor the phase': rewire(
+      `${REGIONS}.advice.states.consulting.invoke.onDone.actions`,
+      { type: 'weigh', params: { runtimeFailures: 1 } },
+    ),
+    'no check runs during a consultation': rewire(`${REGIONS}.phase.states.planning.on.VERIFY.guard`),
+    'a plan is asked for once at most': provide({ guards: { needsPlan: () => true } }),
+    'a closed run has let go of its baseline': rewire('states.open.on.CLOSE', 'closed'),
   },
 };

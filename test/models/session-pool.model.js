@@ -1,4 +1,6 @@
+import { assign } from 'xstate';
 import { sessionPoolMachine } from '../../machines/session-pool.ts';
+import { provide, rewire } from './faults.js';
 
 const CLAIMS = ['a', 'b', 'c', 'd'].map((session) => ({ id: session, session })).concat({ id: 'again', session: 'a' });
 const MOST_CLAIMS = 2;
@@ -44,5 +46,23 @@ export const model = {
       !now.matches('evicting') || now.context.writers.length === 0,
     'the high-water mark counts only what was granted': ({ now, memory }) =>
       now.context.mostWriters === Number(memory.hasWritten),
+  },
+  faults: {
+    'nobody waits while nobody writes': provide({ guards: { someoneWaits: () => false } }),
+
+    'there is one writer at most': rewire('states.writing.always', [
+      { guard: 'someoneWaits', actions: 'grant' },
+      { guard: 'nobodyWrites', target: 'idle' },
+    ]),
+    'three conversations are open at most': provide({ guards: { lacksSeat: () => false } }),
+    'the writer is whoever came first': rewire(
+      'on.CLAIM.actions',
+      assign({ waiting: ({ context, event }) => [event.claim, ...context.waiting] }),
+    ),
+    'no conversation is closed under a writer': rewire('states.writing.always', [
+      { guard: 'lacksSeat', target: 'evicting' },
+      { guard: 'nobodyWrites', target: 'idle' },
+    ]),
+    'the high-water mark counts only what was granted': rewire('context.mostWriters', 1),
   },
 };

@@ -1,5 +1,6 @@
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { supervisionMachine } from '../../machines/supervision.ts';
+import { provide, rewire } from './faults.js';
 
 export const model = {
   chart: supervisionMachine,
@@ -26,5 +27,14 @@ export const model = {
     'a restart follows a reap': ({ memory }) => memory.unreaped <= 1,
     'nothing starts after a stop': ({ started, memory }) => !(memory.wasStopped && started.includes('thread')),
     'nothing is left when it has stopped': ({ now, memory }) => now.status !== 'done' || memory.unreaped === 0,
+  },
+  faults: {
+    'nothing starts before it is needed': rewire('initial', 'alive'),
+    'it gives up only at the limit': provide({ guards: { withinRestartLimit: () => false } }),
+    'nothing starts after a stop': rewire('states.unstarted.on.STOP'),
+    'nothing is left when it has stopped': rewire('states.alive.on.DIED.target', '#supervision.unstarted'),
+
+    'restarts stay within the limit': provide({ guards: { withinRestartLimit: () => true } }),
+    'a restart follows a reap': rewire('states.alive.on.DIED.target', 'backingOff'),
   },
 };

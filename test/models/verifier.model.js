@@ -1,5 +1,7 @@
+import { assign } from 'xstate';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { verifierMachine } from '../../machines/verifier.ts';
+import { provide, rewire } from './faults.js';
 
 const GENERATIONS = [1, 2];
 const NOTHING = [undefined];
@@ -74,5 +76,24 @@ export const model = {
       (event.resolved !== 'lock' || started.includes('runGates')) &&
       (event.resolved !== 'runGates' || started.length > 0),
     'rounds stay within the limit': ({ memory }) => memory.rounds <= LIMITS.rounds,
+  },
+  faults: {
+    'PASS needs a proof for the current generation': provide({
+      guards: { isProven: ({ context }) => context.provenIn !== undefined },
+    }),
+    'PASS never follows a failure': provide({ guards: { hasFailure: () => false } }),
+    'PASS never follows a doubt or a stop': provide({ actions: { doubt: () => {} } }),
+    'PASS follows an audit': rewire('states.working.states.planned.always.0.target', '#verifier.windingDown'),
+    'FAIL means that a check failed': rewire('states.deciding.always.1.target', 'fail'),
+    'an audited, undoubted proof is a PASS': rewire('states.deciding.always.2'),
+    'a verdict follows the end of every process': rewire('states.working.on.CANCEL.target', 'deciding'),
+    'gates run only under the lock, and only where the request allows': provide({
+      guards: { mustNotRun: () => false },
+    }),
+    'only a request that forbids running goes without a verdict': provide({ guards: { mustNotRun: () => true } }),
+    'the static rung decides nothing': provide({ actions: { putFirst: assign({ hasDoubt: true }) } }),
+    'the static rung runs only beside the gates': rewire('states.working.states.locking.invoke.src', 'findEdits'),
+    'the gates never wait for the static rung': rewire('states.working.states.testing.states.gates.invoke.onDone'),
+    'rounds stay within the limit': provide({ guards: { hasRoundsLeft: () => true } }),
   },
 };

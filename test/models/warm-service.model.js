@@ -1,5 +1,6 @@
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { warmServiceMachine } from '../../machines/warm-service.ts';
+import { provide, rewire } from './faults.js';
 
 export const model = {
   chart: warmServiceMachine,
@@ -35,5 +36,16 @@ export const model = {
       now._nodes.some(({ after, invoke }) => after.length > 0 || invoke.some(({ src }) => src === 'reap')),
     'nothing starts after eviction': ({ started, memory }) => !(memory.wasEvicted && started.includes('server')),
     'nothing is left after eviction': ({ now, memory }) => now.status !== 'done' || memory.servers === 0,
+  },
+  faults: {
+    'there is one server at a time': rewire('on.ASK.target', '#warmService.cold'),
+    'a question is answered or refused': provide({ guards: { isAsked: () => false } }),
+    'a server is always under a time limit': rewire('states.alive.states.starting.after.startTimeout'),
+    'nothing starts after eviction': rewire('states.cold.on.EVICT'),
+    'nothing is left after eviction': rewire('states.alive.on.DIED.target', '#warmService.cold'),
+
+    'replacements stay within the limit': provide({ guards: { keepsFailing: () => false } }),
+    'only a question starts a server': rewire('initial', 'alive'),
+    'a used server is checked before it is asked again': rewire('states.alive.states.idle.always.target', 'answering'),
   },
 };

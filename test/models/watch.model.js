@@ -1,5 +1,6 @@
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { watchMachine } from '../../machines/watch.ts';
+import { provide, rewire } from './faults.js';
 
 const HINTS = [true, false].map((isNamed) => ({ type: 'HINT', isNamed }));
 const did = ({ actions }, name) => actions.some(({ type }) => type === name);
@@ -63,5 +64,17 @@ export const model = {
         : inputOf(step)?.runsAll === (step.event.type === 'RUN_ALL'),
     'an idle watch has no timer': ({ now }) =>
       !now.matches({ open: 'idle' }) || now._nodes.every(({ after }) => after.length === 0),
+  },
+  faults: {
+    'an idle watch has no timer': rewire('states.open.states.idle.after', { 1000: 'rescanning' }),
+
+    'only a settled result is published, and at once': rewire('states.open.states.verifying.invoke.onDone.0.guard'),
+    'it never rests on a hint that it has not looked into': provide({ guards: { isHinted: () => false } }),
+    'it never rests on a change that has no verdict': rewire('states.open.on.RERUN'),
+    'it rests only with the inputs watched': rewire('states.open.initial', 'idle'),
+    'a hint alone never starts a verification': rewire('states.open.states.rescanning.invoke.onDone.0.guard'),
+    'a hint never restarts a verification, but reaches it': rewire('states.open.states.verifying.on.HINT.actions'),
+    "the checks' own writes cause a bounded number of runs": rewire('states.open.on.RUN_ALL.actions'),
+    'a key is obeyed at once, and everything runs only when that is asked for': rewire('states.open.on.RERUN'),
   },
 };

@@ -1,4 +1,5 @@
 import { workspaceMachine } from '../../machines/workspace.ts';
+import { rewire } from './faults.js';
 
 const GENERATIONS = 4;
 
@@ -32,5 +33,15 @@ export const model = {
       now.matches({ files: { watching: 'polling' } }) === memory.isBlind,
     'each interval brings a poll': ({ event, actions }) =>
       !event.elapsed || actions.some(({ type }) => type === 'poll'),
+  },
+  faults: {
+    'a read keeps the current generation': rewire('states.snapshot.states.current.on.READ', 'capturing'),
+
+    'each generation has exactly one snapshot': rewire('states.snapshot.states.capturing.entry'),
+    'a capture is never served by a snapshot that was already read': rewire('states.snapshot.states.stale.on.CAPTURE'),
+    'only an open snapshot is current': rewire('states.snapshot.initial', 'current'),
+    'files are watched exactly while that is asked for': rewire('states.files.states.unwatched.on.WATCH'),
+    'it polls exactly when events may be missing': rewire('states.files.states.unwatched.on.WATCH'),
+    'each interval brings a poll': rewire('states.files.states.watching.states.polling.entry'),
   },
 };
