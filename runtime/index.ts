@@ -2,6 +2,7 @@ export type { Censor, CensorOptions } from '../actors/observer/censor.ts';
 export { findRoot } from '../actors/verifier/discovery/find-root.ts';
 export type { Advice, AdvisorStatus, AdvisorTurn, Consultation } from '../machines/contracts/advisor.ts';
 export type { Budget, BudgetReason, Profile } from '../machines/contracts/budget.ts';
+export type { Access, HandOff } from '../machines/contracts/delegation.ts';
 export type { Figure } from '../machines/contracts/figure.ts';
 export type { Lookup, Pack, SearchResult, Stage } from '../machines/contracts/context.ts';
 export { Fault, type FaultCode } from '../machines/contracts/fault.ts';
@@ -28,7 +29,14 @@ export { openCensor } from './censor.ts';
 export { createSupervisor, findResident, lookOnce, verifyOnce, type Looks } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { Inspector } from './recording/host-inspector.ts';
-export type { AgentOptions, GrepOptions, ReadOptions, ReportOptions, RunOptions } from './run/options.ts';
+export type {
+  AgentOptions,
+  DelegateOptions,
+  GrepOptions,
+  ReadOptions,
+  ReportOptions,
+  RunOptions,
+} from './run/options.ts';
 export type { Run } from './run/run.ts';
 export type { Supervisor } from './supervisor.ts';
 export type { Watch, WatchEvent, WatchOptions } from './watch.ts';

@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { OWNER_VARIABLE } from '../../machines/contracts/recording.ts';
 import { digest } from './digest.ts';
 
 /** The variables that a process was started with, and its parent. */
@@ -15,14 +14,20 @@ async function describe(pid: number): Promise<{ variables: string; parent: numbe
   return { variables: stdout, parent: Number.parseInt(stdout, 10) };
 }
 
-/** Whether a verifier of this work tree is waiting for this process. Ancestors count: a test may clear its child's variables. */
-export async function isStartedByCheckOf(root: string): Promise<boolean> {
-  const mark = `/verifier@${digest(root)}/`;
-  if (process.platform === 'win32') return process.env[OWNER_VARIABLE]?.includes(mark) ?? false;
+/** The variables that this process and each of its ancestors were started with, as text. A parent may clear its child's. */
+export async function variablesOfLineage(): Promise<string[]> {
+  if (process.platform === 'win32') return Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
+  const lineage: string[] = [];
   for (let pid = process.pid; pid > 1;) {
     const { variables, parent } = await describe(pid).catch(() => ({ variables: '', parent: 0 }));
-    if (variables.includes(mark)) return true;
+    lineage.push(variables);
     pid = parent;
   }
-  return false;
+  return lineage;
+}
+
+/** Whether a verifier of this work tree is waiting for this process. */
+export async function isStartedByCheckOf(root: string): Promise<boolean> {
+  const mark = `/verifier@${digest(root)}/`;
+  return (await variablesOfLineage()).some((variables) => variables.includes(mark));
 }

@@ -27,6 +27,8 @@ export const SpawnRequest = z.object({
   env: Environment,
   /** Standard output and error are appended here: a file cannot be held open against us, as a pipe can. */
   log: z.optional(z.string()),
+  /** Takes standard error in place of `log`. */
+  errorLog: z.optional(z.string()),
   /** A file to give it as standard input. */
   input: z.optional(z.string()),
   /** Output that no log takes goes to this process's standard error. `log` then takes standard output alone. */

@@ -63,6 +63,26 @@ const ABSOLUTE_PATH: Kind<string> = {
   schema: () => trimmed().check(z.refine((file) => path.isAbsolute(file))),
 };
 
+/** A program that is named by a relative path would be found in the repository too. */
+const COMMAND: Kind<string[]> = {
+  expected: 'a JSON list, or plain words, of a program (by name or absolute path) and its arguments',
+  schema: () =>
+    z.pipe(
+      z.transform((given: unknown) => (typeof given === 'string' ? wordsOf(given.trim()) : given)),
+      z.array(z.string()).check(z.refine(([program = '']) => path.isAbsolute(program) || /^[^/\\]+$/.test(program))),
+    ),
+};
+
+/** No shell reads them, so quotes would not mean what they seem to. */
+function wordsOf(text: string): unknown {
+  if (!/["']|^\[/.test(text)) return text.split(/\s+/);
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function isWebAddress(text: string): boolean {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return false;
   const { username, password } = new URL(text);
@@ -93,6 +113,9 @@ export const SETTINGS = {
   browserPath: setting('UES_BROWSER_PATH', ABSOLUTE_PATH, null),
   browserSiteProfile: setting('UES_BROWSER_SITE_PROFILE', destination(or(DEEPSEEK_SITE, ABSOLUTE_PATH)), DEEPSEEK_SITE),
   browserHeadless: setting('UES_BROWSER_HEADLESS', FLAG, true),
+  /** The command of a child agent, and one for an agent that cannot write. */
+  childAgent: setting('UES_CHILD_AGENT', COMMAND, null),
+  childReader: setting('UES_CHILD_READER', COMMAND, null),
   observer: setting('UES_PROGRESS_OBSERVER_V2', oneOf(['compact', 'detailed', 'off']), 'compact'),
   /** Whether a resident is used or offered at all. */
   resident: setting('UES_RESIDENT', FLAG, true),

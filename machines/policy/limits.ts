@@ -133,6 +133,10 @@ export const LIMITS = {
   attempts: 3,
   mostAttempts: 10,
   agentTurnMs: HOUR,
+  /** A child agent's time by default; the characters of its report, and the changed files that its hand-off names. */
+  childMs: 15 * MINUTE,
+  reportChars: 6000,
+  namedChanges: 20,
   /** Linux refuses an argument of 128 KiB. */
   argumentBytes: 120 * 1024,
   rememberedTasks: 200,

@@ -35,6 +35,7 @@ export class OwnedProcess {
     cwd,
     env,
     log,
+    errorLog,
     input,
     isShown,
     channel,
@@ -44,6 +45,7 @@ export class OwnedProcess {
   }: SpawnRequest) {
     using source = open(input, 'r');
     using sink = open(log, 'a');
+    using errorSink = open(errorLog, 'a');
     const shown = isShown ? STANDARD_ERROR : undefined;
     const output = sink?.descriptor ?? shown ?? 'ignore';
     const child = spawn(program, args, {
@@ -57,7 +59,7 @@ export class OwnedProcess {
         : [
             isServer ? 'pipe' : (source?.descriptor ?? 'ignore'),
             isServer ? 'pipe' : output,
-            shown ?? output,
+            errorSink?.descriptor ?? shown ?? output,
             channel ? 'pipe' : 'ignore',
           ],
     });

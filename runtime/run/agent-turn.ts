@@ -23,7 +23,7 @@ export interface TurnOutcome {
   output: string;
 }
 
-function failureOf({ code, signal, spawnError }: Exit, program: string | undefined): string | undefined {
+export function failureOf({ code, signal, spawnError }: Exit, program: string | undefined): string | undefined {
   if (spawnError !== undefined)
     throw new Fault(
       'BAD_OPTION',
@@ -32,10 +32,12 @@ function failureOf({ code, signal, spawnError }: Exit, program: string | undefin
   return signal ? `The agent was ended by ${signal}.` : code === 0 ? undefined : `The agent exited with code ${code}.`;
 }
 
-/** A plan comes last, after whatever the agent printed on its way. */
-async function endOf(file: string): Promise<string> {
+/** A plan or a report comes last, after whatever the agent printed on its way. */
+export async function endOf(file: string): Promise<string> {
   const start = Math.max(0, (await stat(file)).size - LIMITS.planBytes);
-  return await text(createReadStream(file, { start }));
+  const end = await text(createReadStream(file, { start }));
+  // A word that lost its start may be the rest of a secret.
+  return start === 0 ? end : end.replace(/^\S*/, '');
 }
 
 /** One process of the agent. Whatever it leaves running ends with its turn, so nothing edits during the proof. */

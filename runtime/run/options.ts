@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { Access } from '../../machines/contracts/delegation.ts';
 import { Fault } from '../../machines/contracts/fault.ts';
 import type { Turn } from '../../machines/contracts/run.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
@@ -41,6 +42,19 @@ export interface AgentOptions extends RunOptions, Pick<VerifyOptions, 'timeoutMs
   onAdvisor?: (notice: string) => void;
 }
 
+export interface DelegateOptions extends Abortable {
+  /** All that the child is told, beside a pack that is made for it. */
+  task: string;
+  /** `read` by default. */
+  access?: Access;
+  /** The host's command, as for `runAgent`, in place of the user's settings. Never take it from a model. */
+  agent?: string[];
+  /** A command for an agent that cannot write. Only such children work side by side. */
+  reader?: string[];
+  /** From the start of its process. 15 minutes by default. */
+  timeoutMs?: number;
+}
+
 export interface ReportOptions {
   /** Something that went wrong as the agent worked, such as a crashed tool. */
   runtimeFailure?: string;
@@ -78,6 +92,7 @@ const run = {
   mode: z.optional(z.enum(['normal', 'long-horizon'], '"normal" or "long-horizon"')),
 };
 const command = 'a list of a program and its arguments';
+const agent = z.array(z.string(command), command).check(z.refine(([program]) => Boolean(program), command));
 
 const SHAPES = {
   startRun: run,
@@ -85,7 +100,7 @@ const SHAPES = {
   context: run,
   runAgent: {
     ...run,
-    agent: z.array(z.string(command), command).check(z.refine(([program]) => Boolean(program), command)),
+    agent,
     attempts: whole(LIMITS.mostAttempts),
     turnTimeoutMs: milliseconds,
     timeoutMs: milliseconds,
@@ -102,6 +117,15 @@ const SHAPES = {
   'advisor.login': { signal, onNotice: callback },
   'run.context': { signal },
   'run.consult': { signal },
+  'run.delegate': {
+    signal,
+    task: text,
+    access: z.optional(z.enum(Access.options, '"read" or "write"')),
+    agent: z.optional(agent),
+    reader: z.optional(agent),
+    timeoutMs: milliseconds,
+  },
+  'run.holdWriter': { signal },
   'run.submitPlan': { signal, plan: text },
   'run.report': {
     runtimeFailure: z.optional(text),

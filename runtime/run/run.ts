@@ -6,6 +6,7 @@ import { createChart } from '../../actors/shared/chart.ts';
 import type { Consultation } from '../../machines/contracts/advisor.ts';
 import type { Budget } from '../../machines/contracts/budget.ts';
 import type { Pack, Stage } from '../../machines/contracts/context.ts';
+import type { HandOff } from '../../machines/contracts/delegation.ts';
 import { Fault } from '../../machines/contracts/fault.ts';
 import type { Phase, PlanCheck, RunRecord } from '../../machines/contracts/run.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
@@ -18,9 +19,16 @@ import { adviceFor, runMachine } from '../../machines/run.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { checkOptions, definedVariables, type VerifyOptions } from '../options.ts';
 import { advisorPolicyOf, RunAdvice } from './advice.ts';
+import { Delegation } from './delegation.ts';
 import { RunHistory } from './history.ts';
 import type { RunHost } from './host.ts';
-import { checkRunOptions, type Abortable, type ReportOptions, type RunOptions } from './options.ts';
+import {
+  checkRunOptions,
+  type Abortable,
+  type DelegateOptions,
+  type ReportOptions,
+  type RunOptions,
+} from './options.ts';
 import { RunWork } from './work.ts';
 
 type Snapshot = SnapshotFrom<typeof runMachine>;
@@ -57,16 +65,17 @@ export class Run implements AsyncDisposable {
   readonly #advice: RunAdvice;
   readonly #history: RunHistory;
   readonly #chart: Actor<typeof runMachine>;
-  readonly #hostClosed: AbortSignal;
+  readonly #host: RunHost;
   readonly #closed = new AbortController();
   #request: Request = { options: {} };
   #inquiry: Inquiry | undefined;
+  #delegation: Delegation | undefined;
   #turn: Promise<unknown> = Promise.resolve();
   #error: unknown;
 
   private constructor(host: RunHost, options: RunOptions, isCopied: boolean) {
     this.#options = options;
-    this.#hostClosed = host.closed;
+    this.#host = host;
     this.announcer = new Announcer(host.settings, manifest.version, {
       ...host.settings.env,
       ...definedVariables(options.env),
@@ -139,7 +148,7 @@ export class Run implements AsyncDisposable {
 
   /** `planning`: ask the agent for a plan, and hand it to `submitPlan`. */
   get phase(): Phase {
-    return this.#hostClosed.aborted ? 'closed' : phaseOf(this.#chart.getSnapshot());
+    return this.#host.closed.aborted ? 'closed' : phaseOf(this.#chart.getSnapshot());
   }
 
   get record(): RunRecord {
@@ -163,7 +172,7 @@ export class Run implements AsyncDisposable {
     checkRunOptions('run.context', options);
     return await this.#whileOpen(options.signal, async (signal) => {
       await this.#whenClearFor('context', signal);
-      this.#chart.send({ type: 'SCOPE', scope: await this.#work.survey(signal) });
+      await this.changes(signal);
       return await this.pack(signal);
     });
   }
@@ -175,7 +184,7 @@ export class Run implements AsyncDisposable {
   async consult(options: Abortable = {}): Promise<Consultation> {
     checkRunOptions('run.consult', options);
     return await this.#inTurn(options.signal, async (signal) => {
-      this.#chart.send({ type: 'SCOPE', scope: await this.#work.survey(signal) });
+      await this.changes(signal);
       return await this.advise(() => this.pack(signal), signal);
     });
   }
@@ -191,6 +200,24 @@ export class Run implements AsyncDisposable {
       this.#chart.send({ type: 'PLANNED' });
       return structuredClone((this.#history.lists.plan = { files: files.map(({ path }) => path), missing }));
     });
+  }
+
+  /** Has a child agent do a part of the task. Calls may overlap. A refusal is a result; give `text` to the agent. */
+  async delegate(options: DelegateOptions): Promise<HandOff> {
+    checkRunOptions('run.delegate', options);
+    return await this.#whileOpen(options.signal, async (signal) => {
+      const handOff = await this.#children.delegate(options, this.budget, signal);
+      const { outcome, reason, changed } = handOff;
+      if (changed.length > 0) await this.changes(signal);
+      if (outcome === 'failed' || outcome === 'timed-out') this.report({ runtimeFailure: `A child failed. ${reason}` });
+      return handOff;
+    });
+  }
+
+  /** For an edit by the run's own agent: no child writes until the result is disposed. Its edits may overlap each other. */
+  async holdWriter(options: Abortable = {}): Promise<AsyncDisposable> {
+    checkRunOptions('run.holdWriter', options);
+    return await this.#whileOpen(options.signal, (signal) => this.#children.holdWriter(signal));
   }
 
   /** Evidence that only the host has. The budget has followed it when this returns. */
@@ -216,12 +243,20 @@ export class Run implements AsyncDisposable {
   /** Ends its calls in progress, and drops the copies of uncommitted files that are still as they were. */
   async close(): Promise<void> {
     this.#closed.abort(new Fault('CLOSED', 'The run is closed.'));
+    // A child that is still running may yet destroy what was copied.
+    if (this.#delegation) await this.#delegation.close();
     if (phaseOf(this.#chart.getSnapshot()) !== 'closed') this.#chart.send({ type: 'CLOSE' });
     await waitFor(this.#chart, (state) => state.status === 'done');
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** @internal The files that differ from when the run began. The budget has weighed them. */
+  async changes(signal: AbortSignal): Promise<string[]> {
+    this.#chart.send({ type: 'SCOPE', scope: await this.#work.survey(signal) });
+    return [...this.#work.facts.changed];
   }
 
   /** @internal The pack, for a caller who knows that nothing was edited since the last survey. */
@@ -265,11 +300,17 @@ export class Run implements AsyncDisposable {
     return consultation;
   }
 
+  get #children(): Delegation {
+    const look = (options: RunOptions): Promise<Run> => Run.start(this.#host, options, false);
+    return (this.#delegation ??= new Delegation(this.#host, this.id, this.#options, look));
+  }
+
   get #stage(): Stage {
     return this.#chart.getSnapshot().context.movedUpBecause === undefined ? 'LIGHT' : 'FULL';
   }
 
   async #verify(request: Request): Promise<VerifyResult> {
+    await this.#delegation?.withoutWriters(request.options.signal);
     request.options.signal?.throwIfAborted();
     this.#request = request;
     this.#chart.send({ type: 'VERIFY' });

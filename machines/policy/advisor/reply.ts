@@ -89,7 +89,7 @@ export function parseReply(text: string): Reply | { problem: string } {
 }
 
 /** Without what a terminal would act on, or a reader could not see. */
-function visible(text: string): string {
+export function visible(text: string): string {
   return text
     .replaceAll(/\r\n?|[\u2028\u2029]/g, '\n')
     .replaceAll(/[^\P{Cc}\n\t]|\p{Cf}/gu, '')
@@ -97,6 +97,12 @@ function visible(text: string): string {
 }
 
 const plainly = (row: string): string => row.normalize('NFKC').replaceAll(/[^\S\n]+/g, ' ');
+
+/** What a model's words claim or ask for, that is not theirs to. */
+export function overstepOf(row: string): Advice['dropped'][number] | undefined {
+  const plain = plainly(row);
+  return KINDS.find((name) => OVERSTEPS[name].some((one) => one.test(plain)));
+}
 
 /** Whether it tries to replace the agent's instructions. */
 export function isInjection({
@@ -120,8 +126,7 @@ export function screen(reply: Reply): Advice {
       .slice(0, ADVICE.rows)
       .map((row) => visible(row.length > ADVICE.rowChars ? `${row.slice(0, ADVICE.rowChars)} [cut]` : row))
       .filter((row) => {
-        const plain = plainly(row);
-        const kind = isSecret(row) ? 'secret' : KINDS.find((name) => OVERSTEPS[name].some((one) => one.test(plain)));
+        const kind = isSecret(row) ? 'secret' : overstepOf(row);
         if (kind) dropped.push(kind);
         return row !== '' && !kind && !isHostile;
       });

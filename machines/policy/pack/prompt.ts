@@ -1,3 +1,4 @@
+import type { Access } from '../../contracts/delegation.ts';
 import { Fault } from '../../contracts/fault.ts';
 import type { PlanCheck, Turn } from '../../contracts/run.ts';
 import { LIMITS } from '../limits.ts';
@@ -7,6 +8,12 @@ const PLACEHOLDER = /\{prompt(?:-file)?\}/;
 /** A whole argument, or the value of an option. Anywhere else it may be inside a shell's command line. */
 const ARGUMENT = /^(--?[\w-]+=)?\{prompt(-file)?\}$/;
 const PLAN_CHARS = 6000;
+const TASK_END = '\n\n<!-- End of the task -->';
+
+const CHILD_INSTRUCTIONS: Record<Access, string> = {
+  read: 'Do not edit anything. End with a short report of what you found, with `path:line` for each claim.',
+  write: 'Make the change in the files, and do not skip or delete tests. End with a short report of what you changed.',
+};
 
 export interface Briefing {
   task: string;
@@ -28,16 +35,32 @@ function instructionFor({ turn: { kind, attempt }, attempts }: Briefing): string
 }
 
 /** It starts with a heading, so that no program takes it for an option. */
+function framed(task: string, parts: string[], instruction: string, root: string | undefined): string {
+  const paths = root === undefined ? '' : ` Paths are from ${root}.`;
+  return [`# Task\n\n${task.trim()}${TASK_END}`, ...parts, `# This turn\n\n${instruction}${paths}\n`].join('\n\n');
+}
+
+/** The task in a prompt that was made here. Any other text is its own task. */
+export function taskIn(prompt: string): string {
+  const end = prompt.indexOf(TASK_END);
+  return end < 0 ? prompt : prompt.slice(0, end).replace(/^\s*# Task\n\n/, '');
+}
+
+export function childPromptFor(briefing: Pick<Briefing, 'task' | 'pack' | 'root'> & { access: Access }): string {
+  const { task, pack, root, access } = briefing;
+  const role = 'Another agent gave you this part of its work. It gets only your last message, and has the checks run.';
+  return framed(task, [pack], `${role} ${CHILD_INSTRUCTIONS[access]}`, root);
+}
+
 export function promptFor(briefing: Briefing): string {
   const { task, pack, advice, root, plan } = briefing;
   const absent = plan?.missing.length ? [`These files of the plan do not exist yet: ${listOf(plan.missing)}.`] : [];
-  return [
-    `# Task\n\n${task.trim()}`,
+  const parts = [
     pack,
     ...(advice ? [`# Advice\n\n${advice}`] : []),
     ...(plan?.text.trim() ? [`# Your plan\n\n${plan.text.trim().slice(-PLAN_CHARS)}`, ...absent] : []),
-    `# This turn\n\n${instructionFor(briefing)}${root === undefined ? '' : ` Paths are from ${root}.`}\n`,
-  ].join('\n\n');
+  ];
+  return framed(task, parts, instructionFor(briefing), root);
 }
 
 export function checkPlaceholders(agent: string[]): void {
