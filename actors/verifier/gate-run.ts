@@ -2,7 +2,7 @@ import { fromPromise, toPromise } from 'xstate';
 import type { Unit } from '../../machines/contracts/receipt.ts';
 import { gateMachine, type GateStanding, type RunTally } from '../../machines/gate.ts';
 import type { NodeOutcome } from '../../machines/policy/dag.ts';
-import { likelyFailuresFirst, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
+import { likelyFailuresFirst } from '../../machines/policy/ladder.ts';
 import { A_TYPE_CHECKER } from '../../machines/policy/widening.ts';
 import { createChart } from '../shared/chart.ts';
 import type { Findings } from './findings.ts';
@@ -16,6 +16,7 @@ import type { Runner, RunnerContext, RunOptions } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
 import type { WarmDrivers } from './services/warm-drivers.ts';
 import { UnitLog } from './telemetry.ts';
+import { mayHaveFailedForBeingRecorded } from './traced-programs.ts';
 import type { Edits } from './watching/edits.ts';
 
 export interface RoundContext {
@@ -115,8 +116,8 @@ class GateRun implements AsyncDisposable {
     const tally: RunTally = { lost: 0, suspect: 0, moved: 0 };
     const first = this.#judge;
     for (const result of first?.suspects.values() ?? []) {
-      const { unit, findings } = result;
-      const mayBeOurFault = findings.some(({ message }) => mayBeTheRecordersFault(message));
+      const { unit } = result;
+      const mayBeOurFault = mayHaveFailedForBeingRecorded(result);
       // Once the verdict is FAIL, more retries would only delay it.
       if (this.#round.findings.failures.length > 0 && !mayBeOurFault) {
         first?.convict(result);

@@ -3,7 +3,7 @@ import type { Unit } from '../../machines/contracts/receipt.ts';
 import type { RunTally } from '../../machines/gate.ts';
 import { sumTallies } from '../../machines/policy/audit.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { looksLikeAClash, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
+import { looksLikeAClash } from '../../machines/policy/ladder.ts';
 import type { Finder } from '../../machines/policy/redaction/redact.ts';
 import { listOf } from '../../machines/policy/wording.ts';
 import { Evidence } from './evidence.ts';
@@ -14,6 +14,7 @@ import type { Attempt, UnitResult } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
 import type { Sealed, SealRequest } from './sealing.ts';
 import type { UnitLog } from './telemetry.ts';
+import { mayHaveFailedForBeingRecorded } from './traced-programs.ts';
 
 export interface JudgeOptions {
   log: UnitLog;
@@ -94,9 +95,10 @@ export class Judge {
     if (unlisted > 0) this.#findings.notes.add(`${unit?.id ?? gate.name} has ${unlisted} more failures; see ${log}`);
   }
 
-  #isSuspect({ findings, footprint }: UnitResult): boolean {
+  #isSuspect(result: UnitResult): boolean {
+    const { findings, footprint } = result;
     const { hadNeighbours, wasRecorded } = this.#options;
-    if (wasRecorded && findings.some(({ message }) => mayBeTheRecordersFault(message))) return true;
+    if (wasRecorded && mayHaveFailedForBeingRecorded(result)) return true;
     const replacesFiles = [...footprint.writes.values()].some(({ replaces }) => replaces);
     const isTest = this.#ledger.sources.gate.role === 'test';
     return hadNeighbours && ((isTest && replacesFiles) || findings.some(({ message }) => looksLikeAClash(message)));

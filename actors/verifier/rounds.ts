@@ -66,7 +66,7 @@ export class Rounds {
       ...mode,
       findings,
       launcher: this.launcher,
-      queue: new SealQueue(peers.workspace, settings.root),
+      queue: new SealQueue(peers.workspace, settings),
     };
   }
 

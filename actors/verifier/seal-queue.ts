@@ -1,5 +1,5 @@
 import type { Workspace } from './peers.ts';
-import { sealAll, Writes, type Sealed, type SealRequest } from './sealing.ts';
+import { sealAll, Writes, type Places, type Sealed, type SealRequest } from './sealing.ts';
 
 /** Sealing rests this many times as long as it last worked, so it takes a bounded share of the machine. */
 const REST_FACTOR = 40;
@@ -18,7 +18,7 @@ interface Job {
 export class SealQueue {
   readonly writes: Writes;
   readonly #workspace: Workspace;
-  readonly #root: string;
+  readonly #places: Places;
   #ready: Job[] = [];
   #widened: Job[] = [];
   #working: Promise<void> = Promise.resolve();
@@ -26,10 +26,10 @@ export class SealQueue {
   #restUntilMs = 0;
   #error: Error | undefined;
 
-  constructor(workspace: Workspace, root: string) {
+  constructor(workspace: Workspace, places: Places) {
     this.#workspace = workspace;
-    this.#root = root;
-    this.writes = new Writes(root);
+    this.#places = places;
+    this.writes = new Writes(places.root);
   }
 
   add(request: SealRequest, onSealed: Job['onSealed']): void {
@@ -63,7 +63,7 @@ export class SealQueue {
       if (jobs.length === 0) return;
       const startMs = performance.now();
       const requests = jobs.map(({ request }) => request);
-      for (const [index, sealed] of (await sealAll(this.#workspace, this.#root, this.writes, requests)).entries()) {
+      for (const [index, sealed] of (await sealAll(this.#workspace, this.#places, this.writes, requests)).entries()) {
         await jobs[index]?.onSealed(sealed);
       }
       const endMs = performance.now();

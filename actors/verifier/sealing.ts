@@ -9,11 +9,15 @@ import type { Footprint, Observed, UsedModule } from '../../machines/policy/foot
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { folderOf, installedPackageOf } from '../../machines/policy/paths.ts';
 import { authorOf, steadinessOf } from '../../machines/policy/steadiness.ts';
-import { widenedMachineKeys, widenedTreeKey } from '../../machines/policy/widening.ts';
+import { variableKeys, widenedMachineKeys, widenedTreeKey } from '../../machines/policy/widening.ts';
+import type { Settings } from '../shared/actor.ts';
 import { FolderMoves } from '../shared/folder-moves.ts';
 import { toPosix } from '../shared/paths.ts';
 import { environmentDigest } from './evidence.ts';
 import type { Workspace } from './peers.ts';
+import { tracedInputs } from './traced-programs.ts';
+
+export type Places = Pick<Settings, 'root' | 'gitTop'>;
 
 export interface SealRequest {
   gate: Gate;
@@ -98,10 +102,11 @@ function isElsewhere(key: string): boolean {
   return /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
 }
 
-function draftOf(request: SealRequest, root: string): Draft {
+function draftOf(request: SealRequest, root: string, ofPrograms: Map<string, Observed> | undefined): Draft {
   const { footprint, gate, env, kind } = request;
   const inputs = new Map(footprint.runner?.inputs);
   footprint.inputs.forEach((observed, key) => inputs.set(key, observed));
+  for (const [key, observed] of ofPrograms ?? []) if (!inputs.has(key)) inputs.set(key, observed);
   const modules: Draft['modules'] = [];
   const isTraced = kind !== 'failure' || request.tracesFailures === true;
   for (const module of footprint.modules()) {
@@ -112,7 +117,7 @@ function draftOf(request: SealRequest, root: string): Draft {
   }
 
   const opaque = footprint.opaque();
-  const treeKey = opaque.length > 0 ? widenedTreeKey(gate, opaque) : undefined;
+  const treeKey = opaque.length > 0 && !ofPrograms ? widenedTreeKey(gate, opaque) : undefined;
   const programFolders = (env.PATH ?? '').split(path.delimiter).map(toPosix);
   const written = Array.from(footprint.writes, ([file, { replaces }]) => ({
     replaces,
@@ -122,6 +127,7 @@ function draftOf(request: SealRequest, root: string): Draft {
   const more = [
     ...RUNTIME_VARIABLES.map((name) => inputKey('env', name)),
     inputKey('path', '/etc/localtime'),
+    ...(opaque.length > 0 ? variableKeys(opaque) : []),
     ...(treeKey ? [treeKey, ...widenedMachineKeys(opaque, env, programFolders, root)] : []),
     ...([...inputs.keys()].some(isElsewhere) ? [inputKey('place', '.')] : []),
     // A later step may finish what this one wrote.
@@ -146,26 +152,49 @@ async function traceAll(
   return new Map(modules.map((module, index) => [module, byWay.get(ways[index])]));
 }
 
+/** What the traced programs of a pass read, if none of it has moved since the run began. Anything else widens. */
+async function steadyTracedInputs(
+  workspace: Workspace,
+  top: string,
+  { footprint, kind, startedAtMs }: SealRequest,
+  placedAtMs: (file: string) => number,
+): Promise<Map<string, Observed> | undefined> {
+  const inputs = kind === 'failure' ? undefined : tracedInputs(footprint, top);
+  if (!inputs) return undefined;
+  const { digests, changedAtMs } = await workspace.observe({ keys: [...inputs.keys()] });
+  const isSteady = [...inputs].every(([key, { path: file, seen }], index) => {
+    const now = { digest: digests[index] ?? '', changedAtMs: Math.max(changedAtMs[index] ?? 0, placedAtMs(file)) };
+    const input = { key, seen, ...now, startedAtMs, beforeOwnWrite: undefined, isWrittenByChecks: () => false };
+    return steadinessOf(input) === 'steady';
+  });
+  return isSteady ? inputs : undefined;
+}
+
 /** Turns footprints into receipts, from a snapshot taken after all of their runs have ended. */
 export async function sealAll(
   workspace: Workspace,
-  root: string,
+  { root, gitTop }: Places,
   writes: Writes,
   requests: SealRequest[],
 ): Promise<Sealed[]> {
-  const drafts = requests.map((request) => draftOf(request, toPosix(root)));
+  await workspace.capture();
+  const folderMoves = (): ((file: string) => number) => writes.folders.look((folder) => writes.isTarget(folder));
+  const drafts: Draft[] = [];
+  for (const request of requests) {
+    const ofPrograms = await steadyTracedInputs(workspace, toPosix(gitTop ?? root), request, folderMoves());
+    drafts.push(draftOf(request, toPosix(root), ofPrograms));
+  }
   const wanted = new Set(drafts.flatMap(({ handedOn }) => handedOn));
   for (const { inputs } of drafts) for (const key of inputs.keys()) wanted.add(key);
   const keys = [...wanted].filter((key) => !key.startsWith('env:'));
   const modules = drafts.flatMap((draft) => draft.modules);
-  await workspace.capture();
   // Code is traced first: if a module is edited between the two calls, its time then gives the edit away.
   const traceOf = await traceAll(workspace, modules);
   const { digests, changedAtMs } = await workspace.observe({ keys });
   const readings = new Map(
     keys.map((key, index) => [key, { digest: digests[index] ?? '', changedAtMs: changedAtMs[index] ?? 0 }]),
   );
-  const placedAtMs = writes.folders.look((folder) => writes.isTarget(folder));
+  const placedAtMs = folderMoves();
   const variables = new Map(requests.map(({ env }) => [env, new Map<string, string>()]));
 
   function variableOf(env: Environment, key: string): string {
@@ -177,7 +206,7 @@ export async function sealAll(
 
   async function seal({ request, inputs, modules: own, treeKey, handedOn }: Draft): Promise<Sealed> {
     const { footprint, env, startedAtMs } = request;
-    const widenedBy = footprint.opaque().map(({ cause }) => cause);
+    const widenedBy = treeKey ? footprint.opaque().map(({ cause }) => cause) : [];
     const receipt: Receipt = { inputs: {}, sets: [], code: {}, tests: request.tests, widenedBy };
     const moved: string[] = [];
     const rewritten: string[] = [];

@@ -31,6 +31,8 @@ export interface RecorderSettings {
   ignoredFolders?: string[];
   /** Started by a transformer, so the native parts that it runs are the toolchain's own. */
   servesToolchain?: boolean;
+  /** Its parent may wait for its standard error to close. */
+  isAwaited?: boolean;
   /** Where to write node:test's events, in a process that takes itself for a child of `node --test`. */
   testReport?: string;
 }
@@ -59,6 +61,8 @@ export type RecordedEvent =
   /** With `*`, the whole environment. */
   | [type: 'env', name: string]
   | [type: 'listen' | 'connect', address: string]
+  /** A native program was started in `cwd`, with its system calls going to the file `trace`. */
+  | [type: 'traced', cause: string, tool: string, trace: string, cwd: string]
   /** Something ran that cannot be observed. `tool` is the program or addon, where there is one. */
   | [type: 'opaque', cause: string, tool: string | null];
 

@@ -23,6 +23,12 @@ export interface Opaque {
   tool: string | null;
 }
 
+/** It counts as opaque until its trace has been read. */
+export interface Traced extends Opaque {
+  trace: string;
+  cwd: string;
+}
+
 export interface UsedModule {
   subject: string;
   path: string;
@@ -50,6 +56,7 @@ export class Footprint {
   readonly #root: string;
   readonly #modules = new Map<string, LoadedModule>();
   readonly #opaque = new Map<string, Opaque>();
+  readonly #traced: Traced[] = [];
   readonly #tempPrefixes: string[] = [];
   readonly #links = new Map<string, string>();
   readonly #threads = { spawned: new Map<string, string>(), started: new Set<string>(), ended: new Set<string>() };
@@ -73,13 +80,13 @@ export class Footprint {
       case 'exit':
         return void (this.exitCaller ??= event[1]);
       case 'read':
-        return this.#read(this.#follow(event[1]), event[2]);
+        return this.#read(this.follow(event[1]), event[2]);
       case 'probe':
-        return this.#depend('path', this.#follow(event[1]), event[2]);
+        return this.#depend('path', this.follow(event[1]), event[2]);
       case 'stat':
-        return this.#depend('stat', this.#follow(event[1]), event[2]);
+        return this.#depend('stat', this.follow(event[1]), event[2]);
       case 'list':
-        return this.#depend('dir', this.#follow(event[1]), event[2]);
+        return this.#depend('dir', this.follow(event[1]), event[2]);
       case 'manifest':
         return this.#depend(installedPackageOf(event[1]) ? 'file' : 'manifest', event[1], null);
       case 'stem':
@@ -96,7 +103,7 @@ export class Footprint {
         return void module?.scripts.push({ ran, quoted, emitted: emitted ?? undefined });
       }
       case 'write':
-        return this.#write(this.#follow(event[1]), event[2], event[3]);
+        return this.#write(this.follow(event[1]), event[2], event[3]);
       case 'glob':
         return this.addKey(globKey({ ...event[1], cwd: this.subjectOf('glob', event[1].cwd) }));
       case 'installed':
@@ -112,6 +119,8 @@ export class Footprint {
       case 'listen':
       case 'connect':
         return void this.#addresses[event[0]].add(event[1]);
+      case 'traced':
+        return void this.#traced.push({ cause: event[1], tool: event[2], trace: event[3], cwd: event[4] });
       case 'opaque':
         return void this.#opaque.set(event[1], { cause: event[1], tool: event[2] });
     }
@@ -143,12 +152,16 @@ export class Footprint {
   }
 
   opaque(): Opaque[] {
-    const { spawned, started } = this.#threads;
-    const unrecorded = [...spawned]
-      .filter(([thread]) => !started.has(thread))
-      .map(([, program]) => ({ cause: `${posix.basename(program)} ended unrecorded`, tool: null }));
-    const all = [...this.#opaque.values(), ...unrecorded, ...(this.runner?.opaque() ?? [])];
-    return [...new Map(all.map((opaque) => [opaque.cause, opaque])).values()];
+    return [...new Map([...this.traced(), ...this.#unseen()].map((opaque) => [opaque.cause, opaque])).values()];
+  }
+
+  traced(): Traced[] {
+    return [...this.#traced, ...(this.runner?.traced() ?? [])];
+  }
+
+  /** Whether it ran other programs, and each of them has a trace. */
+  get isTraced(): boolean {
+    return this.traced().length > 0 && this.#unseen().length === 0;
   }
 
   get wasRecorded(): boolean {
@@ -180,6 +193,23 @@ export class Footprint {
     const holder = folderOf(path).replace(/\/node_modules(?:\/@[^/]+)?$/, '') || '/';
     const isLookUpwards = (kind === 'path' || kind === 'manifest') && isWithin(this.#root, holder);
     return isLookUpwards ? posix.relative(this.#root, path) : path;
+  }
+
+  /** A link that the run made is an output, but what lies behind it is not. */
+  follow(path: string, hops = 0): string {
+    if (this.#links.size === 0 || hops >= MOST_LINK_HOPS) return path;
+    for (const [link, target] of this.#links) {
+      if (isWithin(path, link)) return this.follow(target + path.slice(link.length), hops + 1);
+    }
+    return path;
+  }
+
+  #unseen(): Opaque[] {
+    const { spawned, started } = this.#threads;
+    const unrecorded = [...spawned]
+      .filter(([thread]) => !started.has(thread))
+      .map(([, program]) => ({ cause: `${posix.basename(program)} ended unrecorded`, tool: null }));
+    return [...this.#opaque.values(), ...unrecorded, ...(this.runner ? this.runner.#unseen() : [])];
   }
 
   #isTemporary(path: string): boolean {
@@ -247,14 +277,5 @@ export class Footprint {
       if (this.writes.get(folder)?.before === ABSENT) return true;
     }
     return false;
-  }
-
-  /** A link that the run made is an output, but what lies behind it is not. */
-  #follow(path: string, hops = 0): string {
-    if (this.#links.size === 0 || hops >= MOST_LINK_HOPS) return path;
-    for (const [link, target] of this.#links) {
-      if (isWithin(path, link)) return this.#follow(target + path.slice(link.length), hops + 1);
-    }
-    return path;
   }
 }

@@ -98,6 +98,7 @@ export const LIMITS = {
   keptLogBytes: 8 * 1024 * 1024,
   /** Folders whose identity is noted before the checks run. */
   learnedFolders: 5000,
+  traceBytes: 64 * 1024 * 1024,
   treeEntries: 1_000_000,
   parsedFileBytes: 4 * 1024 * 1024,
   findingsPerUnit: 20,

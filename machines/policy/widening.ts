@@ -37,6 +37,11 @@ export function widenedTreeKey(gate: Gate, opaque: Opaque[]): string {
   });
 }
 
+/** No tracer sees which variables a program reads. */
+export function variableKeys(opaque: Opaque[]): string[] {
+  return (areAll(SELF_CONTAINED, opaque) ? TOOL_VARIABLES : ['*']).map((name) => inputKey('env', name));
+}
+
 /** The programs and packages outside the workspace that such a run may have used. */
 export function widenedMachineKeys(
   opaque: Opaque[],
@@ -44,7 +49,7 @@ export function widenedMachineKeys(
   folders: string[],
   root: string,
 ): string[] {
-  if (areAll(SELF_CONTAINED, opaque)) return TOOL_VARIABLES.map((name) => inputKey('env', name));
+  if (areAll(SELF_CONTAINED, opaque)) return [];
   const programFolders = folders.filter(
     (folder) => posix.isAbsolute(folder) && !isWithin(folder, root) && !folder.includes('node_modules'),
   );
@@ -52,7 +57,6 @@ export function widenedMachineKeys(
   const pythonHomes = [...new Set(prefixes)].filter((prefix) => prefix !== '/');
   const tools = opaque.flatMap(({ tool }) => (tool === null || isWithin(tool, root) ? [] : [tool]));
   return [
-    inputKey('env', '*'),
     // Installing or upgrading a program replaces an entry of its folder.
     ...[...programFolders, ...tools].map((path) => inputKey('stamp', path)),
     ...pythonHomes.map((cwd) =>

@@ -22,7 +22,7 @@ const ADVICE: Record<WasteKind, string> = {
   'discarded-results':
     'Their inputs changed while they ran. Let a verification end before the next edit, and have git ignore what checks write.',
   'widened-reruns':
-    'These depend on the whole workspace, so every edit reruns them. ues why NAME says why; "inputs" in ues.config.json narrows a gate.',
+    'These depend on the whole workspace, so every edit reruns them. ues why NAME says why; "inputs" in ues.config.json narrows a gate, and strace the helpers of packages.',
   'index-rebuilds': 'The whole index was read again. Keep the state folder, and avoid tools that rewrite every file.',
   'needless-browser-starts': 'A browser started and gave no advice. ues advisor login, or the api provider, may help.',
   'full-suite-runs': 'Nothing was reused. That is as it should be in a first run, in a release, and after an install.',
