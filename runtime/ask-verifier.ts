@@ -1,13 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { connect } from '../actors/shared/messaging.ts';
 import type { Fault } from '../machines/contracts/fault.ts';
-import type { Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
-import { verifierService, type VerifyRequest } from '../machines/contracts/verifier.ts';
+import type { VerifyRequest } from '../machines/contracts/verifier.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { runtimeFailure } from '../machines/policy/reasons.ts';
 import { checkAcceptance, checkOptions, definedVariables, type VerifyOptions } from './options.ts';
-import { request } from './request.ts';
 import type { Switchboard } from './switchboard.ts';
 
 /** What the runtime itself adds to a caller's options. */
@@ -35,11 +31,8 @@ export async function askVerifier(
   checkAcceptance(options);
   const { signal, release = false, acceptTestChanges = false, timeoutMs = LIMITS.verifyTimeoutMs } = options;
   const { onlyIfUnchanged = false, run, startMs = performance.now(), ...rest } = asking;
-  const { trace } = board.settings;
-  const id = randomUUID();
   const question = {
     ...rest,
-    id,
     env: definedVariables(options.env),
     release,
     acceptTestChanges,
@@ -48,14 +41,8 @@ export async function askVerifier(
     deep: options.risk === 'high',
     limitMs: timeoutMs,
   };
-  if (run) trace.record({ type: 'verification', run, verification: id });
-  using _listening = board.listen(id, options.onProgress);
-  const outcome = await request(trace, () => {
-    const leftMs = Math.max(1, Math.round(timeoutMs - (performance.now() - startMs)));
-    const send: Send = (message) => board.send({ ...message, timeoutMs: leftMs + LIMITS.verifyGraceMs }, signal);
-    return connect(verifierService, send).verify({ ...question, timeoutMs: leftMs });
-  });
-  board.recording.flush();
+  const asker = { question, deadlineMs: startMs + timeoutMs, run, onProgress: options.onProgress };
+  const outcome = await board.verifications.ask(asker, signal);
   if ('answer' in outcome) return outcome.answer;
   signal?.throwIfAborted();
   if (outcome.fault.code === 'CLOSED' || outcome.fault.code === 'MAILBOX_FULL') throw outcome.fault;

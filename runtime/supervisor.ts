@@ -12,8 +12,10 @@ import type { Watched } from '../machines/contracts/watch.ts';
 import type { Advisor } from './advisor.ts';
 import { askVerifier, type Asking } from './ask-verifier.ts';
 import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
+import { persistent } from './request.ts';
 import type { Offer } from './resident/offer.ts';
 import type { ReviewHost } from './review/host.ts';
+import { RunCommons } from './run/commons.ts';
 import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
@@ -52,7 +54,15 @@ export class Supervisor implements AsyncDisposable {
     this.journal = board.recording.journal;
     this.#state = state;
     this.#board = board;
-    this.#host = { settings, send, closed, releases, verify: (options, asking) => this.prove(options, asking) };
+    const commons = new RunCommons(persistent(board));
+    this.#host = {
+      settings,
+      send,
+      closed,
+      releases,
+      commons,
+      verify: (options, asking) => this.prove(options, asking),
+    };
   }
 
   /** Proves the work tree. A failed check is a result; it rejects only for a bad option, an abort or an overload. */

@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import path from 'node:path';
-import { firstAbortOf } from '../actors/shared/abort.ts';
 import type { Settings, SharedSettings } from '../actors/shared/actor.ts';
 import { digest } from '../actors/shared/digest.ts';
 import { connect } from '../actors/shared/messaging.ts';
@@ -13,6 +12,7 @@ import { ACTORS } from './actors.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
 import type { Recording } from './recording/recording.ts';
+import { Verifications } from './verifications.ts';
 
 /** The calling thread is for a one-shot command that may find nothing to run. Everything else gets workers. */
 export type Threads = 'workers' | 'calling-thread';
@@ -42,6 +42,7 @@ export class Switchboard {
   readonly send: Send;
   /** Called while closing, once no agent is running, with a way to send that still works. */
   readonly releases = new Set<(send: Send) => Promise<void>>();
+  readonly verifications = new Verifications(this);
   readonly #kernel: Kernel;
   readonly #lastSend: Send;
   readonly #listeners = new Map<string, Listener>();
@@ -66,10 +67,7 @@ export class Switchboard {
       },
     });
     this.#lastSend = this.#kernel.sendAs('supervisor');
-    this.send = async (message, signal) => {
-      using call = firstAbortOf(signal, this.closed);
-      return await this.#lastSend(message, call.signal);
-    };
+    this.send = this.#kernel.sendAs('supervisor', this.closed);
     setMaxListeners(0, this.closed);
   }
 

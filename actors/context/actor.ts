@@ -8,6 +8,7 @@ import { unlessAborted } from '../shared/abort.ts';
 import type { StartActor } from '../shared/actor.ts';
 import { createChart } from '../shared/chart.ts';
 import { connect, serve } from '../shared/messaging.ts';
+import { sharedLook } from '../shared/shared-work.ts';
 import { ground } from './grounding.ts';
 import { locate } from './locate.ts';
 import type { Lookups } from './lookups.ts';
@@ -31,11 +32,11 @@ export const start: StartActor = (settings, send) => {
   let layout: Layout | undefined;
   let waiting: ((update: Promise<Indexed>) => void)[] = [];
 
-  async function look(signal: AbortSignal): Promise<View> {
+  const look = sharedLook(async (signal): Promise<View> => {
     const view = new View(settings.root, await finder.survey(signal), layout);
     layout = view.layout;
     return view;
-  }
+  });
 
   // An update serves all who wait, so it follows the chart's signal and not any one caller's.
   const updateIndex = fromPromise<void, unknown>(async ({ signal }) => {

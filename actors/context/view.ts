@@ -5,7 +5,7 @@ import { holdsPrivateKey } from '../../machines/policy/secret-files.ts';
 import type { Survey } from './search/finder.ts';
 import { readText } from './search/read-text.ts';
 
-/** The repository as one request sees it: one listing, and each file read once. */
+/** The repository as the requests that waited together see it: one listing, and each file read once. */
 export class View {
   readonly root: string;
   readonly survey: Survey;

@@ -9,6 +9,7 @@ import { git, splitNul } from '../shared/git.ts';
 import { fromRoot, statOf, toPosix } from '../shared/paths.ts';
 import { treeOfHead } from './baseline-head.ts';
 import { settledAtMs, signatureOf } from '../shared/signature.ts';
+import { sharedLook } from '../shared/shared-work.ts';
 import { PinCopies, takeOrphans } from './pin-copies.ts';
 import { treeOfPin } from './pin-tree.ts';
 import { assumedIn, uncommittedIn, type Uncommitted } from './uncommitted.ts';
@@ -42,6 +43,7 @@ export class Pins {
   readonly #top: string;
   /** By folder: the copying that goes on beside the first turn. */
   readonly #saving = new Map<string, Promise<void>>();
+  readonly #status = sharedLook((signal) => Promise.all([treeOfHead(this.#top), uncommittedIn(this.#top, signal)]));
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -58,9 +60,8 @@ export class Pins {
     const folder = path.join(this.#settings.stateFolder, 'uncommitted', name);
     if (!this.#settings.gitTop)
       return { pin: { folder, head: null, files: [], staged: [], atMs: Date.now() }, uncommitted: [], orphans: [] };
-    const [head, uncommitted, assumed, orphans] = await Promise.all([
-      treeOfHead(top),
-      uncommittedIn(top, signal),
+    const [[head, uncommitted], assumed, orphans] = await Promise.all([
+      this.#status(signal),
       isCopied ? assumedIn(top, signal) : [],
       isCopied ? takeOrphans(path.dirname(folder)) : [],
     ]);
@@ -149,7 +150,7 @@ export class Pins {
       const hasMoved = (name: string): boolean => (statOf(path.join(cwd, name))?.ctimeMs ?? 0) >= atMs;
       return all.filter((name) => !name.split('/').some(isKnownCache) && hasMoved(name));
     }
-    const [now, uncommitted] = await Promise.all([treeOfHead(cwd), uncommittedIn(cwd, signal)]);
+    const [now, uncommitted] = await this.#status(signal);
     const list = head ? ['diff-tree', '-r', '-z', '--name-only', head] : ['ls-tree', '-r', '-z', '--name-only'];
     const committed = now && now !== head ? splitNul(await git(cwd, [...list, now], { signal })) : [];
     return [...committed, ...uncommitted.map((file) => file.path)];

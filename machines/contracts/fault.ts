@@ -2,6 +2,7 @@ export type FaultCode =
   | 'BAD_MESSAGE'
   | 'BAD_OPTION'
   | 'MAILBOX_FULL'
+  | 'TOO_MANY_RUNS'
   | 'DEADLINE'
   | 'WORKER_DIED'
   | 'RESTART_LIMIT'

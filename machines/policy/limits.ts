@@ -5,6 +5,12 @@ const HOUR = 60 * MINUTE;
 /** Every bound of the runtime, once. */
 export const LIMITS = {
   mailboxSize: 4096,
+  /** Of one supervisor. A run has two calls in a mailbox at most. */
+  openRuns: 2000,
+  /** The different pins that are being taken or compared at one time. */
+  pinsAtOnce: 8,
+  /** The share of its time limit by which a call may be off the others that share its verification. */
+  sharedLimitSlack: 0.05,
   callTimeoutMs: 30 * SECOND,
   scanTimeoutMs: 10 * MINUTE,
   /** For calls that last as long as the project's tests do. */

@@ -34,7 +34,10 @@ export function runtimeFailure(cause: string): Reason {
 }
 
 /** For a request whose time ran out behind another. */
-export function neverBegun({ timeoutMs, limitMs = timeoutMs, release }: VerifyRequest, notes: string[]): VerifyResult {
+export function neverBegun(
+  { timeoutMs, limitMs = timeoutMs, release }: Pick<VerifyRequest, 'timeoutMs' | 'limitMs' | 'release'>,
+  notes: string[],
+): VerifyResult {
   const message = `The time limit of ${duration(limitMs)} ran out behind another verification. Verify again, or raise --timeout.`;
   const nothing = { ran: [], reused: [], failures: [] };
   const shape = release ? 'RELEASE' : 'NORMAL';

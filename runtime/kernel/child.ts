@@ -23,11 +23,15 @@ const idleClock = {
   clearTimeout,
 };
 
+const RUNNING = { alive: 'running' } as const;
+
 /** One actor under its supervision chart. */
 export class Child {
   readonly #name: string;
   readonly #chart: Actor<typeof supervisionMachine>;
   #actor: RunningActor | undefined;
+  /** Calls that wait for it to start. A later one must not overtake them. */
+  #waiting = 0;
   #reaped: Promise<void> = Promise.resolve();
 
   constructor(name: string, place: Placement, hooks: ChildHooks, trace: Trace) {
@@ -69,16 +73,7 @@ export class Child {
 
   /** Starts the actor on first use, and waits out a restart. Calls keep their order. */
   async deliver(message: Message, signal: AbortSignal, delivered: () => void): Promise<unknown> {
-    this.#chart.send({ type: 'DEMAND' });
-    const state = await waitFor(
-      this.#chart,
-      (now) => now.matches({ alive: 'running' }) || now.matches('failed') || now.matches('stopped'),
-      { signal },
-    );
-    if (state.matches('failed')) {
-      const { deaths, cause } = state.context;
-      throw new Fault('RESTART_LIMIT', `The ${this.#name} died ${deaths} times in a row, last because ${cause}.`);
-    }
+    if (this.#waiting > 0 || !this.#chart.getSnapshot().matches(RUNNING)) await this.#whenRunning(signal);
     if (!this.#actor) throw new Fault('WORKER_DIED', `The ${this.#name} stopped.`);
     delivered();
     return this.#actor.receive(message, signal);
@@ -101,6 +96,20 @@ export class Child {
   async stop(): Promise<void> {
     this.#chart.send({ type: 'STOP' });
     await waitFor(this.#chart, (state) => state.matches('stopped'));
+  }
+
+  async #whenRunning(signal: AbortSignal): Promise<void> {
+    this.#waiting++;
+    using _waiting = { [Symbol.dispose]: () => void this.#waiting-- };
+    this.#chart.send({ type: 'DEMAND' });
+    const state = await waitFor(
+      this.#chart,
+      (now) => now.matches(RUNNING) || now.matches('failed') || now.matches('stopped'),
+      { signal },
+    );
+    if (!state.matches('failed')) return;
+    const { deaths, cause } = state.context;
+    throw new Fault('RESTART_LIMIT', `The ${this.#name} died ${deaths} times in a row, last because ${cause}.`);
   }
 
   async #ping(): Promise<void> {

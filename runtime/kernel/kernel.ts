@@ -37,6 +37,7 @@ export interface KernelOptions {
 
 interface PendingCall {
   from: string;
+  until: AbortSignal | undefined;
   /** Set once the message has reached its actor; until then it may wait out a restart. */
   isDelivered: boolean;
   controller: AbortController;
@@ -70,8 +71,10 @@ export class Kernel {
     }
   }
 
-  sendAs(from: string): Send {
-    return (message, signal) => this.#route({ ...message, from }, signal);
+  /** `until` ends every call of this line. One listener serves them all: a signal searches its list for each that it adds. */
+  sendAs(from: string, until?: AbortSignal): Send {
+    onAbort(until, () => this.#abortCalls(until?.reason as Fault, (call) => call.until === until));
+    return (message, signal) => this.#route({ ...message, from }, signal, until);
   }
 
   isAlive(name: string): boolean {
@@ -95,10 +98,11 @@ export class Kernel {
     return this.#closing;
   }
 
-  async #route(message: Message, signal: AbortSignal | undefined): Promise<unknown> {
+  async #route(message: Message, signal: AbortSignal | undefined, until: AbortSignal | undefined): Promise<unknown> {
     const { from, to, method, timeoutMs } = message;
     const mailbox = this.#mailboxes.get(to);
     signal?.throwIfAborted();
+    until?.throwIfAborted();
     if (this.#closing) throw closed();
     if (!mailbox) throw new Fault('BAD_MESSAGE', `There is no actor named ${to}.`);
     if (mailbox.size >= LIMITS.mailboxSize) {
@@ -107,7 +111,7 @@ export class Kernel {
 
     const child = this.#children.get(to);
     const controller = new AbortController();
-    const call: PendingCall = { from, controller, isDelivered: false };
+    const call: PendingCall = { from, until, controller, isDelivered: false };
     const deadline = setTimeout(() => {
       controller.abort(new Fault('DEADLINE', `${to}.${method} gave no answer in ${timeoutMs} ms.`));
       child?.killIfUnresponsive();

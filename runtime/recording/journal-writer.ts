@@ -83,6 +83,7 @@ export class JournalWriter {
   #track(entry: EntryOf<'transition'>): void {
     if (entry.status === 'active') this.#charts.set(entry.instance, entry);
     else this.#charts.delete(entry.instance);
-    for (const [instance, { actor }] of this.#charts) if (endsChartsOf(entry, actor)) this.#charts.delete(instance);
+    if (!endsChartsOf(entry, entry.label ?? '')) return;
+    for (const [instance, { actor }] of this.#charts) if (actor === entry.label) this.#charts.delete(instance);
   }
 }

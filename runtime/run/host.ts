@@ -2,6 +2,7 @@ import type { Settings } from '../../actors/shared/actor.ts';
 import type { Send } from '../../machines/contracts/service.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import type { VerifyOptions } from '../options.ts';
+import type { RunCommons } from './commons.ts';
 
 /** What a run has of its supervisor. */
 export interface RunHost {
@@ -9,6 +10,7 @@ export interface RunHost {
   send: Send;
   /** The one road to a verdict. `baseline` is a git tree. */
   verify(options: VerifyOptions, asking: { run: string; baseline: string | null }): Promise<VerifyResult>;
+  commons: RunCommons;
   closed: AbortSignal;
   /** For each run with copies on disk. The supervisor calls what is left here as it closes, with a way to send that still works. */
   releases: Set<(send: Send) => Promise<void>>;

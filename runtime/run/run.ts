@@ -135,6 +135,8 @@ export class Run implements AsyncDisposable {
   /** @internal Settles once discovery has. Without `isCopied` the run writes nothing, and is good for one look only. */
   static async start(host: RunHost, options: RunOptions, isCopied: boolean): Promise<Run> {
     const run = new Run(host, options, isCopied);
+    host.commons.admit(run.id);
+    run.#chart.subscribe({ complete: () => host.commons.dismiss(run.id) });
     await waitFor(run.#chart.start(), (state) => phaseOf(state) !== 'discovering');
     if (run.phase !== 'closed') return run;
     await run.close();

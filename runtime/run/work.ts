@@ -3,16 +3,15 @@ import { connect } from '../../actors/shared/messaging.ts';
 import { fromRoot } from '../../actors/shared/paths.ts';
 import { contextService, type Grounding, type GroundRequest } from '../../machines/contracts/context.ts';
 import { messageOf } from '../../machines/contracts/fault.ts';
-import type { Pin } from '../../machines/contracts/pin.ts';
 import type { Client, Send } from '../../machines/contracts/service.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
-import { workspaceService } from '../../machines/contracts/workspace.ts';
 import type { Scope } from '../../machines/policy/budget/evidence.ts';
 import type { TaskSignals } from '../../machines/policy/budget/task-signals.ts';
 import { describeOverwritten } from '../../machines/policy/overwritten.ts';
 import { failureHeading } from '../../machines/policy/wording.ts';
 import { definedVariables, type VerifyOptions } from '../options.ts';
 import { persistent } from '../request.ts';
+import type { SharedPin } from './commons.ts';
 import { RunFacts } from './facts.ts';
 import type { RunHost } from './host.ts';
 import type { RunOptions } from './options.ts';
@@ -23,20 +22,18 @@ export class RunWork {
   readonly engine: Client<typeof contextService>;
   readonly #host: RunHost;
   readonly #options: RunOptions;
-  readonly #workspace: Client<typeof workspaceService>;
-  #pin: Pin | undefined;
+  #held: { shared: SharedPin; run: string } | undefined;
   #baseline: string | null | undefined;
 
   constructor(host: RunHost, options: RunOptions) {
     this.#host = host;
     this.#options = options;
     this.engine = connect(contextService, persistent(host));
-    this.#workspace = connect(workspaceService, persistent(host));
   }
 
   /** HEAD's tree, as the run found it. */
   get head(): string | null {
-    return this.#pin?.head ?? null;
+    return this.#held?.shared.pin.head ?? null;
   }
 
   /** The work tree is pinned beside discovery, so the first turn waits for neither after the other. */
@@ -46,8 +43,9 @@ export class RunWork {
     // In "a total disaster" and "a typo on the login page", the words are not the functions.
     const symbols = shape ? 'leads' : soundsHard ? 'marked' : 'all';
     const folder = fromRoot(root, path.resolve(root, cwd));
-    const pinning = this.#workspace.pin({ name, isCopied }, signal).then(({ pin, uncommitted, orphans }) => {
-      this.#pin = pin;
+    const pinning = this.#host.commons.pin(name, isCopied, signal).then((shared) => {
+      const { pin, uncommitted, orphans } = shared;
+      this.#held = { shared, run: name };
       if (isCopied && pin.files.length > 0) this.#host.releases.add(this.#unpin);
       this.facts.uncommitted = uncommitted;
       for (const orphan of orphans)
@@ -67,14 +65,10 @@ export class RunWork {
   }
 
   async survey(signal: AbortSignal | undefined): Promise<Scope> {
-    const pin = this.#pin;
-    if (!pin) return this.facts.scope;
-    const { changed, overwritten } = await this.#workspace.changesSince(pin, signal);
+    if (!this.#held) return this.facts.scope;
+    const { changed, overwritten, grounded } = await this.#host.commons.survey(this.#held.shared, signal);
     this.facts.overwritten = describeOverwritten(overwritten);
-    const files = changed.map((file) => ({ path: file, reason: 'changed by this run' }));
-    const earlier = pin.head ?? undefined;
-    if (files.length > 0) await this.ground({ source: 'change', text: '', symbols: 'none', files, earlier }, signal);
-    else this.facts.ground('change', []);
+    this.facts.ground('change', grounded);
     this.facts.changed = changed;
     return this.facts.scope;
   }
@@ -113,20 +107,22 @@ export class RunWork {
   }
 
   readonly #unpin = async (send: Send): Promise<void> => {
-    if (this.#pin) this.facts.overwritten = describeOverwritten(await connect(workspaceService, send).unpin(this.#pin));
+    const held = this.#held;
+    if (held)
+      this.facts.overwritten = describeOverwritten(await this.#host.commons.release(held.shared, held.run, send));
     this.#host.releases.delete(this.#unpin);
   };
 
   /** The git tree of the work tree as the run found it. It is made when it is first needed, not before the first turn. */
   async baseline(signal: AbortSignal | undefined): Promise<string | null> {
-    const pin = this.#pin;
-    if (!pin) return null;
-    return (this.#baseline ??= await this.#workspace.pinnedTree(pin, signal).catch((error: unknown) => {
+    const shared = this.#held?.shared;
+    if (!shared) return null;
+    return (this.#baseline ??= await this.#host.commons.tree(shared, signal).catch((error: unknown) => {
       signal?.throwIfAborted();
       this.facts.notes.add(
         `Tests are compared with the last commit, without the uncommitted work: ${messageOf(error)}`,
       );
-      return pin.head;
+      return shared.pin.head;
     }));
   }
 }
