@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { benchContext, type ContextOptions } from './context/bench-context.ts';
 import { corpora } from './context/corpora.ts';
+import { benchSoak, LEVELS, PARTS, type SoakOptions } from './soak/bench-soak.ts';
 import { benchSoundness, type SoundnessOptions } from './soundness/bench-soundness.ts';
 import { checkSubjects } from './subjects/check-subjects.ts';
 import { mutatedSubjects } from './subjects/mutated-subjects.ts';
@@ -13,6 +14,12 @@ import { benchWatch, watchedSubjects, type WatchOptions } from './watch/bench-wa
 
 function positiveInteger(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a positive integer.');
+  return Number(text);
+}
+
+function positiveNumber(text: string): number {
+  if (!(Number(text) > 0 && Number.isFinite(Number(text))))
+    throw new InvalidArgumentError('Expected a positive number.');
   return Number(text);
 }
 
@@ -30,6 +37,21 @@ function benchmark(name: string, subjects: readonly Pick<Subject, 'name'>[]): Co
     .option('--json <file>', 'also write every measurement to this file')
     .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.cjs', import.meta.url)));
 }
+
+program
+  .command('soak', { isDefault: true })
+  .description('run many tasks at once under injected faults, and check the invariants (the default)')
+  .option('--minutes <n>', 'about how long it lasts', positiveNumber, 2)
+  .option(
+    '--levels <list>',
+    'numbers of concurrent runs, with commas',
+    (list) => list.split(',').map(positiveInteger),
+    LEVELS,
+  )
+  .addOption(new Option('--only <part>', 'only this part').choices(PARTS))
+  .option('--seed <n>', 'seed of the edits and faults', positiveInteger, 1)
+  .option('--json <file>', 'also write every measurement to this file')
+  .action((options: SoakOptions) => benchSoak(options));
 
 benchmark('verify', timedSubjects)
   .description('time `ues verify` beside the plain command and the fastest peer')
