@@ -1,7 +1,10 @@
 // Bundles the project into dist/. It runs on install from git, so it uses no development dependency.
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { compileFunction } from 'node:vm';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
 
@@ -43,6 +46,26 @@ const describeAll = [
     ]),
 ].join('\n');
 
+/** V8 compiles a function when it first runs. After a rehearsal, the command's cache holds all that a verdict needs. */
+function rehearse() {
+  const cwd = mkdtempSync(path.join(tmpdir(), 'ues-rehearsal-'));
+  const run = (program, ...args) => spawnSync(program, args, { cwd, env: { PATH: process.env.PATH, HOME: cwd } });
+  writeFileSync(path.join(cwd, 'package.json'), '{ "scripts": { "test": "node --test" } }');
+  writeFileSync(path.join(cwd, 'a.test.js'), "require('node:test')('a', () => {});");
+  run('git', 'init');
+  run('git', 'add', '.');
+  run('git', '-c', 'user.name=ues', '-c', 'user.email=ues@localhost', 'commit', '--message=Rehearse');
+  run(process.execPath, path.resolve('dist/cli.cjs'), 'verify');
+  const bundle = path.resolve('dist/cli.bundle.cjs');
+  const perform = `const [, bundle] = process.argv, fs = require('node:fs');
+    const script = new (require('node:vm').Script)(fs.readFileSync(bundle, 'utf8'), { filename: 'dist/cli.bundle.cjs' });
+    process.execArgv = [];
+    process.on('exit', () => fs.writeFileSync(bundle + '.cache', script.createCachedData()));
+    script.runInThisContext()(require('node:module').createRequire(bundle), bundle, require('node:path').dirname(bundle));`;
+  run(process.execPath, '--eval', perform, bundle, 'verify');
+  rmSync(cwd, { recursive: true });
+}
+
 await Promise.all([
   build({
     ...common,
@@ -62,7 +85,9 @@ await Promise.all([
     format: 'cjs',
     outdir: 'dist',
     outExtension: { '.js': '.bundle.cjs' },
-    minifyWhitespace: true,
+    minify: true,
+    banner: { js: '(function (require, __filename, __dirname) {' },
+    footer: { js: '})' },
     supported: { 'dynamic-import': false },
     define: { ...common.define, 'import.meta.dirname': '__dirname', 'import.meta.url': '__filename' },
     entryPoints: { cli: 'runtime/cli/main.ts', worker: 'runtime/worker.ts' },
@@ -125,10 +150,9 @@ await Promise.all([
 ]);
 
 for (const bundle of globSync('dist/*.bundle.cjs')) {
-  const parameters = ['require', '__filename', '__dirname'];
-  const { cachedData } = compileFunction(readFileSync(bundle, 'utf8'), parameters, { produceCachedData: true });
-  writeFileSync(`${bundle}.cache`, cachedData);
+  writeFileSync(`${bundle}.cache`, new Script(readFileSync(bundle, 'utf8'), { filename: bundle }).createCachedData());
 }
+rehearse();
 
 const { configJsonSchema } = await import('./dist/config.js');
 writeFileSync('dist/ues.config.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);

@@ -9,6 +9,7 @@ import { Fault } from '../machines/contracts/fault.ts';
 import type { Presence } from '../machines/contracts/resident.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
+import type { ActorName } from './actors.ts';
 import { hostServices } from './host-services.ts';
 import {
   checkOptions,
@@ -37,7 +38,7 @@ function progressFor(isWanted: boolean): SharedSettings['progress'] {
 
 interface Prepared extends Visitor {
   state: StateFolder;
-  start: (threads: Threads) => Supervisor;
+  start: (threads: Threads, ahead?: ActorName[]) => Supervisor;
   /** One that leaves no journal: a look at the journals must not push one of them out. */
   startUnrecorded: () => Supervisor;
 }
@@ -65,8 +66,11 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
   };
   const inspect = options.inspect && (await import('./recording/host-inspector.ts')).hostInspector(options.inspect);
   const recording = new Recording(settings, inspect);
-  const start = (threads: Threads): Supervisor =>
-    new Supervisor(new Switchboard(settings, threads, hostServices(options), recording), state);
+  const start = (threads: Threads, ahead: ActorName[] = []): Supervisor => {
+    const board = new Switchboard(settings, threads, hostServices(options), recording);
+    board.startAhead(ahead);
+    return new Supervisor(board, state);
+  };
   const startUnrecorded = (): Supervisor =>
     new Supervisor(new Switchboard(settings, 'calling-thread', {}, new Recording(settings, inspect, false)), state);
   return { settings: { ...settings, trace: UNTRACED }, overrides: options.settings, state, start, startUnrecorded };
@@ -100,7 +104,7 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
     });
     if (result) return result;
   }
-  await using supervisor = start('workers');
+  await using supervisor = start('workers', ['verifier', 'workspace', 'governor', 'observer']);
   return await supervisor.prove(options, { startMs });
 }
 

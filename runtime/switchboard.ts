@@ -8,7 +8,7 @@ import { governorService } from '../machines/contracts/governor.ts';
 import { observerService, type Progress, type Report } from '../machines/contracts/observer.ts';
 import type { Message, Send } from '../machines/contracts/service.ts';
 import { verifierService } from '../machines/contracts/verifier.ts';
-import { ACTORS } from './actors.ts';
+import { ACTORS, type ActorName } from './actors.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
 import type { Recording } from './recording/recording.ts';
@@ -77,6 +77,10 @@ export class Switchboard {
 
   get isVerifying(): boolean {
     return this.#kernel.hasCalls(verifierService.name);
+  }
+
+  startAhead(names: ActorName[]): void {
+    this.#kernel.startAhead(names);
   }
 
   /** To the progress that is reported under this id. */

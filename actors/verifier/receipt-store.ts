@@ -14,6 +14,8 @@ export type GateHistory = z.infer<typeof GateHistory>;
 /** Receipts on disk, shared by all worktrees. Whatever is missing or damaged is a miss. */
 export class ReceiptStore {
   readonly #folder: string;
+  /** A verification checks each receipt before it runs anything, and again after. */
+  readonly #decoded = new Map<string, Receipt | undefined>();
   readonly #sets = new Map<string, Inputs | undefined>();
   readonly #groupNames = new Map<string, string>();
   readonly #latestSets = new Map<string, { id: string; inputs: Inputs }>();
@@ -25,7 +27,8 @@ export class ReceiptStore {
   /** Newest first, and parsed only as far as they are asked for. */
   *receipts(gate: string, unit: string): Generator<Receipt> {
     for (const line of readLines(this.#fileOf(gate, unit))) {
-      const receipt = decodeRecord(line, Receipt);
+      const receipt = this.#decoded.get(line) ?? decodeRecord(line, Receipt);
+      this.#decoded.set(line, receipt);
       if (receipt) yield receipt;
     }
   }

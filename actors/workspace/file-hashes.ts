@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import * as z from 'zod/mini';
+import { Strings } from '../../machines/contracts/bulk.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
 import { signatureOf } from '../shared/signature.ts';
 import { hashFile, type HashedFile } from './hash-file.ts';
@@ -12,9 +12,6 @@ const BYTES_PER_OPEN = 16 * 1024;
 const FILES_PER_TASK = 256;
 /** Entries that a run did not use are dropped once they outnumber the used ones by this much. */
 const SPARE_ENTRIES = 20_000;
-
-/** Path, signature and digest, in turn. */
-const Stored = z.array(z.string());
 
 interface Entry {
   signature: string;
@@ -32,7 +29,8 @@ export class FileHashes {
   constructor(store: string, pool: Pool) {
     this.#store = store;
     this.#pool = pool;
-    const stored = readRecord(store, Stored) ?? [];
+    // Path, signature and digest, in turn.
+    const stored = readRecord(store, Strings) ?? [];
     for (let index = 0; index < stored.length; index += 3) {
       const [file = '', signature = '', digest = ''] = stored.slice(index, index + 3);
       this.#entries.set(file, { signature, digest, isUsed: false });

@@ -1,6 +1,5 @@
 import * as z from 'zod/mini';
-
-const Strings = z.array(z.string());
+import { Strings } from './bulk.ts';
 
 /** A test as its file declares it. */
 export const DeclaredTest = z.object({

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
+import { Strings, StringTable } from './bulk.ts';
 
 /** Input key to digest. */
-export const Inputs = z.record(z.string(), z.string());
+export const Inputs = StringTable;
 export type Inputs = z.infer<typeof Inputs>;
 
 /** What one receipt proves: a test file, the files that share module state, or a whole command. */
@@ -26,7 +27,7 @@ export type TestTally = z.infer<typeof TestTally>;
 export const Receipt = z.object({
   inputs: Inputs,
   /** Digests of stored `Inputs` that many receipts share. */
-  sets: z.array(z.string()),
+  sets: Strings,
   /** For each module: the digest of its bytes, the functions that ran, and the digest of those and its shell. */
   code: z.record(z.string(), z.tuple([z.string(), z.string(), z.string()])),
   tests: TestTally,

@@ -1,13 +1,12 @@
 import * as z from 'zod/mini';
 import { LIMITS } from '../policy/limits.ts';
 import { Changes, FileVersions } from './baseline.ts';
+import { Numbers, Strings } from './bulk.ts';
 import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
 import { Overwritten, Pin } from './pin.ts';
 import type { Service } from './service.ts';
 import { Hint } from './watch.ts';
-
-const Strings = z.array(z.string());
 
 /** A path in a tree that moved while something ran. */
 export const Touch = z.object({
@@ -39,7 +38,7 @@ export const workspaceService = {
     release: { input: z.void(), output: z.void(), timeoutMs },
     observe: {
       input: z.object({ keys: Strings }),
-      output: z.object({ generation: z.number(), digests: Strings, changedAtMs: z.array(z.number()) }),
+      output: z.object({ generation: z.number(), digests: Strings, changedAtMs: Numbers }),
       timeoutMs,
     },
     /** Reads the whole tree, so that `touched` has a listing from before. */
@@ -47,7 +46,7 @@ export const workspaceService = {
     /** As `observe`, but from a snapshot of its own, which is no part of any generation. */
     look: {
       input: z.object({ keys: Strings }),
-      output: z.object({ digests: Strings, changedAtMs: z.array(z.number()) }),
+      output: z.object({ digests: Strings, changedAtMs: Numbers }),
       timeoutMs,
     },
     /** Starts the file watcher, and waits for its next events. */

@@ -71,6 +71,11 @@ export class Child {
     return this.#chart.getSnapshot().matches('alive');
   }
 
+  /** Starts the actor, unless it is alive or has failed. */
+  demand(): void {
+    this.#chart.send({ type: 'DEMAND' });
+  }
+
   /** Starts the actor on first use, and waits out a restart. Calls keep their order. */
   async deliver(message: Message, signal: AbortSignal, delivered: () => void): Promise<unknown> {
     if (this.#waiting > 0 || !this.#chart.getSnapshot().matches(RUNNING)) await this.#whenRunning(signal);
@@ -101,7 +106,7 @@ export class Child {
   async #whenRunning(signal: AbortSignal): Promise<void> {
     this.#waiting++;
     using _waiting = { [Symbol.dispose]: () => void this.#waiting-- };
-    this.#chart.send({ type: 'DEMAND' });
+    this.demand();
     const state = await waitFor(
       this.#chart,
       (now) => now.matches(RUNNING) || now.matches('failed') || now.matches('stopped'),

@@ -77,6 +77,11 @@ export class Kernel {
     return (message, signal) => this.#route({ ...message, from }, signal, until);
   }
 
+  /** For children that are about to be needed one after another, so that they load side by side. */
+  startAhead(names: string[]): void {
+    for (const name of names) this.#children.get(name)?.demand();
+  }
+
   isAlive(name: string): boolean {
     return this.#children.get(name)?.isAlive ?? false;
   }

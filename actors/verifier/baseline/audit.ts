@@ -2,6 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { Weakening } from '../../../machines/contracts/baseline.ts';
+import { Strings } from '../../../machines/contracts/bulk.ts';
 import type { ProjectPlan } from '../../../machines/contracts/gate.ts';
 import { inputKey } from '../../../machines/contracts/inputs.ts';
 import type { VerifyRequest } from '../../../machines/contracts/verifier.ts';
@@ -17,7 +18,6 @@ import type { Compared } from './compare.ts';
 import type { BaselineSources } from './copy.ts';
 import { cacheFile, cacheUnlessSecret } from './store.ts';
 
-const Strings = z.array(z.string());
 /** The latest comparison, which holds while `seen` is the same. */
 const Outcome = z.object({ seen: z.string(), files: Strings, weakenings: z.array(Weakening), notes: Strings });
 type Outcome = z.infer<typeof Outcome>;
