@@ -41,7 +41,7 @@ export async function watchCommand({ json, timeout: timeoutMs }: WatchFlags, sig
       ),
     onEvent(event) {
       if (event.type === 'verifying') code = EXIT_CODES.UNVERIFIED;
-      view.onEvent(event.type === 'verifying' ? { ...event, changed: event.changed.map(censor.text) } : event);
+      view.onEvent(event);
     },
   });
   using _keys = hasScreen ? takeKeys(watch) : undefined;
