@@ -6,6 +6,7 @@ import { Fault } from '../machines/contracts/fault.ts';
 import { governorService, type LeaseUsage } from '../machines/contracts/governor.ts';
 import type { Diagnosis, Status, TimeReport } from '../machines/contracts/review.ts';
 import type { AgentResult } from '../machines/contracts/run.ts';
+import type * as tools from '../machines/contracts/tools.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
 import type { Watched } from '../machines/contracts/watch.ts';
@@ -19,10 +20,12 @@ import { RunCommons } from './run/commons.ts';
 import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
+import type * as toolOptions from './run/tool-options.ts';
 import type { Switchboard } from './switchboard.ts';
 import type { Watch, WatchOptions } from './watch.ts';
 
 const calls = (): Promise<typeof import('./run/calls.ts')> => import('./run/calls.ts');
+const toolCalls = (): Promise<typeof import('./run/tool-calls.ts')> => import('./run/tool-calls.ts');
 const reviews = (): Promise<typeof import('./review/calls.ts')> => import('./review/calls.ts');
 
 /** Runs the actors of one project. Get one from `createSupervisor`, and close it when done. */
@@ -116,6 +119,51 @@ export class Supervisor implements AsyncDisposable {
   /** The lines that hold a text, each after its `path:line`. */
   async grep(options: GrepOptions): Promise<Lookup> {
     return await (await calls()).grep(this.#host, options);
+  }
+
+  /** What a file defines, with the lines of each. */
+  async symbols(options: toolOptions.PathOptions): Promise<tools.Symbols> {
+    return await (await toolCalls()).symbols(this.#host, options);
+  }
+
+  /** Where a symbol is defined: by the project's language server where one answers, and otherwise by the index. */
+  async definition(options: toolOptions.SymbolOptions): Promise<tools.Places> {
+    return await (await toolCalls()).places(this.#host, 'definition', options);
+  }
+
+  /** Where a symbol is used, likewise. */
+  async references(options: toolOptions.SymbolOptions): Promise<tools.Places> {
+    return await (await toolCalls()).places(this.#host, 'references', options);
+  }
+
+  /** The errors in one file. They have no bearing on a verdict. */
+  async diagnostics(options: toolOptions.PathOptions): Promise<tools.Diagnostics> {
+    return await (await toolCalls()).diagnostics(this.#host, options);
+  }
+
+  /** What `verify` would run now, and why. It runs nothing. */
+  async verificationPlan(options: CallOptions = {}): Promise<tools.VerificationPlan> {
+    return await (await toolCalls()).verificationPlan(this.#host, options);
+  }
+
+  /** Numbered lines of a saved output, or of a failure's log. */
+  async evidence(options: toolOptions.EvidenceOptions): Promise<Lookup> {
+    return await (await toolCalls()).evidence(this.#host, options);
+  }
+
+  /** A command's output without its noise, once the whole is saved and no evidence is shown to be lost. */
+  async compact(options: toolOptions.CompactOptions): Promise<tools.Compaction> {
+    return await (await toolCalls()).compact(this.#host, options);
+  }
+
+  /** As `run.tools`, where there is no run: every tool is shown. */
+  async tools(options: toolOptions.ToolsOptions): Promise<tools.ToolSurface> {
+    return await (await toolCalls()).tools(this.#host, options);
+  }
+
+  /** The tools that fit a query. */
+  async findTools(options: toolOptions.FindToolsOptions): Promise<tools.FoundTools> {
+    return await (await toolCalls()).findTools(this.#host, options);
   }
 
   /** Why each test ran or was reused, or which tests depend on a file. It runs nothing. */

@@ -2,6 +2,7 @@ import { fromPromise } from 'xstate';
 import { contextEngineMachine } from '../../machines/context-engine.ts';
 import { contextService } from '../../machines/contracts/context.ts';
 import { governorService } from '../../machines/contracts/governor.ts';
+import type { Send } from '../../machines/contracts/service.ts';
 import { verifierService } from '../../machines/contracts/verifier.ts';
 import type { Layout } from '../../machines/policy/layout.ts';
 import { unlessAborted } from '../shared/abort.ts';
@@ -91,8 +92,15 @@ export const start: StartActor = (settings, send) => {
     remember: ({ task, files, env }) => memory.remember(task, files, env),
   });
 
+  let openTools: Promise<Send> | undefined;
+  const tools = (): Promise<Send> =>
+    (openTools ??= import('./tools/serve-tools.ts').then((module) =>
+      module.serveTools(settings, send, async (signal) => (await full(signal)).view),
+    ));
+
   return {
-    receive,
+    receive: async (message, signal) =>
+      (message.method in contextService.methods ? receive : await tools())(message, signal),
     async stop() {
       chart.stop();
       await finder.close();

@@ -5,13 +5,14 @@ import { Fault } from '../../machines/contracts/fault.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { fitRows, linesOf, sizeOf } from '../../machines/policy/pack/rows.ts';
 import { isWithin } from '../../machines/policy/paths.ts';
+import { holdsPrivateKey } from '../../machines/policy/secret-files.ts';
 import type { Settings } from '../shared/actor.ts';
-import { contain } from '../shared/containment.ts';
 import { digest } from '../shared/digest.ts';
 import { EvidenceStore } from '../shared/evidence-store.ts';
 import { statOf } from '../shared/paths.ts';
 import type { Trace } from '../shared/trace.ts';
 import { settledAtMs, signatureOf } from '../shared/signature.ts';
+import { containedPath, readSource } from './read-source.ts';
 import { readText } from './search/read-text.ts';
 
 const MATCH_CHARS = 500;
@@ -31,13 +32,7 @@ export class Lookups {
 
   read(request: { path: string; start?: number; end?: number; fresh: boolean }): Promise<Lookup> {
     const { start = 1, end = Infinity, fresh } = request;
-    const file = this.#contain(request.path);
-    const text = readText(this.#root, file);
-    if (text === undefined) {
-      const stats = statOf(path.join(this.#root, file));
-      const why = stats ? (stats.isFile() ? 'is binary, too large or unreadable' : 'is not a file') : 'does not exist';
-      throw new Fault('BAD_OPTION', `${file} ${why}.`);
-    }
+    const { path: file, text } = readSource(this.#root, request.path);
     return this.#reusing('read', file, [start, end, digest(text)], fresh, () => {
       const lines = linesOf(text);
       if (start > Math.min(end, lines.length))
@@ -47,7 +42,7 @@ export class Lookups {
   }
 
   grep({ text, folder, fresh }: { text: string; folder: string; fresh: boolean }, paths: string[]): Promise<Lookup> {
-    const within = this.#contain(folder);
+    const within = containedPath(this.#root, folder);
     if (!statOf(path.join(this.#root, within))) throw new Fault('BAD_OPTION', `${within} does not exist.`);
     const files = within === '.' ? paths : paths.filter((file) => isWithin(file, within));
     const state = digest(files.map((file) => `${file} ${this.#versionOf(file)}`).join('\0'));
@@ -55,7 +50,7 @@ export class Lookups {
       const matches: string[] = [];
       for (const file of files) {
         const content = readText(this.#root, file);
-        for (const [index, line] of content?.includes(text) ? linesOf(content).entries() : []) {
+        for (const [index, line] of content?.includes(text) && !holdsPrivateKey(content) ? linesOf(content).entries() : []) {
           if (!line.includes(text)) continue;
           if (matches.length === LIMITS.grepMatches) return [...matches, '(more matches: narrow the search)'];
           matches.push(
@@ -65,12 +60,6 @@ export class Lookups {
       }
       return matches;
     });
-  }
-
-  #contain(target: string): string {
-    const contained = contain(this.#root, target);
-    if ('refusal' in contained) throw new Fault('BAD_OPTION', contained.refusal);
-    return contained.path;
   }
 
   #versionOf(file: string): string {

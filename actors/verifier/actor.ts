@@ -1,3 +1,4 @@
+import type { Send } from '../../machines/contracts/service.ts';
 import { verifierService } from '../../machines/contracts/verifier.ts';
 import { neverBegun } from '../../machines/policy/reasons.ts';
 import type { StartActor } from '../shared/actor.ts';
@@ -67,5 +68,14 @@ export const start: StartActor = (settings, send) => {
     why: (request, { signal }) =>
       inTurn(signal, async () => (await import('./explain.ts')).explain(settings, peers.workspace, request)),
   });
-  return { receive, stop: () => services.close() };
+  let openCode: Promise<Send> | undefined;
+  const code = (): Promise<Send> =>
+    (openCode ??= import('./serve-code.ts').then(({ serveCode }) =>
+      serveCode(settings, peers.workspace, services, inTurn),
+    ));
+  return {
+    receive: async (message, signal) =>
+      (message.method in verifierService.methods ? receive : await code())(message, signal),
+    stop: () => services.close(),
+  };
 };

@@ -154,6 +154,28 @@ export const JournalEntry = z.discriminatedUnion('type', [
     key: z.string(),
     isReused: z.boolean(),
   }),
+  /** The tools that an agent was shown, and what the prefix guard found. */
+  z.object({
+    ...stamp,
+    type: z.literal('surface'),
+    run: z.optional(z.string()),
+    shown: Strings,
+    deferred: z.number(),
+    profile: z.string(),
+    mode: z.string(),
+    budget: z.number(),
+    changed: Strings,
+    isOverBudget: z.boolean(),
+  }),
+  /** An output of `chars` characters was shortened. */
+  z.object({
+    ...stamp,
+    type: z.literal('compaction'),
+    run: z.optional(z.string()),
+    chars: z.number(),
+    savedChars: Figure,
+    savedTokens: Figure,
+  }),
   /** An update, at its end. It had to read `indexed` of the `files`. */
   z.object({ ...stamp, type: z.literal('index'), files: z.number(), indexed: z.number(), durationMs: z.number() }),
 ]);

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { LIMITS } from '../policy/limits.ts';
+import { DRIFT_BUDGETS } from '../policy/tools/bounds.ts';
 import { AdvisorMode, ReasoningMode } from './budget.ts';
 
 /** The advisor's key is no setting: it is read from this variable when a request is made, and from nowhere else. */
@@ -37,10 +38,10 @@ const oneOf = <const Word extends string>(words: readonly Word[]): Kind<Word> =>
   schema: () => z.pipe(word(), z.enum(words)),
 });
 
-const count = (unit: string, most: number): Kind<number> => ({
-  expected: `a whole number of ${unit}, from 1 to ${most}`,
+const count = (unit: string, most: number, least = 1): Kind<number> => ({
+  expected: `a whole number of ${unit}, from ${least} to ${most}`,
   schema: () =>
-    z.pipe(z.union([z.number(), z.pipe(trimmed(), z.transform(Number))]), z.int().check(z.gte(1), z.lte(most))),
+    z.pipe(z.union([z.number(), z.pipe(trimmed(), z.transform(Number))]), z.int().check(z.gte(least), z.lte(most))),
 });
 
 const or = <const Word extends string, Value>(other: Word, { expected, schema }: Kind<Value>): Kind<Value | Word> => ({
@@ -116,6 +117,10 @@ export const SETTINGS = {
   /** The command of a child agent, and one for an agent that cannot write. */
   childAgent: setting('UES_CHILD_AGENT', COMMAND, null),
   childReader: setting('UES_CHILD_READER', COMMAND, null),
+  toolDescriptions: setting('UES_TOOL_DESCRIPTION_PROFILE', oneOf(['full', 'compact', 'minimal', 'auto']), 'full'),
+  outputEconomy: setting('UES_TOOL_OUTPUT_ECONOMY', oneOf(['off', 'auto', 'on']), 'auto'),
+  /** It can only tighten the budget of the prefix guard's mode. */
+  prefixDriftBudget: setting('UES_PREFIX_DRIFT_BUDGET', count('parts', DRIFT_BUDGETS.TOKEN, 0), null),
   observer: setting('UES_PROGRESS_OBSERVER_V2', oneOf(['compact', 'detailed', 'off']), 'compact'),
   /** Whether a resident is used or offered at all. */
   resident: setting('UES_RESIDENT', FLAG, true),

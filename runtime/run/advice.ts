@@ -33,6 +33,8 @@ export interface Occasion {
   allowance: Allowance;
   budget: Budget;
   pack: Pack;
+  /** The agent's own. */
+  question?: string | undefined;
 }
 
 /** One run's dealings with the advisor. Whether there are any is for the run's chart to say. */
@@ -61,7 +63,7 @@ export class RunAdvice {
 
   /** Rejects only when the caller has given up or closed. A lost worker is one more way for the advisor to fail. */
   async consult(
-    { reason, allowance, budget, pack }: Occasion,
+    { reason, allowance, budget, pack, question }: Occasion,
     signal: AbortSignal | undefined,
     tell?: (notice: string) => void,
   ): Promise<Consultation> {
@@ -78,7 +80,7 @@ export class RunAdvice {
       allowance,
       spent,
       deadlineMs,
-      brief: await this.#brief(pack, budget, signal),
+      brief: await this.#brief({ pack, budget, question }, signal),
     };
     const answer = await connect(advisorService, send)
       .consult(request, signal)
@@ -124,11 +126,11 @@ export class RunAdvice {
     this.#host.settings.trace.record({ type: 'consultation', run: this.#session, ...facts });
   }
 
-  async #brief(pack: Pack, budget: Budget, signal: AbortSignal | undefined): Promise<Brief> {
+  async #brief({ pack, budget, question }: Omit<Occasion, 'reason' | 'allowance'>, signal: AbortSignal | undefined): Promise<Brief> {
     const { changed, uncommitted, runtimeFailure } = this.#work.facts;
     const verification = this.#verification;
     return {
-      task: this.#options.task,
+      task: this.#options.task + (question === undefined ? '' : `\n\nThe agent asks: ${question}`),
       files: placesIn(pack),
       changed,
       uncommitted,

@@ -8,8 +8,8 @@ import type { RunCommons } from './commons.ts';
 export interface RunHost {
   settings: Settings;
   send: Send;
-  /** The one road to a verdict. `baseline` is a git tree. */
-  verify(options: VerifyOptions, asking: { run: string; baseline: string | null }): Promise<VerifyResult>;
+  /** The one road to a verdict. `baseline` is a git tree, HEAD's by default. */
+  verify(options: VerifyOptions, asking: { run: string; baseline?: string | null }): Promise<VerifyResult>;
   commons: RunCommons;
   closed: AbortSignal;
   /** For each run with copies on disk. The supervisor calls what is left here as it closes, with a way to send that still works. */

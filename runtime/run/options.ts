@@ -23,6 +23,8 @@ export interface RunOptions extends CallOptions {
   risk?: 'normal' | 'high';
   /** `long-horizon` makes the run DEEP. */
   mode?: 'normal' | 'long-horizon';
+  /** What weakened tests and new failures are judged against: the work tree as the run finds it, or else the last commit. */
+  baseline?: 'start' | 'commit';
   /** Where the task was given: its paths may start there, and a command-line agent does. The root by default. */
   cwd?: string;
 }
@@ -87,6 +89,7 @@ const text = z.string('text');
 const run = {
   ...CALL,
   task: text,
+  baseline: z.optional(z.enum(['start', 'commit'], '"start" or "commit"')),
   cwd: z.optional(z.string('the path of a folder')),
   risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
   mode: z.optional(z.enum(['normal', 'long-horizon'], '"normal" or "long-horizon"')),
@@ -116,7 +119,7 @@ const SHAPES = {
   'advisor.status': { signal },
   'advisor.login': { signal, onNotice: callback },
   'run.context': { signal },
-  'run.consult': { signal },
+  'run.consult': { signal, question: z.optional(text) },
   'run.delegate': {
     signal,
     task: text,

@@ -9,6 +9,7 @@ import type { Pack, Stage } from '../../machines/contracts/context.ts';
 import type { HandOff } from '../../machines/contracts/delegation.ts';
 import { Fault } from '../../machines/contracts/fault.ts';
 import type { Phase, PlanCheck, RunRecord } from '../../machines/contracts/run.ts';
+import type { Compaction, FoundTools, ToolSurface } from '../../machines/contracts/tools.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { mayOverlap } from '../../machines/policy/advisor/decide.ts';
 import { consultationOf } from '../../machines/policy/advisor/outcome.ts';
@@ -29,6 +30,8 @@ import {
   type ReportOptions,
   type RunOptions,
 } from './options.ts';
+import type { CompactOptions, FindToolsOptions, ToolCall, ToolsOptions } from './tool-options.ts';
+import { RunTools } from './tools.ts';
 import { RunWork } from './work.ts';
 
 type Snapshot = SnapshotFrom<typeof runMachine>;
@@ -63,6 +66,7 @@ export class Run implements AsyncDisposable {
   readonly #options: RunOptions;
   readonly #work: RunWork;
   readonly #advice: RunAdvice;
+  readonly #tools: RunTools;
   readonly #history: RunHistory;
   readonly #chart: Actor<typeof runMachine>;
   readonly #host: RunHost;
@@ -83,6 +87,7 @@ export class Run implements AsyncDisposable {
     this.#history = new RunHistory(this.id, host.settings.trace);
     const work = (this.#work = new RunWork(host, options));
     const advice = (this.#advice = new RunAdvice(host, this.id, options, work));
+    this.#tools = new RunTools(host, this.id, options);
     const task = signalsOf(options.task);
     const keepError = (error: unknown): never => {
       this.#error = error;
@@ -99,6 +104,7 @@ export class Run implements AsyncDisposable {
             .catch(keepError);
           this.#history.judged((request.result = result));
           await advice.judged(result, request.options.env);
+          await this.#tools.judged(result.verdict);
           return { verdict: result.verdict, isRepeated: work.facts.judged(result) };
         }),
         examine: fromPromise(() => work.examine(this.#request.options.signal)),
@@ -183,11 +189,11 @@ export class Run implements AsyncDisposable {
    * Asks the advisor, if the policy calls for it now. Give `text` to the agent. In `auto` a failure is a result, within
    * `advisorWaitMs`; in `force` it rejects with the cause.
    */
-  async consult(options: Abortable = {}): Promise<Consultation> {
+  async consult(options: Abortable & { question?: string } = {}): Promise<Consultation> {
     checkRunOptions('run.consult', options);
     return await this.#inTurn(options.signal, async (signal) => {
       await this.changes(signal);
-      return await this.advise(() => this.pack(signal), signal);
+      return await this.advise(() => this.pack(signal), signal, undefined, options.question);
     });
   }
 
@@ -220,6 +226,28 @@ export class Run implements AsyncDisposable {
   async holdWriter(options: Abortable = {}): Promise<AsyncDisposable> {
     checkRunOptions('run.holdWriter', options);
     return await this.#whileOpen(options.signal, (signal) => this.#children.holdWriter(signal));
+  }
+
+  /** The tools to show the agent now, with their descriptions. Ask again after a FAIL, and after `findTools`. */
+  async tools(options: ToolsOptions): Promise<ToolSurface> {
+    this.#closed.signal.throwIfAborted();
+    return await this.#tools.surface(options, this.#chart.getSnapshot().context, this.phase === 'planning');
+  }
+
+  /** The tools that fit a query. From now on `tools` shows them too. */
+  async findTools(options: FindToolsOptions): Promise<FoundTools> {
+    this.#closed.signal.throwIfAborted();
+    return await this.#tools.find(options);
+  }
+
+  /** Tells the learner of descriptions that the agent has called a tool. */
+  toolCalled(call: ToolCall): void {
+    this.#tools.called(call);
+  }
+
+  /** As `supervisor.compact`. The run's secrets are kept out of the saved copy too. */
+  compact(options: CompactOptions): Promise<Compaction> {
+    return this.#tools.compact(options);
   }
 
   /** Evidence that only the host has. The budget has followed it when this returns. */
@@ -282,6 +310,7 @@ export class Run implements AsyncDisposable {
     packOf: () => Pack | Promise<Pack>,
     signal: AbortSignal | undefined,
     tell?: (notice: string) => void,
+    question?: string,
   ): Promise<Consultation> {
     const { failingSubsystems } = this.#advice;
     const { reason, allowance } = adviceFor(this.#chart.getSnapshot().context, failingSubsystems);
@@ -289,7 +318,7 @@ export class Run implements AsyncDisposable {
     const { budget } = this;
     const put = async (): Promise<Consultation> =>
       allowance
-        ? await this.#advice.consult({ reason, allowance, budget, pack: await packOf() }, signal, tell)
+        ? await this.#advice.consult({ reason, allowance, budget, question, pack: await packOf() }, signal, tell)
         : skipped;
     const inquiry: Inquiry = (this.#inquiry = { put });
     this.#chart.send({ type: 'CONSULT', failingSubsystems });

@@ -74,7 +74,7 @@ export class RunWork {
   }
 
   async prove(run: string, options: VerifyOptions): Promise<VerifyResult> {
-    const baseline = await this.baseline(options.signal);
+    const baseline = this.#options.baseline === 'commit' ? undefined : await this.baseline(options.signal);
     return await this.#host.verify({ env: this.#options.env, ...options }, { run, baseline });
   }
 

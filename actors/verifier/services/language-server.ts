@@ -3,7 +3,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { statOf } from '../../shared/paths.ts';
 import { startServerProcess } from '../../shared/server-process.ts';
-import type { Dialect, Problem, SourceText } from './dialect.ts';
+import type { Dialect } from './dialect.ts';
 import { speakLsp } from './lsp.ts';
 import { changesBetween, type SourceScan } from './source-scan.ts';
 import { speakTsserver } from './tsserver.ts';
@@ -13,10 +13,9 @@ import type { ServiceSpec, Session } from './warm-service.ts';
 const INSTALL_RECORDS = ['.package-lock.json', '.modules.yaml', '.yarn-integrity', '.yarn-state.yml'];
 const TSSERVER_FLAGS = ['--disableAutomaticTypingAcquisition', '--suppressDiagnosticEvents', '--canUseWatchEvents'];
 
-export interface LanguageServer extends Session {
+export interface LanguageServer extends Session, Pick<Dialect, 'errorsIn' | 'placesOf'> {
   /** Brings the server up to date with the disk. Call it before asking. */
   catchUp(scan: SourceScan): Promise<void>;
-  errorsIn(source: SourceText): Promise<Problem[]>;
 }
 
 function sessionOver(dialect: Dialect, modulesFolder: string): LanguageServer {
@@ -35,6 +34,7 @@ function sessionOver(dialect: Dialect, modulesFolder: string): LanguageServer {
       if (changes.length > 0) await dialect.tellChanges(changes);
     },
     errorsIn: (source) => dialect.errorsIn(source),
+    placesOf: (relation, source, at) => dialect.placesOf(relation, source, at),
   };
 }
 

@@ -1,16 +1,20 @@
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { createMessageConnection, ResponseError } from 'vscode-jsonrpc/node';
 import * as z from 'zod/mini';
-import type { Dialect } from './dialect.ts';
+import { isTypeScriptSource } from '../../../machines/policy/hints.ts';
+import type { Dialect, SourceText } from './dialect.ts';
 import type { ServerStreams } from '../../shared/server-process.ts';
 
 const ERROR = 1;
 const CHANGE_TYPES = { created: 1, changed: 2, deleted: 3 };
 
+const Range = z.object({ start: z.object({ line: z.number(), character: z.number() }) });
+const Location = z.object({ uri: z.string(), range: Range });
+const Locations = z.nullable(z.union([Location, z.array(Location)]));
 const Report = z.object({
   items: z.array(
     z.object({
-      range: z.object({ start: z.object({ line: z.number(), character: z.number() }) }),
+      range: Range,
       severity: z.optional(z.number()),
       code: z.optional(z.union([z.number(), z.string()])),
       message: z.string(),
@@ -38,6 +42,15 @@ export async function speakLsp({ input, output }: ServerStreams, root: string): 
   });
   await connection.sendNotification('initialized', {});
 
+  async function askAbout({ file, text }: SourceText, method: string, question?: object): Promise<unknown> {
+    const uri = uriOf(file);
+    const languageId = `${isTypeScriptSource(file) ? 'typescript' : 'javascript'}${file.endsWith('x') ? 'react' : ''}`;
+    await connection.sendNotification('textDocument/didOpen', { textDocument: { uri, languageId, version: 1, text } });
+    const answer = await connection.sendRequest(`textDocument/${method}`, { textDocument: { uri }, ...question });
+    await connection.sendNotification('textDocument/didClose', { textDocument: { uri } });
+    return answer;
+  }
+
   return {
     async ping() {
       // The protocol has no ping, but a server must refuse a request that it does not know.
@@ -49,14 +62,16 @@ export async function speakLsp({ input, output }: ServerStreams, root: string): 
       connection.sendNotification('workspace/didChangeWatchedFiles', {
         changes: changes.map(({ file, kind }) => ({ uri: uriOf(file), type: CHANGE_TYPES[kind] })),
       }),
-    async errorsIn({ file, text }) {
-      const uri = uriOf(file);
-      const languageId = file.endsWith('x') ? 'typescriptreact' : 'typescript';
-      await connection.sendNotification('textDocument/didOpen', {
-        textDocument: { uri, languageId, version: 1, text },
-      });
-      const report = await connection.sendRequest('textDocument/diagnostic', { textDocument: { uri } });
-      await connection.sendNotification('textDocument/didClose', { textDocument: { uri } });
+    async placesOf(relation, source, { line, column }) {
+      const question = { position: { line: line - 1, character: column - 1 }, context: { includeDeclaration: true } };
+      const found = Locations.parse(await askAbout(source, relation, question));
+      return [found ?? []]
+        .flat()
+        .filter(({ uri }) => uri.startsWith('file:'))
+        .map(({ uri, range: { start } }) => ({ file: fileURLToPath(uri), line: start.line + 1, column: start.character + 1 }));
+    },
+    async errorsIn(source) {
+      const report = await askAbout(source, 'diagnostic');
       return Report.parse(report)
         .items.filter(({ severity = ERROR }) => severity === ERROR)
         .map(({ range: { start }, code, message }) => ({

@@ -7,9 +7,12 @@ import type { Dialect, SourceText } from './dialect.ts';
 import type { ServerStreams } from '../../shared/server-process.ts';
 
 const Response = z.object({ request_seq: z.number(), success: z.boolean(), body: z.optional(z.unknown()) });
+const Start = z.object({ line: z.number(), offset: z.number() });
+const Spans = z.array(z.object({ file: z.string(), start: Start }));
+const Places = z.union([Spans, z.object({ refs: Spans })]);
 const Diagnostics = z.array(
   z.object({
-    start: z.object({ line: z.number(), offset: z.number() }),
+    start: Start,
     category: z.string(),
     code: z.number(),
     text: z.string(),
@@ -56,6 +59,12 @@ export async function speakTsserver({ input, output }: ServerStreams): Promise<D
         await open({ file, text: await readFile(file, 'utf8') });
         await close(file);
       }
+    },
+    async placesOf(relation, source, { line, column }) {
+      await open(source);
+      const found = Places.parse(await request(relation, { file: source.file, line, offset: column }));
+      await close(source.file);
+      return ('refs' in found ? found.refs : found).map(({ file, start }) => ({ file, line: start.line, column: start.offset }));
     },
     async errorsIn(source) {
       await open(source);

@@ -1,0 +1,41 @@
+import type { Environment } from '../../machines/contracts/processes.ts';
+import type { Send } from '../../machines/contracts/service.ts';
+import { codeService, type VerificationPlan } from '../../machines/contracts/tools.ts';
+import type { Settings } from '../shared/actor.ts';
+import { serve } from '../shared/messaging.ts';
+import { labelOf, type GateLedger } from './gate-ledger.ts';
+import type { Workspace } from './peers.ts';
+import { Project } from './project.ts';
+import { CodeQuestions } from './services/code-questions.ts';
+import type { Services } from './services/services.ts';
+
+type InTurn = <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T>;
+
+async function outlookOf(ledger: GateLedger): Promise<VerificationPlan['gates'][number]> {
+  const { name, command } = ledger.sources.gate;
+  const { units, unproven } = await ledger.check();
+  if (!units) return { name, command, toRun: [{ name, because: ['it has yet to list its checks'] }], reused: 0 };
+  const toRun = [...unproven].map(([unit, differences = []]) => ({
+    name: labelOf(unit),
+    because: ledger.whyUnproven(unit, differences),
+  }));
+  return { name, command, toRun, reused: units.length - unproven.size };
+}
+
+/** What a verification would run now, from stored receipts. */
+async function foresee(settings: Settings, workspace: Workspace, env: Environment): Promise<VerificationPlan> {
+  await workspace.capture();
+  await using _snapshot = { [Symbol.asyncDispose]: () => workspace.release() };
+  const { plan, ledgers } = await new Project(settings, workspace, { env, release: false }).read();
+  return { gates: await Promise.all(ledgers.map(outlookOf)), problems: plan.problems };
+}
+
+/** The verifier's part in the agent's tools. It runs no check. */
+export function serveCode(settings: Settings, workspace: Workspace, services: Services, inTurn: InTurn): Send {
+  const questions = new CodeQuestions(settings, services);
+  return serve(codeService, {
+    navigate: (request, { signal }) => questions.navigate(request, signal),
+    diagnose: (source, { signal }) => questions.diagnose(source, signal),
+    foresee: ({ env }, { signal }) => inTurn(signal, () => foresee(settings, workspace, env)),
+  });
+}

@@ -1,0 +1,48 @@
+import type * as z from 'zod';
+import type { Censor, Run, Supervisor, ToolInfo } from '../../index.ts';
+
+/** What the tools have of the host that offers them. */
+export interface ToolHost {
+  supervisor: Supervisor;
+  /** The run of the task at hand, if there is one. */
+  run(): Run | undefined;
+  /** For a host that sees no prompt: the agent has named its task. The result becomes `run()`. */
+  begin?(task: string, signal: AbortSignal | undefined): Promise<Run>;
+  /** Every tool that the host has, shown or not, with these among them. */
+  tools(): ToolInfo[];
+  /** A search has added to `run.tools`. The agent gets its answer once this has settled. */
+  onHydrated?(): void | Promise<void>;
+  /** The host's own commands for a child agent. They never come from the model. */
+  children?(): { agent?: string[]; reader?: string[] };
+}
+
+export interface CallContext {
+  host: ToolHost;
+  signal: AbortSignal | undefined;
+  /** Takes one line, and redacts it. */
+  tell(line: string): void;
+  censor: Censor;
+}
+
+export interface Answer<Structured> {
+  /** For the model. */
+  text: string;
+  structured: Structured;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
+  name: string;
+  title: string;
+  description: string;
+  /** One flat object: several providers take no union at the top. */
+  input: Input;
+  output: Output;
+  /** It changes no file of the project, and sends nothing out. */
+  isReadOnly: boolean;
+  /** Redacts what it answers. A mistake of the agent's is a `Fault` with the code `BAD_OPTION`. */
+  execute(input: z.output<Input>, context: CallContext): Promise<Answer<z.input<Output>>>;
+}
+
+export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>(tool: Tool<Input, Output>): Tool {
+  return tool;
+}
