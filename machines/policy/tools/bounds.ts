@@ -11,6 +11,7 @@ export const TOOL_BOUNDS = {
   /** Runs and prefixes that the context engine remembers. */
   sessions: 256,
   taskChars: 2000,
+  delegatedTasks: 3,
   /** Of one answer. */
   places: 100,
   placeChars: 300,

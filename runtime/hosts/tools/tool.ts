@@ -1,19 +1,22 @@
 import type * as z from 'zod';
-import type { Censor, Run, Supervisor, ToolInfo } from '../../index.ts';
+import type { Censor, Run, Supervisor, ToolInfo, VerifyOptions, VerifyResult } from '../../index.ts';
 
 /** What the tools have of the host that offers them. */
 export interface ToolHost {
   supervisor: Supervisor;
   /** The run of the task at hand, if there is one. */
   run(): Run | undefined;
+  /** In place of the run's, for a host whose session has a baseline of its own. */
+  verify?(options: VerifyOptions): Promise<VerifyResult>;
   /** For a host that sees no prompt: the agent has named its task. The result becomes `run()`. */
   begin?(task: string, signal: AbortSignal | undefined): Promise<Run>;
   /** Every tool that the host has, shown or not, with these among them. */
   tools(): ToolInfo[];
   /** A search has added to `run.tools`. The agent gets its answer once this has settled. */
   onHydrated?(): void | Promise<void>;
-  /** The host's own commands for a child agent. They never come from the model. */
-  children?(): { agent?: string[]; reader?: string[] };
+  /** The host's own commands for child agents, in place of the user's settings. They are read at each call. */
+  readonly agent?: string[] | undefined;
+  readonly reader?: string[] | undefined;
 }
 
 export interface CallContext {

@@ -45,7 +45,7 @@ export const verifyTool = defineTool({
       if (line !== undefined) tell(line);
     }
     const options = { signal, onProgress, timeoutMs: timeoutSeconds && timeoutSeconds * 1000 };
-    const result = censor.result(await (host.run() ?? host.supervisor).verify(options));
+    const result = censor.result(await (host.verify?.(options) ?? (host.run() ?? host.supervisor).verify(options)));
     const failures = result.failures.slice(0, SHOWN_FAILURES);
     const omittedFailures = result.failures.length - failures.length;
     const { verdict, reasons, notes, durationMs, ran, reused } = result;
