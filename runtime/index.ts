@@ -14,7 +14,17 @@ export type { Presence, ResidentStatus } from '../machines/contracts/resident.ts
 export type { Account, Checkup, Diagnosis, Part, Status, TimeReport, Waste } from '../machines/contracts/review.ts';
 export type { AgentResult, FinishedTurn, Phase, PlanCheck, RunRecord, Turn } from '../machines/contracts/run.ts';
 export type { UserSettings } from '../machines/contracts/settings.ts';
-export type { Compaction, Diagnostics, FoundTools, Places, PrefixReport, Symbols, ToolInfo, ToolSurface, VerificationPlan } from '../machines/contracts/tools.ts';
+export type {
+  Compaction,
+  Diagnostics,
+  FoundTools,
+  Places,
+  PrefixReport,
+  Symbols,
+  ToolInfo,
+  ToolSurface,
+  VerificationPlan,
+} from '../machines/contracts/tools.ts';
 export type {
   Failure,
   Location,
@@ -39,7 +49,15 @@ export type {
   RunOptions,
 } from './run/options.ts';
 export type { Run } from './run/run.ts';
-export type { CompactOptions, EvidenceOptions, FindToolsOptions, PathOptions, SymbolOptions, ToolCall, ToolsOptions } from './run/tool-options.ts';
+export type {
+  CompactOptions,
+  EvidenceOptions,
+  FindToolsOptions,
+  PathOptions,
+  SymbolOptions,
+  ToolCall,
+  ToolsOptions,
+} from './run/tool-options.ts';
 export type { Supervisor } from './supervisor.ts';
 export type { Watch, WatchEvent, WatchOptions } from './watch.ts';
 export { openVisualizer, type Visualizer, type VisualizerOptions } from './visualizer/open-visualizer.ts';

@@ -50,7 +50,9 @@ export class Lookups {
       const matches: string[] = [];
       for (const file of files) {
         const content = readText(this.#root, file);
-        for (const [index, line] of content?.includes(text) && !holdsPrivateKey(content) ? linesOf(content).entries() : []) {
+        for (const [index, line] of content?.includes(text) && !holdsPrivateKey(content)
+          ? linesOf(content).entries()
+          : []) {
           if (!line.includes(text)) continue;
           if (matches.length === LIMITS.grepMatches) return [...matches, '(more matches: narrow the search)'];
           matches.push(

@@ -126,7 +126,10 @@ export class RunAdvice {
     this.#host.settings.trace.record({ type: 'consultation', run: this.#session, ...facts });
   }
 
-  async #brief({ pack, budget, question }: Omit<Occasion, 'reason' | 'allowance'>, signal: AbortSignal | undefined): Promise<Brief> {
+  async #brief(
+    { pack, budget, question }: Omit<Occasion, 'reason' | 'allowance'>,
+    signal: AbortSignal | undefined,
+  ): Promise<Brief> {
     const { changed, uncommitted, runtimeFailure } = this.#work.facts;
     const verification = this.#verification;
     return {

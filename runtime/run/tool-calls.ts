@@ -25,7 +25,11 @@ export function diagnostics(host: RunHost, given: options.PathOptions): Promise<
   return toolEngineOf(host).diagnostics({ path: given.path }, given.signal);
 }
 
-export function places(host: RunHost, relation: contracts.Relation, given: options.SymbolOptions): Promise<contracts.Places> {
+export function places(
+  host: RunHost,
+  relation: contracts.Relation,
+  given: options.SymbolOptions,
+): Promise<contracts.Places> {
   checkToolOptions(relation, given);
   const { signal, ...request } = given;
   return toolEngineOf(host).places({ ...request, relation }, signal);
@@ -57,7 +61,11 @@ export async function compact(
 const plain = (tools: contracts.ToolInfo[]): contracts.ToolInfo[] =>
   tools.map(({ name, description, isCore }) => ({ name, description, isCore }));
 
-export function tools(host: RunHost, given: options.ToolsOptions, standing?: contracts.Standing): Promise<contracts.ToolSurface> {
+export function tools(
+  host: RunHost,
+  given: options.ToolsOptions,
+  standing?: contracts.Standing,
+): Promise<contracts.ToolSurface> {
   checkToolOptions('tools', given);
   const { provider = '', model = '', systemPrompt = '', signal } = given;
   const request = { tools: plain(given.tools), standing, provider, model, systemPrompt: digest(systemPrompt) };

@@ -28,7 +28,11 @@ export class RunTools {
     this.#options = options;
   }
 
-  surface(options: ToolsOptions, known: { budget: Budget; evidence: Evidence }, isPlanning: boolean): Promise<ToolSurface> {
+  surface(
+    options: ToolsOptions,
+    known: { budget: Budget; evidence: Evidence },
+    isPlanning: boolean,
+  ): Promise<ToolSurface> {
     const { scope, isDeclaredHighRisk, runtimeFailures, verifierFailures } = known.evidence;
     const { files: groundedFiles = 0, subsystems = 0, domains = [], isInterface = false } = scope ?? {};
     return calls.tools(this.#host, options, {
@@ -65,6 +69,9 @@ export class RunTools {
     if (verdict === 'UNVERIFIED' || this.#host.settings.user.toolDescriptions !== 'auto') return;
     const sample = { run: this.#id, hasPassed: verdict === 'PASS', ...this.#tally };
     this.#tally = { calls: 0, misuses: 0 };
-    await calls.toolEngineOf(this.#host).learn(sample).catch(() => undefined);
+    await calls
+      .toolEngineOf(this.#host)
+      .learn(sample)
+      .catch(() => undefined);
   }
 }

@@ -26,7 +26,10 @@ function definitionsIn(source: Source, name: string): Position[] {
 
 /** Of `Cart.total()`, `total`. */
 function nameOf(symbol: string): string {
-  const name = symbol.replace(/\(.*/s, '').match(/[\p{L}\p{N}_$]+/gu)?.at(-1);
+  const name = symbol
+    .replace(/\(.*/s, '')
+    .match(/[\p{L}\p{N}_$]+/gu)
+    ?.at(-1);
   if (name === undefined) throw new Fault('BAD_OPTION', `${JSON.stringify(symbol)} is not the name of a symbol.`);
   return name;
 }
@@ -70,7 +73,10 @@ export class Navigation {
   }
 
   async #serve(relation: Relation, anchor: Position, signal: AbortSignal): Promise<Places | undefined> {
-    const found = await this.#verifier.navigate({ ...anchor, ...readSource(this.#root, anchor.path), relation }, signal);
+    const found = await this.#verifier.navigate(
+      { ...anchor, ...readSource(this.#root, anchor.path), relation },
+      signal,
+    );
     return found && found.length > 0 ? this.#answer('language-server', found) : undefined;
   }
 

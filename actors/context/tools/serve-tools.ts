@@ -22,7 +22,8 @@ export function serveTools(settings: Settings, send: Send, indexed: (signal: Abo
       const compaction = await compact(settings, output, env);
       const { isCompacted, savedChars, savedTokens } = compaction;
       if (isCompacted && run !== undefined) surfaces.noteEvidence(run);
-      if (isCompacted) settings.trace.record({ type: 'compaction', run, chars: output.text.length, savedChars, savedTokens });
+      if (isCompacted)
+        settings.trace.record({ type: 'compaction', run, chars: output.text.length, savedChars, savedTokens });
       return compaction;
     },
     evidence: (request) => readEvidence(settings, request),

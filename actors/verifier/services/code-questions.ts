@@ -31,7 +31,11 @@ export class CodeQuestions {
   async navigate(request: Source & Position & { relation: Relation }, signal: AbortSignal): Promise<Position[] | null> {
     const { relation, text, line, column } = request;
     const file = path.join(this.#root, request.path);
-    const found = await this.#ask(file, (server) => server.placesOf(relation, { file, text }, { line, column }), signal);
+    const found = await this.#ask(
+      file,
+      (server) => server.placesOf(relation, { file, text }, { line, column }),
+      signal,
+    );
     return found?.map(({ file: other, ...at }) => ({ path: fromRoot(this.#root, other), ...at })) ?? null;
   }
 
@@ -46,7 +50,8 @@ export class CodeQuestions {
     });
     if (!isScriptFile(file)) return answer('none', []);
     const syntax = (await import('./syntax-errors.ts')).syntaxErrorsIn({ file, text });
-    const typed = syntax.length > 0 ? undefined : await this.#ask(file, (server) => server.errorsIn({ file, text }), signal);
+    const typed =
+      syntax.length > 0 ? undefined : await this.#ask(file, (server) => server.errorsIn({ file, text }), signal);
     return typed ? answer('language-server', typed) : answer('parser', syntax);
   }
 

@@ -68,7 +68,11 @@ export async function speakLsp({ input, output }: ServerStreams, root: string): 
       return [found ?? []]
         .flat()
         .filter(({ uri }) => uri.startsWith('file:'))
-        .map(({ uri, range: { start } }) => ({ file: fileURLToPath(uri), line: start.line + 1, column: start.character + 1 }));
+        .map(({ uri, range: { start } }) => ({
+          file: fileURLToPath(uri),
+          line: start.line + 1,
+          column: start.character + 1,
+        }));
     },
     async errorsIn(source) {
       const report = await askAbout(source, 'diagnostic');

@@ -64,7 +64,11 @@ export async function speakTsserver({ input, output }: ServerStreams): Promise<D
       await open(source);
       const found = Places.parse(await request(relation, { file: source.file, line, offset: column }));
       await close(source.file);
-      return ('refs' in found ? found.refs : found).map(({ file, start }) => ({ file, line: start.line, column: start.offset }));
+      return ('refs' in found ? found.refs : found).map(({ file, start }) => ({
+        file,
+        line: start.line,
+        column: start.offset,
+      }));
     },
     async errorsIn(source) {
       await open(source);

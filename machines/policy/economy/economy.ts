@@ -68,7 +68,8 @@ export function planCompaction(output: Output, mode: Mode): Plan {
     (omission, at) => lines.slice(omissions[at - 1]?.end ?? 0, omission.start - 1).join('') + markFor(omission),
   );
   const body = pieces.join('') + lines.slice(omissions.at(-1)?.end).join('');
-  if (body.length > output.text.length * (1 - ECONOMY[mode].leastSaving)) return { refusal: 'too little would be saved' };
+  if (body.length > output.text.length * (1 - ECONOMY[mode].leastSaving))
+    return { refusal: 'too little would be saved' };
   const loss = lossIn(output.text, body);
   return loss === undefined ? { body, omissions, lines: lines.length } : { refusal: `the proof failed: ${loss}` };
 }
@@ -78,7 +79,11 @@ export function unchanged(text: string, reason: string): Compaction {
 }
 
 /** For a plan whose raw text is safe in `evidence`. */
-export function compacted(raw: string, { body, omissions }: Exclude<Plan, { refusal: string }>, evidence: string): Compaction {
+export function compacted(
+  raw: string,
+  { body, omissions }: Exclude<Plan, { refusal: string }>,
+  evidence: string,
+): Compaction {
   const text = headerFor(evidence) + body;
   const saved = raw.length - text.length;
   if (saved <= 0) return unchanged(raw, 'too little would be saved');

@@ -4,7 +4,8 @@ import { TOOL_BOUNDS } from './bounds.ts';
 
 export const DISPATCHER = 'ues_tool_search';
 
-const CORE = /^(?:read|write|edit|multi_?edit|apply_patch|bash|shell|powershell|(?:read|write|edit)_file|run_shell_command)$/i;
+const CORE =
+  /^(?:read|write|edit|multi_?edit|apply_patch|bash|shell|powershell|(?:read|write|edit)_file|run_shell_command)$/i;
 
 /** The first that matches. "Model" is in none of them: it is a word of databases, of code and of language models alike. */
 const WORDS = {

@@ -10,7 +10,8 @@ const FOREIGN = /[^\P{L}a-z]/iu;
 /** It makes no sense without the sentence before it. */
 const REFERS_BACK = /^(?:It|Its|They|This|That|These|Those|Otherwise|If so|Then|Such)\b/;
 const EXAMPLES = /```[\s\S]*?(?:```|$)|<example>[\s\S]*?(?:<\/example>|$)/gi;
-const ASIDE = /^(?:[-*•] +)?(?:for example|for instance|examples?\b|e\.g\.|tips?\b|hint\b|see also|useful (?:for|when))/i;
+const ASIDE =
+  /^(?:[-*•] +)?(?:for example|for instance|examples?\b|e\.g\.|tips?\b|hint\b|see also|useful (?:for|when))/i;
 const ITEM = /^(?:[-*•]|\d+[.)]) /;
 /** Sentences that a profile keeps besides those that protect. */
 const PLAIN_SENTENCES = { compact: 3, minimal: 1 };
@@ -39,7 +40,8 @@ function shorten(description: string, profile: keyof typeof PLAIN_SENTENCES): st
     const unit = units[at] ?? '';
     if (isKept[at] && REFERS_BACK.test(unit)) isKept[at - 1] = true;
     // An item keeps the line that leads its list.
-    if (isKept[at] && ITEM.test(unit)) isKept[units.findLastIndex((one, index) => index < at && !ITEM.test(one))] = true;
+    if (isKept[at] && ITEM.test(unit))
+      isKept[units.findLastIndex((one, index) => index < at && !ITEM.test(one))] = true;
   }
   return units
     .filter((_, at) => isKept[at])

@@ -20,12 +20,17 @@ const SHORTER = { full: 'compact', compact: 'minimal', minimal: 'minimal' } as c
 /** `vendor/name-4.5-large-20260101` is of the family `name large`. */
 function familyOf(model: string): string {
   const words = model.slice(model.lastIndexOf('/') + 1).toLowerCase();
-  return (words.match(/(?<![a-z\d])[a-z]{2,}/g) ?? []).filter((word) => !['latest', 'preview'].includes(word)).join(' ');
+  return (words.match(/(?<![a-z\d])[a-z]{2,}/g) ?? [])
+    .filter((word) => !['latest', 'preview'].includes(word))
+    .join(' ');
 }
 
 /** What was proven for one surface says nothing of another. */
 export function learnerKey(model: string, { isHighRisk, isPlanning }: Standing, shown: string[]): string {
-  return hash('sha256', JSON.stringify([familyOf(model), isHighRisk, isPlanning, shown.toSorted(), BOUNDS.schemaVersion]));
+  return hash(
+    'sha256',
+    JSON.stringify([familyOf(model), isHighRisk, isPlanning, shown.toSorted(), BOUNDS.schemaVersion]),
+  );
 }
 
 function isHealthy(samples: DescriptionSample[]): boolean {

@@ -57,6 +57,8 @@ export function routeTools(tools: ToolInfo[], standing: Standing, usage: Usage):
 /** Past the bound, those that were found longest ago are deferred again. */
 export function hydrate(hydrated: string[], found: string[]): string[] {
   const all = [...new Set([...hydrated, ...found])];
-  const dropped = all.filter((name) => !found.includes(name)).slice(0, Math.max(0, all.length - TOOL_BOUNDS.hydratedTools));
+  const dropped = all
+    .filter((name) => !found.includes(name))
+    .slice(0, Math.max(0, all.length - TOOL_BOUNDS.hydratedTools));
   return all.filter((name) => !dropped.includes(name));
 }

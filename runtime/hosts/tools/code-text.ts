@@ -7,12 +7,16 @@ import type { Diagnostics, Places, Symbols, VerificationPlan } from '../../index
 const more = (omitted: number): string[] => (omitted > 0 ? [`(${omitted} more)`] : []);
 
 export function ranking(files: Candidate[]): string {
-  const rows = files.map(({ path, ranges: [best], reason }) => `${path}${best ? `:${best.start}-${best.end}` : ''} ${reason}`);
+  const rows = files.map(
+    ({ path, ranges: [best], reason }) => `${path}${best ? `:${best.start}-${best.end}` : ''} ${reason}`,
+  );
   return rows.join('\n') || 'No file fits.';
 }
 
 export function symbols({ path, symbols: all }: Symbols): string {
-  return all.map(({ name, start, end }) => `${start}-${end} ${name}`).join('\n') || `No definition was found in ${path}.`;
+  return (
+    all.map(({ name, start, end }) => `${start}-${end} ${name}`).join('\n') || `No definition was found in ${path}.`
+  );
 }
 
 export function places({ source, places: all, omitted }: Places): string {

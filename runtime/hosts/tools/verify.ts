@@ -52,7 +52,16 @@ export const verifyTool = defineTool({
     const rest = omittedFailures > 0 ? `\n${omittedFailures} more failures are not shown.` : '';
     return {
       text: censor.rendered(renderResult({ ...result, failures }, PLAIN)) + rest,
-      structured: { verdict, reasons, failures, omittedFailures, ran: ran.length, reused: reused.length, notes, durationMs },
+      structured: {
+        verdict,
+        reasons,
+        failures,
+        omittedFailures,
+        ran: ran.length,
+        reused: reused.length,
+        notes,
+        durationMs,
+      },
     };
   },
 });
