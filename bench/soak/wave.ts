@@ -92,7 +92,7 @@ async function verifyUnderFire(
 ): Promise<void> {
   let testStarted = (): void => undefined;
   const running = new Promise<void>((resolve) => (testStarted = resolve));
-  const onProgress = ({ type }: Progress): void => void (type === 'started' && testStarted());
+  const onProgress = ({ type }: Progress): void => (type === 'started' ? testStarted() : undefined);
   const verify = async (agent: Agent, run: Run): Promise<void> => {
     agent.verdict = await scene.tally.verify(agent, () => run.verify({ onProgress }));
   };
