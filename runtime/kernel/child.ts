@@ -105,7 +105,7 @@ export class Child {
 
   async #whenRunning(signal: AbortSignal): Promise<void> {
     this.#waiting++;
-    using _waiting = { [Symbol.dispose]: () => void this.#waiting-- };
+    using _waiting = { [Symbol.dispose]: () => this.#waiting-- };
     this.demand();
     const state = await waitFor(
       this.#chart,
