@@ -3,6 +3,7 @@ import type { Allowance, Fingerprints, Spent } from './contracts/advisor.ts';
 import { messageOf } from './contracts/fault.ts';
 import type { Observation } from './contracts/provider.ts';
 import { effect } from './effect.ts';
+import { POOL } from './policy/advisor/bounds.ts';
 import { afterTurn, evidenceRoom, nextTurn, type EvidenceAmount, type Turn } from './policy/advisor/decide.ts';
 import type { Ending } from './policy/advisor/outcome.ts';
 
@@ -17,6 +18,15 @@ interface ConsultationContext extends ConsultationInput {
   /** What the next message carries. */
   evidence: EvidenceAmount;
   ending: Ending;
+  /** Too much of the deadline has gone for the provider to get a fair wait. */
+  isLate: boolean;
+  wasAskedInTime: boolean;
+}
+
+export interface Release {
+  ending: Ending;
+  /** The deadline was missed, and not through our own work. */
+  blamesProvider: boolean;
 }
 
 const turnOf = ({ allowance, spent, now }: ConsultationContext): Turn => nextTurn(allowance, spent, now);
@@ -46,10 +56,13 @@ export const consultationMachine = setup({
     /** Never rejects. */
     ground: effect<{ wantsEvidence: boolean }>(),
     /** Withdraws the message, and gives back whatever was claimed. Never rejects. */
-    release: effect<void, Ending>(),
+    release: effect<void, Release>(),
   },
   guards: { hasTurn: ({ context }) => 'kind' in turnOf(context) },
-  delays: { deadline: ({ context }) => context.deadlineMs },
+  delays: {
+    deadline: ({ context }) => context.deadlineMs,
+    fairWait: ({ context }) => context.deadlineMs * POOL.fairWaitShare,
+  },
   actions: {
     end: assign((_, ending: Ending) => ({ ending })),
     fail: assign((_, error: unknown) => ({
@@ -76,6 +89,8 @@ export const consultationMachine = setup({
     now: { evidence: '', workspace: '' },
     evidence: { requests: 0, chars: 0 },
     ending: { type: 'cancelled' },
+    isLate: false,
+    wasAskedInTime: false,
   }),
   output: ({ context: { ending, spent } }) => ({ ending, spent }),
   initial: 'working',
@@ -83,7 +98,10 @@ export const consultationMachine = setup({
     working: {
       initial: 'queued',
       on: { CANCEL: end({ type: 'cancelled' }) },
-      after: { deadline: { target: 'releasing', actions: 'noteOverdue' } },
+      after: {
+        fairWait: { actions: assign({ isLate: true }) },
+        deadline: { target: 'releasing', actions: 'noteOverdue' },
+      },
       states: {
         queued: { invoke: { src: 'claim', onDone: 'gathering', onError } },
         gathering: {
@@ -111,6 +129,7 @@ export const consultationMachine = setup({
           },
         },
         exchanging: {
+          entry: assign({ wasAskedInTime: ({ context }) => !context.isLate }),
           invoke: {
             src: 'exchange',
             onDone: [
@@ -135,7 +154,16 @@ export const consultationMachine = setup({
         },
       },
     },
-    releasing: { invoke: { src: 'release', input: ({ context }) => context.ending, onDone: 'settled' } },
+    releasing: {
+      invoke: {
+        src: 'release',
+        input: ({ context: { ending, wasAskedInTime } }) => ({
+          ending,
+          blamesProvider: ending.type === 'overdue' && wasAskedInTime,
+        }),
+        onDone: 'settled',
+      },
+    },
     settled: { type: 'final' },
   },
 });

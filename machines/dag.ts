@@ -7,19 +7,25 @@ export interface DagResult {
   deadlocked: string[];
 }
 
+export interface NodeStart {
+  id: string;
+  /** Another process or an earlier node may have changed what the last check found. */
+  mustCheck: boolean;
+}
+
 type DagEvent = { type: 'SETTLED'; id: string; status: NodeOutcome } | { type: 'CANCEL' };
 
 /** Runs nodes in dependency order, overlapping those whose effects allow it. */
 export const dagMachine = setup({
   types: {
-    context: {} as DagResult,
-    input: {} as { nodes: DagNode[] },
+    context: {} as DagResult & { isCheckStale: boolean },
+    input: {} as { nodes: DagNode[]; isCheckStale: boolean },
     events: {} as DagEvent,
     output: {} as DagResult,
   },
   actions: {
     /** Must lead to exactly one SETTLED for the node. */
-    startNode: (_event, _node: { id: string }) => {},
+    startNode: (_event, _node: NodeStart) => {},
     cancelWaiting: assign({
       nodes: ({ context: { nodes } }) => withStatus(nodes, idsWith(nodes, 'PENDING'), 'CANCELLED'),
     }),
@@ -32,7 +38,7 @@ export const dagMachine = setup({
   },
 }).createMachine({
   id: 'dag',
-  context: ({ input }) => ({ nodes: input.nodes, deadlocked: [] }),
+  context: ({ input }) => ({ ...input, deadlocked: [] }),
   output: ({ context }) => context,
   initial: 'scheduling',
   states: {
@@ -44,10 +50,10 @@ export const dagMachine = setup({
         },
         {
           guard: 'oneCanStart',
-          actions: enqueueActions(({ context: { nodes }, enqueue }) => {
+          actions: enqueueActions(({ context: { nodes, isCheckStale }, enqueue }) => {
             const id = nextToStart(nodes) ?? '';
             enqueue.assign({ nodes: withStatus(nodes, [id], 'RUNNING') });
-            enqueue({ type: 'startNode', params: { id } });
+            enqueue({ type: 'startNode', params: { id, mustCheck: isCheckStale } });
           }),
         },
         { guard: 'someRun', target: 'waiting' },
@@ -60,7 +66,10 @@ export const dagMachine = setup({
         SETTLED: {
           guard: ({ context, event }) => idsWith(context.nodes, 'RUNNING').includes(event.id),
           target: 'scheduling',
-          actions: assign({ nodes: ({ context, event }) => withStatus(context.nodes, [event.id], event.status) }),
+          actions: assign(({ context, event }) => ({
+            nodes: withStatus(context.nodes, [event.id], event.status),
+            isCheckStale: context.isCheckStale || event.status !== 'SKIPPED',
+          })),
         },
         CANCEL: { actions: 'cancelWaiting' },
       },

@@ -7,6 +7,8 @@ import { LIMITS } from './policy/limits.ts';
 export interface Standing {
   generation: number;
   isProven: boolean;
+  /** Nothing is proven by a receipt from before this verification. Only a release has to know. */
+  isFresh?: boolean;
 }
 
 /** Why the chart itself stopped short. Other reasons come from the gates. */
@@ -20,6 +22,7 @@ export interface VerifierOutput {
 
 interface VerifierContext extends VerifierOutput {
   onlyIfUnchanged: boolean;
+  isRelease: boolean;
   timeoutMs: number;
   round: number;
   /** The newest generation that the workspace is known to have reached. */
@@ -42,7 +45,7 @@ type VerifierEvent =
 const chart = setup({
   types: {
     context: {} as VerifierContext,
-    input: {} as { onlyIfUnchanged: boolean; timeoutMs: number },
+    input: {} as Pick<VerifierContext, 'onlyIfUnchanged' | 'isRelease' | 'timeoutMs'>,
     events: {} as VerifierEvent,
     output: {} as VerifierOutput,
   },
@@ -50,9 +53,9 @@ const chart = setup({
     /** Takes a new snapshot, finds the gates, and holds each against its receipts. */
     check: effect<Standing>(),
     /** Waits until no other process is running checks in this work tree. */
-    lock: effect(),
+    lock: effect<{ hasWaited: boolean }>(),
     /** Runs what is unproven. Sends CHECK_FAILED and DOUBT as they happen. `isStuck`: a gate could not pass. */
-    runGates: effect<{ isStuck: boolean }>(),
+    runGates: effect<{ isStuck: boolean }, { isCheckStale: boolean }>(),
     /** Whether TypeScript sources have changed under a typecheck gate's receipt. */
     findEdits: effect<boolean>(),
     /** Whether they all parse. This and `diagnose`, which asks the language server, send HINT. */
@@ -76,9 +79,9 @@ const chart = setup({
   delays: { timeout: ({ context }) => context.timeoutMs },
   actions: {
     stopFor: assign((_, stop: Stop) => ({ stop })),
-    noteStanding: assign(({ context }, { generation, isProven }: Standing) => ({
+    noteStanding: assign(({ context }, { generation, isProven, isFresh }: Standing) => ({
       generation: Math.max(context.generation, generation),
-      provenIn: isProven ? generation : undefined,
+      provenIn: isProven && (isFresh || !context.isRelease) ? generation : undefined,
     })),
     decide: assign((_, verdict: Verdict) => ({ verdict })),
     putFirst: (_event, _gate: string) => {},
@@ -87,6 +90,9 @@ const chart = setup({
 });
 
 const onError = { target: '#verifier.windingDown', actions: { type: 'stopFor', params: 'RUNTIME_FAILURE' } } as const;
+
+const hasWaitedIn = (event: object): boolean =>
+  (event as { output?: { hasWaited?: boolean } }).output?.hasWaited === true;
 
 /** Early hints, beside the gates and abandoned when they end. Nothing in here leads to a verdict. */
 const staticRung = chart.createStateConfig({
@@ -164,6 +170,8 @@ export const verifierMachine = chart.createMachine({
             gates: {
               invoke: {
                 src: 'runGates',
+                // Whoever held the lock may have proven some of what the check found unproven.
+                input: ({ event }) => ({ isCheckStale: hasWaitedIn(event) }),
                 onDone: [
                   { guard: 'hasFailure', target: '#verifier.working.classifying' },
                   { guard: ({ event }) => event.output.isStuck, target: '#verifier.windingDown', actions: 'doubt' },

@@ -3,7 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { allModels } from './models/all.js';
 import { explore, firstViolations } from './models/explore.js';
-import { rewire } from './models/faults.js';
+import { inChart, rewire } from './models/faults.js';
 import { suggestFaults } from './models/mutants.js';
 
 const MODELS = Object.fromEntries((await allModels()).map(({ name, model }) => [name, model]));
@@ -27,6 +27,7 @@ for (const [name, model] of Object.entries(MODELS)) {
 
 const OF_EVERY_MODEL = [
   ['no dead end', 'supervision', rewire('states.stopping.invoke')],
+  ['no dead end', 'proving', inChart('workspace', rewire('states.snapshot.states.stale.on.CAPTURE'))],
   ['no unreachable state', 'request', rewire('states.forgotten', {})],
   ['no error goes unhandled', 'gate', rewire('states.running.invoke.onError')],
   ['attempts stay within the limit', 'request', MODELS.request.faults['attempts stay within the limit']],

@@ -1,15 +1,14 @@
 import type { LRUCache } from 'lru-cache';
 import { fromPromise, toPromise, type Actor } from 'xstate';
-import { consultationMachine } from '../../machines/consultation.ts';
+import { consultationMachine, type Release } from '../../machines/consultation.ts';
 import type { Advice, AdvisorTurn, Consultation, ConsultRequest, Spent } from '../../machines/contracts/advisor.ts';
 import type { contextService } from '../../machines/contracts/context.ts';
 import type { Answer, Observation, Setback } from '../../machines/contracts/provider.ts';
 import type { Client } from '../../machines/contracts/service.ts';
 import { isEmpty, namesIn } from '../../machines/policy/advisor/advice.ts';
-import { POOL } from '../../machines/policy/advisor/bounds.ts';
 import { kindOfTurn, type EvidenceAmount } from '../../machines/policy/advisor/decide.ts';
 import { wantedBy, type Dossier } from '../../machines/policy/advisor/evidence.ts';
-import { consultationOf, outcomeOf, type Ending, type Outcome } from '../../machines/policy/advisor/outcome.ts';
+import { consultationOf, outcomeOf, type Outcome } from '../../machines/policy/advisor/outcome.ts';
 import { isInjection, parseReply, screen } from '../../machines/policy/advisor/reply.ts';
 import { tokensOf } from '../../machines/policy/advisor/rotation.ts';
 import { onAbort } from '../shared/abort.ts';
@@ -48,7 +47,6 @@ export class Consult {
   #writer: Promise<Disposable> | undefined;
   #lease: Promise<HeldLease> | undefined;
   #gathered: { file: CaseFile; key: string } | undefined;
-  #askedAfterMs = Infinity;
   #dossier = NO_EVIDENCE;
   #advice: Advice | undefined;
 
@@ -66,7 +64,6 @@ export class Consult {
         }),
         collect: fromPromise(({ input, signal }) => this.#collect(input, signal)),
         exchange: fromPromise(({ signal }) => {
-          this.#askedAfterMs = performance.now() - this.#startMs;
           const send = (call: AbortSignal): Promise<Observation> =>
             this.#session.send(this.#letter(), office.lane.window.value, call);
           return office.lane.ask(send, allowance.mode !== 'auto', signal);
@@ -163,19 +160,18 @@ export class Consult {
     return { state: 'ready', cause: 'It answered.' };
   }
 
-  async #release(ending: Ending): Promise<void> {
+  async #release({ ending, blamesProvider }: Release): Promise<void> {
     // XState may start this effect before it has stopped the last one.
     await Promise.resolve();
     using writer = await this.#writer?.catch(() => undefined);
     await using _lease = await this.#lease?.catch(() => undefined);
     const { lane, cache, learner } = this.#office;
-    const { session, allowance, brief, deadlineMs } = this.#request;
+    const { session, allowance, brief } = this.#request;
     const advice = this.#advice;
     if (!writer) return;
     // The consent that a question gives ends with it.
     if (allowance.mode === 'question') this.#session.wanted = [];
-    if (ending.type === 'overdue' && this.#askedAfterMs <= deadlineMs * POOL.fairWaitShare)
-      lane.observe(ending.observation);
+    if (blamesProvider && 'observation' in ending) lane.observe(ending.observation);
     if (!advice || isEmpty(advice) || ending.type === 'cached' || ending.type === 'cancelled') return;
     if (!('observation' in ending)) cache.set(this.#case.key, advice);
     if (allowance.mode === 'question') return;

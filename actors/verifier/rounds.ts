@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { toPromise } from 'xstate';
 import type { Gate } from '../../machines/contracts/gate.ts';
-import { dagMachine } from '../../machines/dag.ts';
+import { dagMachine, type NodeStart } from '../../machines/dag.ts';
 import { cleansUp } from '../../machines/policy/build-steps.ts';
 import { idsWith, type DagNode, type NodeOutcome } from '../../machines/policy/dag.ts';
 import { rungOf } from '../../machines/policy/ladder.ts';
@@ -49,8 +49,6 @@ export class Rounds {
   readonly #stop = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   #lock: Disposable | undefined;
-  /** Set once another process or a gate may have changed what the last check found. */
-  #isCheckStale = false;
 
   constructor(
     settings: Settings,
@@ -80,9 +78,10 @@ export class Rounds {
     return work;
   }
 
-  async lock(): Promise<void> {
+  async lock(): Promise<{ hasWaited: boolean }> {
+    let hasWaited = false;
     const onWait = (): void => {
-      this.#isCheckStale = true;
+      hasWaited = true;
       void this.#context.findings.report({
         type: 'note',
         text: 'Another ues is running checks here; waiting to reuse its work',
@@ -91,10 +90,11 @@ export class Rounds {
     await this.track(
       lockTree(this.launcher.settings.root, this.#stop.signal, onWait).then((lock) => (this.#lock = lock)),
     );
+    return { hasWaited };
   }
 
   /** One pass over the DAG. Returns whether some gate could not pass. */
-  async run(statuses: Map<GateLedger, GateStatus>): Promise<boolean> {
+  async run(statuses: Map<GateLedger, GateStatus>, isCheckStale: boolean): Promise<boolean> {
     const { findings, queue, isRelease } = this.#context;
     const { workspace } = this.#peers;
     const ledgers = new Map([...statuses.keys()].map((ledger) => [ledger.sources.gate.name, ledger]));
@@ -104,20 +104,18 @@ export class Rounds {
     // Nothing is recorded in a release, so its outputs are told from edits by a listing from before.
     if (isRelease) await workspace.list();
 
-    const runNode = async (ledger: GateLedger): Promise<NodeOutcome> => {
+    const runNode = async (ledger: GateLedger, mustCheck: boolean): Promise<NodeOutcome> => {
       const isNeeded = clearsTheWay(ledger.sources.gate, statuses);
       if (isNeeded) for (const unit of statuses.get(ledger)?.units ?? []) ledger.revoke(unit);
-      const known = this.#isCheckStale || isNeeded ? undefined : statuses.get(ledger);
+      const known = mustCheck || isNeeded ? undefined : statuses.get(ledger);
       if (known && isProven(known)) return 'SKIPPED';
       if (!known) await workspace.capture();
-      const outcome = await runGate(ledger, context, known);
-      this.#isCheckStale ||= outcome !== 'SKIPPED';
-      return outcome;
+      return await runGate(ledger, context, known);
     };
-    const startNode = (_: unknown, { id }: { id: string }): void => {
+    const startNode = (_: unknown, { id, mustCheck }: NodeStart): void => {
       const ledger = ledgers.get(id);
       if (!ledger) throw new Error(`There is no gate named ${id}.`);
-      const settled = runNode(ledger).catch((error: unknown) => {
+      const settled = runNode(ledger, mustCheck).catch((error: unknown) => {
         errors.push(error);
         return this.#stop.signal.aborted ? ('CANCELLED' as const) : ('FAILED' as const);
       });
@@ -125,10 +123,9 @@ export class Rounds {
     };
     const nodes = nodesOf([...ledgers.values()].map(({ sources }) => sources.gate));
     const { trace } = this.launcher.settings;
-    const dag = createChart(trace, dagMachine.provide({ actions: { startNode } }), { input: { nodes } });
+    const dag = createChart(trace, dagMachine.provide({ actions: { startNode } }), { input: { nodes, isCheckStale } });
     using _cancellation = onAbort(this.#stop.signal, () => dag.send({ type: 'CANCEL' }));
     const result = await toPromise(dag.start());
-    this.#isCheckStale = false;
     if (errors.length > 0) throw errors[0] as Error;
     await queue.drain('all');
 

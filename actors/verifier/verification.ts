@@ -62,9 +62,9 @@ export class Verification {
     this.#peers = { ...peers, workspace: { ...workspace, capture: () => this.#capture(peers) } };
     this.#project = new Project(settings, this.#peers.workspace, request);
     this.#findings = new Findings(request, peers.observer, (event) => this.#chart.send(event));
-    const effect = <T>(work: () => Promise<T>): ReturnType<typeof fromPromise<T, unknown>> =>
-      fromPromise(() =>
-        work().catch((error: unknown) => {
+    const effect = <T, Input = unknown>(work: (input: Input) => Promise<T>): ReturnType<typeof fromPromise<T, Input>> =>
+      fromPromise<T, Input>(({ input }) =>
+        work(input).catch((error: unknown) => {
           this.#error ||= messageOf(error);
           throw error;
         }),
@@ -80,14 +80,14 @@ export class Verification {
         diagnose: fromPromise(({ signal }) => rung.diagnose(signal)),
         check: effect(() => this.#check()),
         lock: effect(async () => (await this.#startRounds()).lock()),
-        runGates: effect(() => this.#runGates()),
+        runGates: effect((input: { isCheckStale: boolean }) => this.#runGates(input)),
         audit: effect(() => this.#audit()),
         classify: effect(() => this.#classify()),
         windDown: effect(() => this.#windDown()),
       },
     });
-    const { onlyIfUnchanged, timeoutMs } = request;
-    const input = { onlyIfUnchanged, timeoutMs: Math.max(0, timeoutMs - waitedMs) };
+    const { onlyIfUnchanged, release: isRelease, timeoutMs } = request;
+    const input = { onlyIfUnchanged, isRelease, timeoutMs: Math.max(0, timeoutMs - waitedMs) };
     this.#chart = createChart(settings.trace, machine, { input, label: request.id });
   }
 
@@ -142,26 +142,27 @@ export class Verification {
     this.#plan = plan;
     for (const problem of plan.problems) this.#findings.doubt(problem);
     const depth = this.#request.onlyIfUnchanged ? 'summary' : 'all';
-    const isFresh = ({ sources }: GateLedger, shape: Shape): boolean =>
+    const runsFresh = ({ sources }: GateLedger, shape: Shape): boolean =>
       this.#request.watched?.runsAll === true || mustBeFresh(sources.gate, shape);
     const checkAll = async (shape: Shape): Promise<Map<GateLedger, GateStatus>> => {
-      for (const ledger of ledgers) ledger.mustBeFresh = isFresh(ledger, shape);
+      for (const ledger of ledgers) ledger.mustBeFresh = runsFresh(ledger, shape);
       return new Map(await Promise.all(ledgers.map(async (ledger) => [ledger, await ledger.check(depth)] as const)));
     };
     this.#statuses = await checkAll(this.#shape ?? (this.#request.release ? 'RELEASE' : 'TINY'));
     const shape = (this.#shape ??= this.#decideShape());
-    if (ledgers.some((ledger) => ledger.mustBeFresh !== isFresh(ledger, shape))) {
+    if (ledgers.some((ledger) => ledger.mustBeFresh !== runsFresh(ledger, shape))) {
       this.#statuses = await checkAll(shape);
     }
     const holdsNow = (status: GateStatus): boolean =>
       isProven(status) && [...status.generations].every((one) => one === generation);
-    return { generation, isProven: [...this.#statuses.values()].every(holdsNow) };
+    const isFresh = this.#request.release && this.#provenNames().every((name) => this.#findings.ran.has(name));
+    return { generation, isProven: [...this.#statuses.values()].every(holdsNow), isFresh };
   }
 
-  async #runGates(): Promise<{ isStuck: boolean }> {
+  async #runGates({ isCheckStale }: { isCheckStale: boolean }): Promise<{ isStuck: boolean }> {
     const rounds = await this.#startRounds();
     await this.#basis?.beforeRuns();
-    return { isStuck: await rounds.run(this.#statuses) };
+    return { isStuck: await rounds.run(this.#statuses, isCheckStale) };
   }
 
   /** Tells the watch what the result rests on. Call it when no check is running any more. */

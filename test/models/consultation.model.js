@@ -44,13 +44,25 @@ export const model = {
     release: [undefined],
   },
   errors: { ground: [], release: [] },
-  memory: { isWriter: false, isSent: false, isCached: false, consultations: 0, followUps: 0, requests: 0, chars: 0 },
+  memory: {
+    isLate: false,
+    hadFairWait: false,
+    isWriter: false,
+    isSent: false,
+    isCached: false,
+    consultations: 0,
+    followUps: 0,
+    requests: 0,
+    chars: 0,
+  },
   remember({ input, event, started, memory }) {
     const isSent = event.type === 'SENT';
     const isFollowUp = input.spent.role === ROLE || memory.consultations > 0;
     return {
       isWriter: event.resolved === 'claim' || (memory.isWriter && !started.includes('release')),
       isSent: isSent || (memory.isSent && !started.includes('exchange')),
+      isLate: memory.isLate || event.elapsed === 'fairWait',
+      hadFairWait: started.includes('exchange') ? !memory.isLate : memory.hadFairWait,
       isCached: memory.isCached || event.output?.isCached === true,
       now: event.output?.now ?? memory.now,
       next: event.resolved === 'collect' ? event.output : memory.next,
@@ -84,12 +96,21 @@ export const model = {
       context.spent.consultations === spent.consultations + memory.consultations &&
       context.spent.followUps === spent.followUps + memory.followUps &&
       context.spent.evidenceChars === spent.evidenceChars + memory.chars,
+    'the provider is blamed for a missed deadline only if it had a fair wait': ({ event, now, started, memory }) =>
+      !started.includes('release') ||
+      running(now, 'release')[1].getSnapshot().input.blamesProvider ===
+        (event.elapsed === 'deadline' && memory.hadFairWait),
     'all waiting is under the deadline': ({ now }) =>
-      now.status === 'done' || now.matches('releasing') || now._nodes.some(({ after }) => after.length > 0),
+      now.status === 'done' ||
+      now.matches('releasing') ||
+      now._nodes.some(({ after }) => after.some(({ delay }) => delay === 'deadline')),
     'every way out gives back the writer and the lease': ({ now, event }) =>
       now.status !== 'done' || event.resolved === 'release',
   },
   faults: {
+    'the provider is blamed for a missed deadline only if it had a fair wait': rewire(
+      'states.working.after.fairWait.actions',
+    ),
     'turns stay within the budget': provide({ guards: { hasTurn: () => true } }),
     'evidence stays within its budgets': rewire('states.working.states.collecting.invoke.input', {
       requests: 4,

@@ -10,7 +10,10 @@ const EDGES = IDS.flatMap((from) => IDS.filter((to) => to !== from).map((to) => 
 
 function graph(effects, edges) {
   const after = (id) => edges.filter(([from]) => from === id).map(([, to]) => to);
-  return { nodes: effects.map((effect, at) => ({ id: IDS[at], effect, after: after(IDS[at]), status: 'PENDING' })) };
+  return {
+    nodes: effects.map((effect, at) => ({ id: IDS[at], effect, after: after(IDS[at]), status: 'PENDING' })),
+    isCheckStale: false,
+  };
 }
 
 const everyPairOfEffects = EFFECTS.flatMap((first) => EFFECTS.map((second) => graph([first, second], [])));
@@ -45,7 +48,7 @@ const startingAll = rewire('states.scheduling.always.1', {
 
 export const model = {
   chart: dagMachine,
-  inputs: [...everyPairOfEffects, ...everyShape, ...unmeetable],
+  inputs: [...everyPairOfEffects, ...everyShape, ...unmeetable, { ...everyShape[0], isCheckStale: true }],
   events: (step) => [
     ...running(step).flatMap(({ id }) => OUTCOMES.map((status) => ({ type: 'SETTLED', id, status }))),
     // A second answer for a node must change nothing.
@@ -78,6 +81,10 @@ export const model = {
       now.status !== 'done' ||
       memory.wasCancelled ||
       input.nodes.every(({ id, after }) => memory[id] || !after.every((one) => hasPassed(memory[one]))),
+    'a node checks again once anything else has run': ({ input, actions, memory }) => {
+      const hasRun = input.isCheckStale || IDS.some((id) => OUTCOMES.includes(memory[id]) && memory[id] !== 'SKIPPED');
+      return actions.every(({ type, params }) => type !== 'startNode' || params.mustCheck === hasRun);
+    },
     'a cycle is reported, and nothing else as one': ({ input, now, memory }) => {
       if (now.status !== 'done') return true;
       const stuck = neverReady(input.nodes);
@@ -87,6 +94,7 @@ export const model = {
     },
   },
   faults: {
+    'a node checks again once anything else has run': rewire('states.waiting.exit', assign({ isCheckStale: true })),
     'a source write overlaps nothing': startingAll,
     'a process mutation overlaps only readers': startingAll,
     'a node starts only after all that it needs have passed': startingAll,

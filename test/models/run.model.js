@@ -17,14 +17,14 @@ const scope = (facts) => ({
   repositoryFiles: 10,
   ...facts,
 });
-const [UNGROUNDED, BOUNDED, WIDE, SENSITIVE] = [
+export const [UNGROUNDED, BOUNDED, WIDE, SENSITIVE] = [
   { files: 0, subsystems: 0 },
   {},
   { files: 5, subsystems: 3, changedCode: 5, changedFiles: 5 },
   { domains: ['payment'] },
 ].map(scope);
 
-const evidence = (task, facts) => ({
+export const evidence = (task, facts) => ({
   task: signalsOf(task),
   isDeclaredHighRisk: false,
   isLongHorizon: false,

@@ -6,8 +6,13 @@ import { provide, rewire } from './faults.js';
 const GENERATIONS = [1, 2];
 const NOTHING = [undefined];
 const EFFECTS = {
-  check: GENERATIONS.flatMap((generation) => [true, false].map((isProven) => ({ generation, isProven }))),
-  lock: NOTHING,
+  check: GENERATIONS.flatMap((generation) =>
+    [{ isProven: true }, { isProven: true, isFresh: true }, { isProven: false }].map((standing) => ({
+      generation,
+      ...standing,
+    })),
+  ),
+  lock: [{ hasWaited: false }, { hasWaited: true }],
   runGates: [{ isStuck: false }, { isStuck: true }],
   audit: [{ isDeferred: false }, { isDeferred: true }],
   classify: NOTHING,
@@ -17,6 +22,10 @@ const STATIC_RUNG = { findEdits: [true, false], parse: [true, false], diagnose: 
 
 const verdictOf = ({ now }) => now.output?.verdict;
 const isRunning = ({ children }, name) => Object.values(children).some((child) => child?.src === name);
+const inputOf = ({ children }, name) =>
+  Object.values(children)
+    .find((child) => child?.src === name)
+    .getSnapshot().input;
 const passes = (step) => verdictOf(step) === 'PASS';
 
 function castsDoubt({ type, elapsed, rejected, output }) {
@@ -25,7 +34,7 @@ function castsDoubt({ type, elapsed, rejected, output }) {
 
 export const model = {
   chart: verifierMachine,
-  inputs: [true, false].map((onlyIfUnchanged) => ({ onlyIfUnchanged, timeoutMs: 1 })),
+  inputs: [{ onlyIfUnchanged: true }, {}, { isRelease: true }].map((kind) => ({ ...kind, timeoutMs: 1 })),
   events: () => [
     ...GENERATIONS.map((generation) => ({ type: 'GENERATION', generation })),
     ...['CHECK_FAILED', 'DOUBT', 'CANCEL'].map((type) => ({ type })),
@@ -33,10 +42,11 @@ export const model = {
   ],
   effects: { ...EFFECTS, ...STATIC_RUNG },
   memory: { newest: 0, proof: null, isAudited: false, hasFailed: false, isInDoubt: false, isLocked: false, rounds: 0 },
-  remember({ event, started, memory }) {
+  remember({ input, event, started, memory }) {
     const standing = event.resolved === 'check' ? event.output : undefined;
     const runs = started.includes('runGates');
-    const proof = standing ? (standing.isProven ? standing.generation : null) : memory.proof;
+    const isProof = standing?.isProven && (standing.isFresh || !input.isRelease);
+    const proof = standing ? (isProof ? standing.generation : null) : memory.proof;
     return {
       newest: Math.max(memory.newest, (standing ?? event).generation ?? 0),
       proof: runs ? null : proof,
@@ -50,6 +60,10 @@ export const model = {
   properties: {
     'PASS needs a proof for the current generation': (step) =>
       !passes(step) || step.memory.proof === step.memory.newest,
+    'a release takes no stored receipt for a proof': ({ input, event, started }) =>
+      !input.isRelease || !started.includes('audit') || event.output.isFresh === true,
+    'the gates look again after a wait for the lock, and only then': ({ event, now, started }) =>
+      !started.includes('runGates') || inputOf(now, 'runGates').isCheckStale === (event.output.hasWaited === true),
     'PASS never follows a failure': (step) => !passes(step) || !step.memory.hasFailed,
     'PASS never follows a doubt or a stop': (step) => !passes(step) || !step.memory.isInDoubt,
     'PASS follows an audit': (step) => !passes(step) || step.memory.isAudited,
@@ -78,6 +92,11 @@ export const model = {
     'rounds stay within the limit': ({ memory }) => memory.rounds <= LIMITS.rounds,
   },
   faults: {
+    'a release takes no stored receipt for a proof': rewire('states.working.entry', assign({ isRelease: false })),
+    'the gates look again after a wait for the lock, and only then': rewire(
+      'states.working.states.testing.states.gates.invoke.input',
+      { isCheckStale: false },
+    ),
     'PASS needs a proof for the current generation': provide({
       guards: { isProven: ({ context }) => context.provenIn !== undefined },
     }),

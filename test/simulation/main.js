@@ -41,7 +41,10 @@ for (let seed = first; seed < first + count; seed++) {
   for (const { property, detail } of violations) console.log(`  Violated: ${property}\n    ${detail}`);
 }
 
-const listed = (sums) => Object.entries(sums).map(([name, times]) => `${times} ${name}`).join(', ') || 'none';
+const listed = (sums) =>
+  Object.entries(sums)
+    .map(([name, times]) => `${times} ${name}`)
+    .join(', ') || 'none';
 console.log(`${count - failed} of ${count} seeds held, over ${events} events`);
 console.log(`Verdicts: ${listed(totals.verdicts)}\nFaults: ${listed(totals.injected)}`);
 process.exitCode = failed > 0 ? 1 : 0;

@@ -116,7 +116,11 @@ export class Project {
     }
     const env = { ...world.env, GIT_AUTHOR_DATE: '2024-12-01T00:00Z', GIT_COMMITTER_DATE: '2024-12-01T00:00Z' };
     const identity = ['-c', 'user.name=Sample', '-c', 'user.email=sample@example.com', '-c', 'maintenance.auto=false'];
-    for (const args of [['init', '--template='], ['add', '-A'], [...identity, 'commit', '-m', 'Begin']]) {
+    for (const args of [
+      ['init', '--template='],
+      ['add', '-A'],
+      [...identity, 'commit', '-m', 'Begin'],
+    ]) {
       execFileSync('git', args, { cwd: this.root, env, stdio: 'ignore' });
     }
   }
@@ -153,9 +157,14 @@ export class Project {
     if (text !== undefined && isAtomic) files.renameSync(draft, target);
     this.#files[file] = text;
     const tests = Object.entries(this.#files).filter(([name, source]) => name.startsWith('test/') && source);
-    const needed = [...tests.flatMap(([, source]) => filesNamedBy(source)), ...(this.#gates.includes('lint') ? [STYLE] : [])];
+    const needed = [
+      ...tests.flatMap(([, source]) => filesNamedBy(source)),
+      ...(this.#gates.includes('lint') ? [STYLE] : []),
+    ];
     this.history.push(needed.every((name) => isGood(this.#files[name === BUILT ? C : name])));
     const content = file === EXTRA && text ? filesNamedBy(text).join() : text;
-    this.#world.scheduler.note(`EDIT ${file}: ${content ?? 'deleted'}; the tree is ${this.history.at(-1) ? 'good' : 'bad'}`);
+    this.#world.scheduler.note(
+      `EDIT ${file}: ${content ?? 'deleted'}; the tree is ${this.history.at(-1) ? 'good' : 'bad'}`,
+    );
   }
 }

@@ -64,7 +64,17 @@ export class User {
     const question = this.#dice.pick(TASKS);
     const ask = () => this.#call('advisor.ask', (options) => supervisor.advisor.ask({ question, ...options }));
     const search = () => this.#call('search', (options) => supervisor.search({ query: question, ...options }));
-    return [verify, verify, verify, verify, task, task, ask, search, () => checkers.call('why', () => supervisor.why())];
+    return [
+      verify,
+      verify,
+      verify,
+      verify,
+      task,
+      task,
+      ask,
+      search,
+      () => checkers.call('why', () => supervisor.why()),
+    ];
   }
 
   async #task() {
@@ -89,7 +99,11 @@ export class User {
     const dice = this.#dice;
     const limit = dice.chance(0.15) && { timeoutMs: Math.round(dice.spread(10, 5000)) };
     const options = { release: dice.chance(0.15), ...limit, signal: this.#signal() };
-    return this.#checkers.verdict(options.release ? `${name} release` : name, (given) => verifier.verify(given), options);
+    return this.#checkers.verdict(
+      options.release ? `${name} release` : name,
+      (given) => verifier.verify(given),
+      options,
+    );
   }
 
   #call(name, make) {
@@ -100,7 +114,8 @@ export class User {
   #signal() {
     const controller = new AbortController();
     const abort = () => controller.abort(new Error('The caller gave up.'));
-    if (this.#dice.chance(0.15)) this.#world.scheduler.after(this.host, this.#dice.spread(1, 3000), 'ABORT', abort).unref();
+    if (this.#dice.chance(0.15))
+      this.#world.scheduler.after(this.host, this.#dice.spread(1, 3000), 'ABORT', abort).unref();
     return controller.signal;
   }
 
@@ -108,7 +123,9 @@ export class User {
     const { scheduler } = this.#world;
     const done = this.#checkers.question(this.host, signal);
     const reply = this.#dice.pick([ADVICE, ADVICE, ADVICE, { ...ADVICE, ...REQUEST }, 'nonsense', undefined]);
-    await new Promise((resolve) => scheduler.after(this.host, this.#dice.spread(10, 40_000), 'advice', resolve).unref());
+    await new Promise((resolve) =>
+      scheduler.after(this.host, this.#dice.spread(10, 40_000), 'advice', resolve).unref(),
+    );
     done();
     if (!reply) throw new Error('The advisor is down.');
     return JSON.stringify(reply);
