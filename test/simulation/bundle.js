@@ -6,12 +6,9 @@ import { build } from 'esbuild';
 
 export const PROJECT = path.resolve(import.meta.dirname, '../..');
 
-const AMBIENT = ['setTimeout', 'setInterval', 'setImmediate', 'Date', 'performance', 'AbortSignal', 'Math'];
-const PARAMETERS = [
-  ...AMBIENT,
-  ...['clearTimeout', 'clearInterval', 'clearImmediate', 'process', 'fetch', 'globalThis', 'global'],
-  ...['require', 'module', '__dirname', '__filename'],
-];
+const TIMERS = ['Timeout', 'Interval', 'Immediate'].flatMap((kind) => [`set${kind}`, `clear${kind}`]);
+const GLOBALS = ['Date', 'performance', 'AbortSignal', 'Math', 'process', 'fetch', 'globalThis', 'global'];
+const PARAMETERS = [...TIMERS, ...GLOBALS, 'require', 'module', '__dirname', '__filename'];
 
 const ENTRIES = `
   export const host = () => import('./runtime/index.ts');

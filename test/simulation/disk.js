@@ -73,7 +73,7 @@ export class Disk {
       module.promises[name] = later;
       module[name] = (...given) => {
         const done = given.pop();
-        later(...given).then((value) => done(null, value), done);
+        void later(...given).then((value) => done(null, value), done);
       };
     }
     delete module.promises.open;

@@ -4,7 +4,9 @@ const abortError = (signal) => Object.assign(new Error('Aborted', { cause: signa
 
 /** A strand's view of time: the globals, and `node:timers/promises`. */
 export function timeFor(scheduler, strand) {
-  const cancel = (timer) => void (timer && (timer.isCancelled = true));
+  function cancel(timer) {
+    if (timer) timer.isCancelled = true;
+  }
   const setTimeout = (run, delayMs, ...values) =>
     scheduler.after(strand, delayMs >= 1 && delayMs < 2 ** 31 ? delayMs : 1, 'timer', () => run(...values));
   const setImmediate = (run, ...values) => scheduler.after(strand, 0, 'immediate', () => run(...values));
