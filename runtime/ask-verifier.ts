@@ -7,7 +7,9 @@ import { checkAcceptance, checkOptions, definedVariables, type VerifyOptions } f
 import type { Switchboard } from './switchboard.ts';
 
 /** What the runtime itself adds to a caller's options. */
-export interface Asking extends Partial<Pick<VerifyRequest, 'watched' | 'onlyIfUnchanged' | 'isProbe' | 'baseline'>> {
+export interface Asking extends Partial<
+  Pick<VerifyRequest, 'watched' | 'onlyIfUnchanged' | 'isProbe' | 'baseline' | 'inBackground'>
+> {
   /** The run that asks. */
   run?: string;
   /** When the time limit began, by `performance.now()`. */

@@ -13,6 +13,7 @@ export type { ChatMessage, HostAdvisor, HostReply, ProviderState, TokenUsage } f
 export type { Presence, ResidentStatus } from '../machines/contracts/resident.ts';
 export type { Account, Checkup, Diagnosis, Part, Status, TimeReport, Waste } from '../machines/contracts/review.ts';
 export type { AgentResult, FinishedTurn, Phase, PlanCheck, RunRecord, Turn } from '../machines/contracts/run.ts';
+export type { GateOutcome, SessionAnswer, SessionEvent, ToolCall } from '../machines/contracts/session.ts';
 export type { UserSettings } from '../machines/contracts/settings.ts';
 export type {
   Compaction,
@@ -55,9 +56,12 @@ export type {
   FindToolsOptions,
   PathOptions,
   SymbolOptions,
-  ToolCall,
+  ToolCall as ToolUse,
   ToolsOptions,
 } from './run/tool-options.ts';
+export { isDisabled } from './session/checkout.ts';
+export type { PromptOptions, SessionOptions, StopOptions, ToolOptions } from './session/options.ts';
+export type { Session, StopAnswer } from './session/session.ts';
 export type { Supervisor } from './supervisor.ts';
 export type { Watch, WatchEvent, WatchOptions } from './watch.ts';
 export { openVisualizer, type Visualizer, type VisualizerOptions } from './visualizer/open-visualizer.ts';

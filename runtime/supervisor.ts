@@ -17,10 +17,13 @@ import { persistent } from './request.ts';
 import type { Offer } from './resident/offer.ts';
 import type { ReviewHost } from './review/host.ts';
 import { RunCommons } from './run/commons.ts';
-import type { RunHost } from './run/host.ts';
 import type { Abortable, AgentOptions, GrepOptions, ReadOptions, RunOptions } from './run/options.ts';
 import type { Run } from './run/run.ts';
 import type * as toolOptions from './run/tool-options.ts';
+import type { Background } from './session/background.ts';
+import type { SessionHost } from './session/host.ts';
+import type { SessionOptions } from './session/options.ts';
+import type { Session } from './session/session.ts';
 import type { Switchboard } from './switchboard.ts';
 import type { Watch, WatchOptions } from './watch.ts';
 
@@ -44,7 +47,8 @@ export class Supervisor implements AsyncDisposable {
   readonly journal: string;
   readonly #state: StateFolder;
   readonly #board: Switchboard;
-  readonly #host: RunHost;
+  readonly #host: SessionHost;
+  #background: Promise<Background> | undefined;
   #offer: Offer | undefined;
   #watch: Watch | undefined;
   #closing: Promise<void> | undefined;
@@ -65,6 +69,8 @@ export class Supervisor implements AsyncDisposable {
       releases,
       commons,
       verify: (options, asking) => this.prove(options, asking),
+      isWatched: () => this.#watch !== undefined,
+      canRemember: !(state.isStandIn && settings.isOneShot),
     };
   }
 
@@ -89,6 +95,18 @@ export class Supervisor implements AsyncDisposable {
   /** Begins a task. It settles once discovery has grounded the scope and the budget is decided. */
   async startRun(options: RunOptions): Promise<Run> {
     return await (await calls()).startRun(this.#host, options);
+  }
+
+  /** One conversation in a host: its prompts, the guards of its tools, and its stop gate. */
+  async openSession(options: SessionOptions): Promise<Session> {
+    return await this.sessionOver(this.#host, options);
+  }
+
+  /** For a host that tells of no edits: watches the files, and proves each edit until the abort or the supervisor's end. */
+  async proveInBackground(options: CallOptions = {}): Promise<void> {
+    (await import('./session/options.ts')).checkSessionOptions('proveInBackground', options);
+    if (!this.#host.settings.user.backgroundProof) return;
+    (await this.#openBackground()).followFiles(options.env ?? process.env, options.signal).catch(() => undefined);
   }
 
   /** The whole loop around a command-line agent: brief it, verify, and on FAIL escalate and try again. */
@@ -221,6 +239,17 @@ export class Supervisor implements AsyncDisposable {
     const result = await this.ask(options, asking);
     if (!result) throw new Error('The verifier deferred a request that allowed it to run.');
     return result;
+  }
+
+  /** @internal `host` may hold the settings of a resident's caller. */
+  async sessionOver(host: SessionHost, options: SessionOptions): Promise<Session> {
+    const [module, background] = await Promise.all([import('./session/session.ts'), this.#openBackground()]);
+    return new module.Session(host, background, options);
+  }
+
+  #openBackground(): Promise<Background> {
+    this.#board.closed.throwIfAborted();
+    return (this.#background ??= import('./session/background.ts').then((module) => new module.Background(this.#host)));
   }
 
   get #reviewHost(): ReviewHost {

@@ -46,6 +46,9 @@ export function tidyStateFolder(stateFolder: string): void {
     namesIn(path.join(stateFolder, 'uncommitted'))
       .filter((folder) => ageMs(folder) > LIMITS.uncommittedKeptMs)
       .forEach(remove);
+    namesIn(path.join(stateFolder, 'sessions'))
+      .filter((file) => ageMs(file) > LIMITS.sessionKeptMs)
+      .forEach(remove);
     const marker = path.join(stateFolder, 'size-checked');
     if (ageMs(marker) < SIZE_CHECK_INTERVAL_MS) return;
     writeFileSync(marker, '');

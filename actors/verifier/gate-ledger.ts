@@ -4,6 +4,7 @@ import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Inputs, Receipt, TestTally, Unit, UnitHistory } from '../../machines/contracts/receipt.ts';
 import { sumTallies } from '../../machines/policy/audit.ts';
 import { cleansUp } from '../../machines/policy/build-steps.ts';
+import { unitWaits } from '../../machines/policy/session/background.ts';
 import { withCommandWords, withoutCommandWords } from '../../machines/policy/stored-commands.ts';
 import { describeDifference, withoutPresence, type Difference } from '../../machines/policy/validity.ts';
 import { digest } from '../shared/digest.ts';
@@ -64,6 +65,10 @@ export class GateLedger {
   readonly cwd: string;
   /** While set, only what ran in this verification counts. */
   mustBeFresh = false;
+  /** In the background: the units that are passed over, as if they were proven. */
+  leavesOut: 'none' | 'outreaching' | 'all' = 'none';
+  /** Whether the latest check passed over one that has yet to run. */
+  hasLeftOut = false;
   latestStatus: GateStatus | undefined;
   readonly #identity: string;
   readonly #names: { listing: string; summary: string };
@@ -89,7 +94,17 @@ export class GateLedger {
 
   /** `summary` looks no further than that one receipt. */
   async check(depth: 'summary' | 'all' = 'all'): Promise<GateStatus> {
-    return (this.latestStatus = await this.#status(depth));
+    const status = await this.#status(depth);
+    return (this.latestStatus = this.leavesOut === 'none' ? status : this.#forBackground(status));
+  }
+
+  #forBackground(status: GateStatus): GateStatus {
+    const isAll = this.leavesOut === 'all';
+    const waits = (unit: Unit): boolean =>
+      isAll || unit.followUp === 'coverage' || unitWaits(unit, this.historyOf(unit));
+    const unproven = new Map([...status.unproven].filter(([unit]) => !waits(unit)));
+    this.hasLeftOut = isAll ? !isProven(status) : unproven.size < status.unproven.size;
+    return { ...status, unproven, units: status.units ?? (isAll ? [] : undefined) };
   }
 
   async #status(depth: 'summary' | 'all'): Promise<GateStatus> {

@@ -5,7 +5,9 @@ import { sumTallies } from '../../machines/policy/audit.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { looksLikeAClash } from '../../machines/policy/ladder.ts';
 import type { Finder } from '../../machines/policy/redaction/redact.ts';
+import { reachesOut } from '../../machines/policy/session/background.ts';
 import { listOf } from '../../machines/policy/wording.ts';
+import { toPosix } from '../shared/paths.ts';
 import { Evidence } from './evidence.ts';
 import type { Findings } from './findings.ts';
 import { labelOf, namesOf, type GateLedger } from './gate-ledger.ts';
@@ -60,11 +62,16 @@ export class Judge {
     else void this.#findings.report({ type: 'finished', name: labelOf(unit), outcome, durationMs });
     if (!hadPassed) this.#options.log.ran(unit, outcome, durationMs);
     this.#queue.writes.add(result.footprint);
+    const history = this.#ledger.historyOf(unit);
+    // A run that ended early, or was not recorded, may not have shown it.
+    const hasShownAll = outcome === 'passed' && this.#options.wasRecorded;
+    if (reachesOut(result.footprint, toPosix(this.#ledger.sources.root))) history.reachesOut = true;
+    else if (hasShownAll) delete history.reachesOut;
     if (cancelledFor) {
       this.#discard(unit, cancelledFor);
     } else if (outcome === 'passed') {
       this.#passed.add(unit.id);
-      this.#ledger.historyOf(unit).durationMs = Math.round(durationMs);
+      history.durationMs = Math.round(durationMs);
       this.#queue.add(this.#sealRequest(result, unit.files.length > 0 ? 'test' : 'command'), (sealed) =>
         this.#pass(result, sealed),
       );

@@ -7,6 +7,7 @@ import type { VerifyRequest } from '../../machines/contracts/verifier.ts';
 import { withoutTests } from '../../machines/policy/audit.ts';
 import { mustBeFresh, shapeOf } from '../../machines/policy/ladder.ts';
 import { reasonsFor } from '../../machines/policy/reasons.ts';
+import { gatesBehind, whyGateWaits } from '../../machines/policy/session/background.ts';
 import { verifierMachine, type Standing } from '../../machines/verifier.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
@@ -146,6 +147,7 @@ export class Verification {
       this.#request.watched?.runsAll === true || mustBeFresh(sources.gate, shape);
     const checkAll = async (shape: Shape): Promise<Map<GateLedger, GateStatus>> => {
       for (const ledger of ledgers) ledger.mustBeFresh = runsFresh(ledger, shape);
+      if (this.#request.inBackground) await this.#leaveOut(ledgers);
       return new Map(await Promise.all(ledgers.map(async (ledger) => [ledger, await ledger.check(depth)] as const)));
     };
     this.#statuses = await checkAll(this.#shape ?? (this.#request.release ? 'RELEASE' : 'TINY'));
@@ -157,6 +159,20 @@ export class Verification {
       isProven(status) && [...status.generations].every((one) => one === generation);
     const isFresh = this.#request.release && this.#provenNames().every((name) => this.#findings.ran.has(name));
     return { generation, isProven: [...this.#statuses.values()].every(holdsNow), isFresh };
+  }
+
+  /** What writes files or uses a service waits for a verification that someone has asked for, and so does all that needs it. */
+  async #leaveOut(ledgers: GateLedger[]): Promise<void> {
+    this.#findings.doubt({ code: 'INCOMPLETE_RUN', message: 'Background proof gives no verdict.' });
+    for (const ledger of ledgers) ledger.leavesOut = whyGateWaits(ledger.sources.gate) ? 'all' : 'outreaching';
+    const gates = ledgers.map(({ sources }) => sources.gate);
+    const needed = ledgers.filter(({ sources }) => gates.some(({ after }) => after.includes(sources.gate.name)));
+    await Promise.all(needed.map((ledger) => ledger.check()));
+    const behind = gatesBehind(
+      gates,
+      needed.flatMap(({ hasLeftOut, sources }) => (hasLeftOut ? sources.gate.name : [])),
+    );
+    for (const ledger of ledgers) if (behind.has(ledger.sources.gate.name)) ledger.leavesOut = 'all';
   }
 
   async #runGates({ isCheckStale }: { isCheckStale: boolean }): Promise<{ isStuck: boolean }> {
@@ -224,6 +240,10 @@ export class Verification {
     this.#basis?.beforeAudit();
     const proven = [...this.#statuses].map(([{ sources }, { tests }]) => ({ gate: sources.gate, tests }));
     for (const reason of withoutTests(proven, this.#plan?.isDeclared ?? false)) this.#findings.doubt(reason);
+    return await this.#auditWeakening();
+  }
+
+  async #auditWeakening(): Promise<{ isDeferred: boolean }> {
     const baseline = await this.#baseline();
     if (!baseline && this.#settings.gitTop) {
       this.#findings.notes.add('There is no commit yet, so weakened tests cannot be detected. Commit the project.');
@@ -246,6 +266,9 @@ export class Verification {
     if (!baseline || signal.aborted || (this.#basis && this.#basis.currency !== 'settled')) return;
     using _outdating = this.#basis?.onOutdated(() => this.#chart.send({ type: 'CANCEL' }));
     await rounds.track(classify(baseline, [...this.#statuses.keys()], this.#findings.failures, signal));
+    // In a task, a failure that was there before must not hide the tests that were dropped since.
+    const isNothingNew = this.#findings.failures.every(({ status }) => status !== 'new');
+    if (this.#request.baseline !== undefined && isNothingNew) await this.#auditWeakening();
   }
 
   async #windDown(): Promise<void> {

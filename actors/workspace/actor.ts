@@ -12,7 +12,7 @@ import { digest } from '../shared/digest.ts';
 import { git, splitNul } from '../shared/git.ts';
 import { connect, serve } from '../shared/messaging.ts';
 import { statOf } from '../shared/paths.ts';
-import { treeOfHead } from './baseline-head.ts';
+import { treeOfHead } from '../shared/head-tree.ts';
 import type { Baselines } from './baseline.ts';
 import type { CodeIndex, Content } from './code-index.ts';
 import { FileHashes } from './file-hashes.ts';
@@ -158,6 +158,7 @@ export const start: StartActor = (settings, send) => {
     headTree: () => treeOfHead(root),
     pin: async ({ name, isCopied }, { signal }) => (await pins()).take(name, isCopied, signal),
     pinnedTree: async (pin) => (await pins()).tree(pin),
+    freeze: async (_, { signal }) => (await pins()).freeze(signal),
     changesSince: async (pin, { signal }) => (await pins()).changes(pin, signal),
     unpin: async (pin) => (await pins()).release(pin),
     baselineChanges: async ({ tree }) => (await baselines()).changes(tree, await current()),

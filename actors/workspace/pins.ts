@@ -1,18 +1,20 @@
+import { randomUUID } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { glob } from 'tinyglobby';
 import type { Overwritten, Pin, PinnedFile } from '../../machines/contracts/pin.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isKnownCache, isWithin } from '../../machines/policy/paths.ts';
+import { isSecretFile } from '../../machines/policy/secret-files.ts';
 import type { Settings } from '../shared/actor.ts';
 import { git, splitNul } from '../shared/git.ts';
 import { fromRoot, statOf, toPosix } from '../shared/paths.ts';
-import { treeOfHead } from './baseline-head.ts';
+import { treeOfHead } from '../shared/head-tree.ts';
 import { settledAtMs, signatureOf } from '../shared/signature.ts';
 import { sharedLook } from '../shared/shared-work.ts';
 import { PinCopies, takeOrphans } from './pin-copies.ts';
 import { treeOfPin } from './pin-tree.ts';
-import { assumedIn, uncommittedIn, type Uncommitted } from './uncommitted.ts';
+import { assumedIn, uncommittedIn, type Uncommitted } from '../shared/uncommitted.ts';
 
 const EXECUTABLE = 0o100;
 
@@ -31,7 +33,7 @@ function pinned({ path: name, isInSubmodule, stats }: Found, atMs: number): Pinn
 }
 
 /** How many of the first files fit. */
-function fitting(files: Found[], most: { bytes: number; files: number }): number {
+function fitting(files: Pick<Found, 'stats'>[], most: { bytes: number; files: number }): number {
   let bytesLeft = most.bytes;
   const first = files.findIndex(({ stats }, index) => (bytesLeft -= stats?.size ?? 0) < 0 || index === most.files);
   return first < 0 ? files.length : first;
@@ -79,6 +81,16 @@ export class Pins {
   async tree(pin: Pin): Promise<string | null> {
     await this.#saving.get(pin.folder);
     return await treeOfPin(this.#top, pin, this.#copiesOf(pin));
+  }
+
+  async freeze(signal: AbortSignal): Promise<string | null> {
+    const { pin } = await this.take(randomUUID(), false, signal);
+    const copies = this.#copiesOf(pin);
+    const present = pin.files.filter(({ kind }) => kind !== 'absent');
+    const sized = present.map((file) => ({ stats: statOf(path.join(this.#top, file.path), 'keep') }));
+    using _copies = { [Symbol.dispose]: () => copies.prune([], new Set(), false) };
+    await copies.save(present.slice(0, fitting(sized, LIMITS.frozen)).filter((file) => !isSecretFile(file.path)));
+    return await treeOfPin(this.#top, pin, copies);
   }
 
   /** `changed` are the paths under the root that differ from the pin, whatever has been committed since. */

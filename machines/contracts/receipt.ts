@@ -52,6 +52,8 @@ export const UnitHistory = z.object({
   escaped: z.optional(z.boolean()),
   /** Why its last pass left no receipt. */
   fleetingBecause: z.optional(z.string()),
+  /** Its last run wrote to the project or used a service, so it is not run in the background. */
+  reachesOut: z.optional(z.boolean()),
   /** Where its writes could not be observed. */
   touched: z.optional(Touched),
 });

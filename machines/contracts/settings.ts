@@ -84,6 +84,17 @@ function wordsOf(text: string): unknown {
   }
 }
 
+const FOLDERS: Kind<string[]> = {
+  expected: `absolute paths, in a list or joined by "${path.delimiter}"`,
+  schema: () => {
+    const split = z.transform((text: string) => text.split(path.delimiter).filter(Boolean));
+    return z.pipe(
+      z.union([z.array(z.string()), z.pipe(z.string(), split)]),
+      z.array(z.string()).check(z.refine((folders) => folders.every((folder) => path.isAbsolute(folder)))),
+    );
+  },
+};
+
 export function isWebAddress(text: string): boolean {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return false;
   const { username, password } = new URL(text);
@@ -124,6 +135,15 @@ export const SETTINGS = {
   observer: setting('UES_PROGRESS_OBSERVER_V2', oneOf(['compact', 'detailed', 'off']), 'compact'),
   /** Whether a resident is used or offered at all. */
   resident: setting('UES_RESIDENT', FLAG, true),
+  residentIdleMs: setting(
+    'UES_RESIDENT_IDLE_MS',
+    count('milliseconds', LIMITS.longCallTimeoutMs),
+    LIMITS.residentIdleMs,
+  ),
+  stopWaitMs: setting('UES_STOP_WAIT_MS', count('milliseconds', LIMITS.longestStopWaitMs), LIMITS.stopWaitMs),
+  backgroundProof: setting('UES_BACKGROUND_PROOF', FLAG, true),
+  /** Where an agent may read and write, beside its work tree. */
+  extraFolders: setting('UES_EXTRA_FOLDERS', FOLDERS, null),
   socketFolder: setting('UES_SOCKET_FOLDER', ABSOLUTE_PATH, null),
 };
 

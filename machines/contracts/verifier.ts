@@ -22,6 +22,8 @@ export const VerifyRequest = z.object({
   /** With `onlyIfUnchanged`: the answer is only looked at, and is not kept as the last verdict. */
   isProbe: z.optional(z.boolean()),
   watched: z.optional(Watched),
+  /** It only earns receipts: what writes files or uses a service is left out, and it never gives PASS. */
+  inBackground: z.optional(z.boolean()),
   /** More verifications are expected soon, so runners stay warm. */
   keepsWarm: z.boolean(),
 });

@@ -80,6 +80,8 @@ export const workspaceService = {
       timeoutMs,
     },
     pinnedTree: { input: Pin, output: z.nullable(tree), timeoutMs },
+    /** A git tree of the work tree as it is now, for which no copies stay behind. */
+    freeze: { input: z.void(), output: z.nullable(tree), timeoutMs },
     changesSince: { input: Pin, output: z.object({ changed: Strings, overwritten: Overwritten }), timeoutMs },
     /** Drops the copies of what is still as it was. */
     unpin: { input: Pin, output: Overwritten, timeoutMs },

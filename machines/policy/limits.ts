@@ -146,6 +146,24 @@ export const LIMITS = {
   namedChanges: 20,
   /** Linux refuses an argument of 128 KiB. */
   argumentBytes: 120 * 1024,
+  /** Times that the stop gate sends an agent back, for one task. */
+  stopBlocks: 3,
+  /** How long it waits for a verdict: by default, which leaves its answer within a minute, and the most that can be set. */
+  stopWaitMs: 55 * SECOND,
+  longestStopWaitMs: HOUR,
+  /** Of a host's deadline, the shares after which a hook stops waiting, and gives up on its own work too. */
+  hookWaitShare: 0.8,
+  hookGiveUpShare: 0.92,
+  /** Git keeps a tree that nothing refers to for two weeks. */
+  sessionKeptMs: 7 * 24 * HOUR,
+  /** Of the uncommitted work in a session's baseline. */
+  frozen: { bytes: 64 * 1024 * 1024, files: 5000 },
+  /** How long background proof waits for a further edit, and for a shell command of whose end it is not told. */
+  backgroundQuietMs: 100,
+  backgroundHoldMs: 10 * MINUTE,
+  /** Of a resident that a hook has started. */
+  residentIdleMs: 10 * MINUTE,
+  residentStartMs: 5 * SECOND,
   rememberedTasks: 200,
   /** A read or search result longer than this goes to the evidence store, and only its start is handed on. */
   spillChars: 32_000,

@@ -10,6 +10,8 @@ export interface RunHost {
   send: Send;
   /** The one road to a verdict. `baseline` is a git tree, HEAD's by default. */
   verify(options: VerifyOptions, asking: { run: string; baseline?: string | null }): Promise<VerifyResult>;
+  /** A session's, in place of the work tree as the run finds it. */
+  baseline?(): Promise<string | null>;
   commons: RunCommons;
   closed: AbortSignal;
   /** For each run with copies on disk. The supervisor calls what is left here as it closes, with a way to send that still works. */

@@ -115,6 +115,7 @@ export class RunWork {
 
   /** The git tree of the work tree as the run found it. It is made when it is first needed, not before the first turn. */
   async baseline(signal: AbortSignal | undefined): Promise<string | null> {
+    if (this.#host.baseline) return await this.#host.baseline();
     const shared = this.#held?.shared;
     if (!shared) return null;
     return (this.#baseline ??= await this.#host.commons.tree(shared, signal).catch((error: unknown) => {

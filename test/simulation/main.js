@@ -9,7 +9,8 @@ const DEFAULT_SEEDS = 50;
 function readOptions() {
   const { seed, seeds = seed === undefined ? DEFAULT_SEEDS : 1, trace } = parseArgs({ options: OPTIONS }).values;
   for (const [name, value] of Object.entries({ seed: seed ?? 1, seeds })) {
-    if (!/^[1-9]\d{0,14}$/.test(value)) throw new Error(`--${name} must be a whole number from 1 up, not ${JSON.stringify(value)}.`);
+    if (!/^[1-9]\d{0,14}$/.test(value))
+      throw new Error(`--${name} must be a whole number from 1 up, not ${JSON.stringify(value)}.`);
   }
   return { first: Number(seed ?? 1), count: Number(seeds), showsTrace: trace };
 }

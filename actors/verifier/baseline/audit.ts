@@ -83,7 +83,8 @@ export class WeakeningAudit {
     for (const note of outcome.notes) this.#findings.notes.add(note);
     if (allowed.length > 0) this.#findings.notes.add(`Accepted test changes: ${named(allowed)}.`);
     if (open.length > 0) {
-      const message = `The checks pass, but they are weaker than at the baseline: ${named(open)}. Restore them; or, if this is meant, have a person run ues verify --accept-test-changes.`;
+      const subject = this.#findings.failures.length > 0 ? 'The checks' : 'The checks pass, but they';
+      const message = `${subject} are weaker than at the baseline: ${named(open)}. Restore them; or, if this is meant, have a person run ues verify --accept-test-changes.`;
       this.#findings.doubt({ code: 'WEAKENED_TESTS', message });
     }
     return true;

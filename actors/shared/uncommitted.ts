@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isKnownCache } from '../../machines/policy/paths.ts';
-import { git, splitNul } from '../shared/git.ts';
-import { statOf } from '../shared/paths.ts';
+import { git, splitNul } from './git.ts';
+import { statOf } from './paths.ts';
 
 export interface Uncommitted {
   /** POSIX, from `top`. */

@@ -1,4 +1,4 @@
-import { git } from '../shared/git.ts';
+import { git } from './git.ts';
 
 /** The id of HEAD's tree; null before the first commit. */
 export async function treeOfHead(root: string): Promise<string | null> {

@@ -1,0 +1,33 @@
+import { EventEmitter, once } from 'node:events';
+import { createSupervisor } from '../../dist/index.js';
+import { MATH, withSample } from './sample.js';
+
+export const SOURCE = 'src/math.js';
+export const TASK = 'Make add() in src/math.js faster';
+export const breakAdd = (sample) => sample.replace(SOURCE, 'a + b', 'a - b');
+export const mendAdd = (sample) => sample.replace(SOURCE, 'a - b', 'b + a');
+
+/** A test body that gets a committed sample, and a session in it. `rested` settles when background proof next comes to rest. */
+export const withSession = (body, { files = {}, git = true } = {}) =>
+  withSample(
+    async (sample) => {
+      sample.write({ ...MATH, ...files });
+      if (git) sample.commit();
+      const states = new EventEmitter();
+      const inspect = ({ type, snapshot }) => {
+        if (type === '@xstate.snapshot' && snapshot.context?.isOwed !== undefined) states.emit(snapshot.value.open);
+      };
+      const supervisor = await createSupervisor({ root: sample.root, env: sample.env, inspect });
+      const open = (env) => supervisor.openSession({ id: 'one', env: { ...sample.env, ...env } });
+      // Background proof keeps no process alive.
+      const alive = setInterval(() => {}, 60_000);
+      try {
+        await body({ sample, supervisor, open, session: await open(), rested: () => once(states, 'resting') });
+      } finally {
+        clearInterval(alive);
+        await supervisor.close();
+      }
+    },
+    undefined,
+    { git },
+  );
