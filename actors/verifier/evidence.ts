@@ -4,6 +4,7 @@ import type { Inputs, Receipt } from '../../machines/contracts/receipt.ts';
 import { environmentText } from '../../machines/policy/environment.ts';
 import { differences, type Difference } from '../../machines/policy/validity.ts';
 import { digest } from '../shared/digest.ts';
+import { reachedEdits, type EditedModule } from './reached-edits.ts';
 import type { Workspace } from './peers.ts';
 import type { ReceiptStore } from './receipt-store.ts';
 
@@ -74,23 +75,23 @@ export class Evidence {
       this.#setDifferences.set(id, inputs ? differences(inputs, now) : [DAMAGED]);
     }
 
-    const edited: { found: Difference[]; path: string; functions: string; was: string }[] = [];
-    const all = receipts.map(({ inputs, sets: ids, code }) => {
+    const edited: (EditedModule & { found: Difference[] })[] = [];
+    const all = receipts.map((receipt) => {
+      const { inputs, sets: ids, code } = receipt;
       const found = [...differences(inputs, now), ...ids.flatMap((id) => this.#setDifferences.get(id) ?? [DAMAGED])];
       // Parsing is only worth it for a receipt that nothing else has ruled out.
-      for (const [path, [bytes, functions, was]] of found.length === 0 ? Object.entries(code) : []) {
-        if (now(inputKey('file', path)) !== bytes) edited.push({ found, path, functions, was });
+      for (const [path, used] of found.length === 0 ? Object.entries(code) : []) {
+        if (now(inputKey('file', path)) !== used[0]) edited.push({ receipt, found, path, used });
       }
       return found;
     });
-    const digests =
-      edited.length > 0 ? await workspace.digestCode(edited.map(({ path, functions }) => ({ path, functions }))) : [];
-    for (const [index, { found, path, was }] of edited.entries()) {
+    if (edited.length === 0) return all;
+    for (const { found, path, used } of await reachedEdits(workspace, edited)) {
       const key = inputKey('file', path);
-      if (digests[index] !== was) found.push({ key, was, now: now(key), isCode: true });
+      found.push({ key, was: used[2], now: now(key), isCode: true });
     }
     // The parse must belong to the generation of the bytes that it was asked about.
-    if (edited.length > 0) this.generations.add((await workspace.observe({ keys: [] })).generation);
+    this.generations.add((await workspace.observe({ keys: [] })).generation);
     return all;
   }
 

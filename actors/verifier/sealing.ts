@@ -90,6 +90,8 @@ interface Draft {
   request: SealRequest;
   inputs: Map<string, Observed>;
   modules: UsedModule[];
+  /** Those too that count by their bytes. */
+  loaded: string[];
   treeKey: string | undefined;
   handedOn: string[];
 }
@@ -109,7 +111,8 @@ function draftOf(request: SealRequest, root: string, ofPrograms: Map<string, Obs
   for (const [key, observed] of ofPrograms ?? []) if (!inputs.has(key)) inputs.set(key, observed);
   const modules: Draft['modules'] = [];
   const isTraced = kind !== 'failure' || request.tracesFailures === true;
-  for (const module of footprint.modules()) {
+  const all = footprint.modules();
+  for (const module of all) {
     const key = inputKey('file', module.subject);
     const countsByCode = module.scripts.length > 0 && !inputs.has(key) && isTraced;
     if (countsByCode) modules.push(module);
@@ -137,7 +140,8 @@ function draftOf(request: SealRequest, root: string, ofPrograms: Map<string, Obs
   const handedOn = written
     .filter((write) => request.isFollowed && (write.replaces || isOutputOfCommand(write)))
     .map(({ file }) => inputKey('file', file));
-  return { request, inputs, modules, treeKey, handedOn };
+  const loaded = all.filter(({ found }) => found).map(({ subject }) => subject);
+  return { request, inputs, modules, loaded, treeKey, handedOn };
 }
 
 /** Most tests use most modules in just the same way, so each way is traced once. */
@@ -204,7 +208,7 @@ export async function sealAll(
     return digest;
   }
 
-  async function seal({ request, inputs, modules: own, treeKey, handedOn }: Draft): Promise<Sealed> {
+  async function seal({ request, inputs, modules: own, loaded, treeKey, handedOn }: Draft): Promise<Sealed> {
     const { footprint, env, startedAtMs } = request;
     const widenedBy = treeKey ? footprint.opaque().map(({ cause }) => cause) : [];
     const receipt: Receipt = { inputs: {}, sets: [], code: {}, tests: request.tests, widenedBy };
@@ -232,9 +236,10 @@ export async function sealAll(
       const key = inputKey('file', module.subject);
       const [trace, bytes] = [traceOf.get(module), receipt.inputs[key]];
       if (!trace || bytes === undefined) continue;
-      receipt.code[module.subject] = [bytes, trace.functions, trace.digest];
+      receipt.code[module.subject] = [bytes, trace.functions, trace.digest, trace.reads];
       delete receipt.inputs[key];
     }
+    if (!footprint.hasForeignImporter) receipt.otherModules = loaded.filter((module) => !(module in receipt.code));
 
     const touches =
       treeKey && request.kind !== 'failure' ? await workspace.touched({ key: treeKey, sinceMs: startedAtMs }) : [];

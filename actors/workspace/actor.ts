@@ -144,7 +144,12 @@ export const start: StartActor = (settings, send) => {
       watcher = undefined;
     },
     glob: async (query) => (await current()).glob(query),
-    digestCode: async (modules) => (await index()).digestAll(await withSources(modules)),
+    compareCode: async (modules) => (await index()).compareAll(await withSources(modules)),
+    async checkProvisos(claims) {
+      const paths = new Set(claims.flatMap(({ code, otherModules }) => [...Object.keys(code), ...otherModules]));
+      const modules = await withSources(Array.from(paths, (file) => ({ path: file })));
+      return (await index()).checkAll(claims, new Map(modules.map((module) => [module.path, module.source])));
+    },
     traceCode: async (modules) => (await index()).traceAll(await withSources(modules)),
     async touched({ key, sinceMs }) {
       const query = TreeQuery.parse(JSON.parse(splitKey(key)[1]));

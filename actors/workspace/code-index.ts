@@ -2,9 +2,14 @@ import path from 'node:path';
 import { LRUCache } from 'lru-cache';
 import * as z from 'zod/mini';
 import { Outline, type OutlinedFunction, type Script } from '../../machines/contracts/outline.ts';
-import type { CodeUse } from '../../machines/contracts/workspace.ts';
+import type { UsedCode } from '../../machines/contracts/receipt.ts';
+import type { Claim, CodeUse, Proviso } from '../../machines/contracts/workspace.ts';
+import { NO_PROVISO, provisoOfEdit } from '../../machines/policy/edit-reach.ts';
+import { joinReads, readerOfExports, type ExportReader } from '../../machines/policy/export-reads.ts';
 import { codeFingerprint, FunctionMatcher } from '../../machines/policy/function-match.ts';
+import { provisoHolds, type RanModule } from '../../machines/policy/provisos.ts';
 import { digest } from '../shared/digest.ts';
+import { toPosix } from '../shared/paths.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
 import { hashFile } from './hash-file.ts';
 import type { Pool } from './pool.ts';
@@ -23,6 +28,11 @@ interface Indexed {
   byId: Map<string, OutlinedFunction>;
 }
 
+interface Matcher {
+  functions: FunctionMatcher;
+  reads: ExportReader;
+}
+
 const StoredOutline = z.nullable(Outline);
 
 /** The extension decides how the bytes parse. */
@@ -34,7 +44,7 @@ function nameOf({ file, form, digest: bytes }: Content): string {
 export class CodeIndex {
   readonly #folder: string;
   readonly #pool: Pool;
-  readonly #matchers = new LRUCache<string, FunctionMatcher>({ max: CACHED_MATCHERS });
+  readonly #matchers = new LRUCache<string, Matcher>({ max: CACHED_MATCHERS });
   /** The recorder never changes a file of emitted code. */
   readonly #emittedDigests = new LRUCache<string, string>({
     max: CACHED_MATCHERS,
@@ -50,9 +60,32 @@ export class CodeIndex {
     this.#pool = pool;
   }
 
-  async digestAll(modules: { source: Content | undefined; functions: string }[]): Promise<(string | null)[]> {
+  async compareAll(modules: { source: Content | undefined; used: UsedCode }[]): Promise<(Proviso | null)[]> {
     await this.#load(modules.flatMap(({ source }) => source ?? []));
-    return modules.map(({ source, functions }) => (source ? this.#digest(source, functions) : null));
+    // Most tests use a module in one of a few ways.
+    const answers = new Map<string, Proviso | null>();
+    return modules.map(({ source, used }) => {
+      if (!source) return null;
+      const way = `${nameOf(source)} ${JSON.stringify(used)}`;
+      if (!answers.has(way)) answers.set(way, this.#compare(source, used));
+      return answers.get(way) ?? null;
+    });
+  }
+
+  async checkAll(claims: Claim[], sources: Map<string, Content | undefined>): Promise<boolean[]> {
+    await this.#load([...sources.values()].flatMap((source) => source ?? []));
+    const inPlay = (file: string, used?: UsedCode): RanModule | undefined => {
+      const source = sources.get(file);
+      const outline = source && this.#stored({ ...source, digest: used?.[0] ?? source.digest })?.outline;
+      return outline ? { path: file, outline, used } : undefined;
+    };
+    return claims.map(({ proviso, edited, code, otherModules }) => {
+      const modules = [
+        ...Object.entries(code).map(([file, used]) => inPlay(file, used)),
+        ...otherModules.filter((file) => !file.endsWith('.json')).map((file) => inPlay(file)),
+      ];
+      return modules.every((module) => module !== undefined) && provisoHolds(proviso, edited, modules);
+    });
   }
 
   async traceAll(modules: { source: Content | undefined; scripts: Script[] }[]): Promise<(CodeUse | null)[]> {
@@ -74,37 +107,56 @@ export class CodeIndex {
     return fingerprint ? digest(fingerprint) : null;
   }
 
+  #compare(source: Content, used: UsedCode): Proviso | null {
+    const [bytes, functions, was] = used;
+    if (this.#digest(source, functions) === was) return NO_PROVISO;
+    // The text that the test ran is gone. Its outline is known only if it is still in the cache.
+    const earlier = { ...source, digest: bytes };
+    const [before, after] = [earlier, source].map((content) => this.#stored(content)?.outline);
+    if (!before || !after || this.#digest(earlier, functions) !== was) return null;
+    return provisoOfEdit(before, after, used) ?? null;
+  }
+
   #trace(source: Content, scripts: Script[]): CodeUse | null {
     const used = new Set<string>();
+    const reads: (string[] | undefined)[] = [];
     for (const script of scripts) {
-      const ids = this.#matcher(source, script.emitted)?.used(script);
+      const matcher = this.#matcher(source, script.emitted);
+      const ids = matcher?.functions.used(script);
       if (!ids) return null;
       for (const id of ids) used.add(id);
+      reads.push(matcher?.reads(script));
     }
     const functions = [...used].sort().join(' ');
     const codeDigest = this.#digest(source, functions);
-    return codeDigest === null ? null : { functions, digest: codeDigest };
+    return codeDigest === null ? null : { functions, digest: codeDigest, reads: joinReads(reads) };
   }
 
-  #matcher(source: Content, emitted: string | undefined): FunctionMatcher | undefined {
+  #matcher(source: Content, emitted: string | undefined): Matcher | undefined {
     const names = [source, ...(emitted ? [this.#emittedContent(emitted)] : [])].map(nameOf);
-    const cached = this.#matchers.get(names.join());
+    const key = [source.file, ...names].join();
+    const cached = this.#matchers.get(key);
     if (cached) return cached;
     const [written, evaluated] = names.map((name) => this.#outlines.get(name)?.outline);
     if (!written || (emitted && !evaluated)) return undefined;
-    const matcher = new FunctionMatcher(written, evaluated ?? written);
-    this.#matchers.set(names.join(), matcher);
+    const matcher = {
+      functions: new FunctionMatcher(written, evaluated ?? written),
+      reads: readerOfExports(toPosix(source.file), written, evaluated ?? written),
+    };
+    this.#matchers.set(key, matcher);
     return matcher;
   }
 
+  #stored(content: Content): Indexed | undefined {
+    const name = nameOf(content);
+    const stored = this.#outlines.has(name) ? undefined : readRecord(path.join(this.#folder, name), StoredOutline);
+    if (stored !== undefined) this.#remember(name, stored);
+    return this.#outlines.get(name);
+  }
+
   async #load(contents: Content[]): Promise<void> {
-    const unparsed: Content[] = [];
-    for (const [name, content] of new Map(contents.map((one) => [nameOf(one), one]))) {
-      if (this.#outlines.has(name)) continue;
-      const stored = readRecord(path.join(this.#folder, name), StoredOutline);
-      if (stored === undefined) unparsed.push(content);
-      else this.#remember(name, stored);
-    }
+    const distinct = new Map(contents.map((one) => [nameOf(one), one]));
+    const unparsed = [...distinct.values()].filter((content) => !this.#stored(content));
     for (const [index, parsed] of (await this.#pool.map('outlineFile', unparsed)).entries()) {
       const content = unparsed[index];
       if (!content || !parsed) continue;

@@ -24,12 +24,20 @@ export const TestTally = z.object({
 });
 export type TestTally = z.infer<typeof TestTally>;
 
+/**
+ * Of one module: the digest of its bytes, the functions that ran, the digest of those and its shell, and the exports that
+ * were read. That last is null where only the whole shell is safe.
+ */
+export const UsedCode = z.tuple([z.string(), z.string(), z.string(), z.nullable(z.string())]);
+export type UsedCode = z.infer<typeof UsedCode>;
+
 export const Receipt = z.object({
   inputs: Inputs,
   /** Digests of stored `Inputs` that many receipts share. */
   sets: Strings,
-  /** For each module: the digest of its bytes, the functions that ran, and the digest of those and its shell. */
-  code: z.record(z.string(), z.tuple([z.string(), z.string(), z.string()])),
+  code: z.record(z.string(), UsedCode),
+  /** The project's modules that count by their bytes. Absent where others, which we cannot read, ran among them. */
+  otherModules: z.optional(Strings),
   tests: TestTally,
   /** Why it depends on the whole workspace, if it does. */
   widenedBy: z.array(z.string()),

@@ -58,6 +58,8 @@ export type RecordedEvent =
   | [type: 'temp', prefix: string]
   | [type: 'link', path: string, target: string]
   | [type: 'script', path: string, thread: string, ran: number[], quoted: number[], emitted: string | null]
+  /** Vite evaluated an installed or virtual module that imports others, and so may hold their namespaces. */
+  | [type: 'foreign-importer']
   /** With `*`, the whole environment. */
   | [type: 'env', name: string]
   | [type: 'listen' | 'connect', address: string]

@@ -5,6 +5,7 @@ import { Numbers, Strings } from './bulk.ts';
 import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
 import { Overwritten, Pin } from './pin.ts';
+import { UsedCode } from './receipt.ts';
 import type { Service } from './service.ts';
 import { Hint } from './watch.ts';
 
@@ -22,8 +23,26 @@ export const Touch = z.object({
 export type Touch = z.infer<typeof Touch>;
 
 /** `functions` is a list of ids, joined by spaces; `digest` covers them and the module's shell. */
-export const CodeUse = z.object({ functions: z.string(), digest: z.string() });
+export const CodeUse = z.object({ functions: z.string(), digest: z.string(), reads: z.nullable(z.string()) });
 export type CodeUse = z.infer<typeof CodeUse>;
+
+/** What must hold of all the code that a test ran, for an edit to be out of its reach. */
+export const Proviso = z.object({
+  /** Exports that came or went. The test must have had no way to ask for them, or to list them. */
+  exports: Strings,
+  /** The test must have left the built-ins alone. */
+  builtIns: z.boolean(),
+});
+export type Proviso = z.infer<typeof Proviso>;
+
+/** `edited` are the modules whose exports came or went. */
+export const Claim = z.object({
+  proviso: Proviso,
+  edited: Strings,
+  code: z.record(z.string(), UsedCode),
+  otherModules: Strings,
+});
+export type Claim = z.infer<typeof Claim>;
 
 const tree = z.string().check(z.regex(/^[\da-f]+$/));
 const timeoutMs = LIMITS.scanTimeoutMs;
@@ -56,10 +75,16 @@ export const workspaceService = {
     unwatch: { input: z.void(), output: z.void(), timeoutMs },
     /** POSIX paths from the query's folder, sorted. */
     glob: { input: GlobQuery, output: Strings, timeoutMs },
-    /** Today's digest of each module's shell and named functions; null where it cannot be parsed. */
-    digestCode: {
-      input: z.array(z.object({ path: z.string(), functions: z.string() })),
-      output: z.array(z.nullable(z.string())),
+    /** For each edited module, on what terms it still behaves as it was used; null where it may not. */
+    compareCode: {
+      input: z.array(z.object({ path: z.string(), used: UsedCode })),
+      output: z.array(z.nullable(Proviso)),
+      timeoutMs,
+    },
+    /** Whether each proviso holds of the code in a receipt. */
+    checkProvisos: {
+      input: z.array(Claim),
+      output: z.array(z.boolean()),
       timeoutMs,
     },
     /** The functions of each module that its scripts ran; null where that cannot be told. */

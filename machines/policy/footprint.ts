@@ -53,6 +53,8 @@ export class Footprint {
   entry: string | undefined;
   /** The file that called `process.exit`. */
   exitCaller: string | undefined;
+  /** Vite evaluated a module that is not the project's, and that imports others. */
+  hasForeignImporter = false;
   readonly #root: string;
   readonly #modules = new Map<string, LoadedModule>();
   readonly #opaque = new Map<string, Opaque>();
@@ -79,6 +81,8 @@ export class Footprint {
         return void this.#threads.spawned.set(event[1], event[2]);
       case 'exit':
         return void (this.exitCaller ??= event[1]);
+      case 'foreign-importer':
+        return void (this.hasForeignImporter = true);
       case 'read':
         return this.#read(this.follow(event[1]), event[2]);
       case 'probe':

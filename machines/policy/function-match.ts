@@ -7,6 +7,11 @@ const ROOT = '';
 const LOWERED_LOOP = 'loop';
 const HAS_NAME = /[\p{L}\d]/u;
 
+/** The items of a list that is joined by spaces. */
+export function wordsOf(list: string): string[] {
+  return list === '' ? [] : list.split(' ');
+}
+
 /** A label without what lowering changes: its kind, its parameters, and whether it is a member or a variable. */
 function nameIn(label: string): string {
   return label.slice(0, label.lastIndexOf('(')).replace(/^(?:async )?\*?[.=]?/, '');
@@ -118,7 +123,7 @@ export class FunctionMatcher {
 /** What a receipt's digest of a module is made from; undefined if one of the functions is gone. */
 export function codeFingerprint(shell: string, byId: Map<string, OutlinedFunction>, used: string): string | undefined {
   let fingerprint = shell;
-  for (const id of used === '' ? [] : used.split(' ')) {
+  for (const id of wordsOf(used)) {
     const part = id.endsWith(QUOTED) ? byId.get(id.slice(0, -1))?.text : byId.get(id)?.syntax;
     if (part === undefined) return undefined;
     fingerprint += part;

@@ -68,3 +68,13 @@ export function namesProse(command: string): boolean {
 
 /** What no compiler or native linter reads, unless it is told to. */
 export const PROSE_GLOBS = [`**/*.{${PROSE_EXTENSIONS.join(',')}}`, '**/{LICENSE,LICENCE}'];
+
+/** A module's path without what an import may leave out or spell otherwise. */
+export function stemOf(path: string): string {
+  return path.replace(/\.(?:[cm]?[jt]s|[jt]sx)$/, '').replace(/(?:^|\/)(?:index)?$/, '') || '.';
+}
+
+/** Whether an import leads to one of the project's own modules, as far as its text tells. */
+export function isOwnSpecifier(specifier: string): boolean {
+  return /^\.\.?(?:\/|$)/.test(specifier) && !specifier.includes('node_modules');
+}

@@ -19,6 +19,14 @@ export class ModuleFacts {
     this.#text = text;
   }
 
+  get hasJsx(): boolean {
+    return this.#facts.has('JSX');
+  }
+
+  names(variable: string): boolean {
+    return this.#valueNames.has(variable);
+  }
+
   noteValueName(name: string): void {
     this.#valueNames.add(name);
   }

@@ -1,8 +1,28 @@
-import type { Outline, OutlinedFunction } from '../../../machines/contracts/outline.ts';
+import {
+  LOADS_MODULES,
+  type Outline,
+  type OutlinedFunction,
+  type Statement,
+} from '../../../machines/contracts/outline.ts';
 import { digest } from '../digest.ts';
+import { Inertia } from './inertia.ts';
 import { labelOf, roleOfChild } from './labels.ts';
+import { Links, viteLinksOf } from './links.ts';
 import { ModuleFacts } from './module-facts.ts';
-import { child, children, isFunction, isNode, parse, withoutTypes, type Node } from './syntax.ts';
+import { blindExportsOf } from './receivers.ts';
+import { mentionsOf, References, type Mentioned } from './references.ts';
+import {
+  child,
+  children,
+  isFunction,
+  isNode,
+  isTypeOnly,
+  nameOf,
+  parse,
+  withoutTypes,
+  type Node,
+  type Syntax,
+} from './syntax.ts';
 
 const UNHASHED_KEYS = new Set([
   'type',
@@ -15,27 +35,20 @@ const UNHASHED_KEYS = new Set([
   'returnType',
   'implements',
 ]);
-const TYPE_DECLARATIONS = new Set(['TSInterfaceDeclaration', 'TSTypeAliasDeclaration', 'TSDeclareFunction']);
 /** Comments that transformers and runners act on. */
 const PRAGMA = /@(?:jsx|vite|jest|flow|babel|swc|esbuild|refresh|module-tag)|webpack[A-Z]|source(?:Mapping)?URL=/;
 /** Runners lift these calls out of the functions that hold them. */
 const HOISTED_CALL = /\b(?:vi|vitest|jest)\s*\.\s*(?:mock|unmock|deepUnmock|hoisted|(?:en|dis)ableAutomock)\b/;
 
-/** The module's shell, or one function's body. */
-interface Scope {
+/** A top-level statement, or one function. */
+interface Scope extends Mentioned {
   id: string;
   tokens: string;
   childCount: number;
 }
 
-function isTypeOnly(node: Node): boolean {
-  // `declare` on a class field decides whether the field exists, so that one stays.
-  if (TYPE_DECLARATIONS.has(node.type) || (node.declare && node.type !== 'PropertyDefinition')) return true;
-  if (node.type === 'ImportDeclaration') return node.importKind === 'type';
-  const declaration = child(node, 'declaration');
-  return node.type.startsWith('Export') && node.type !== 'ExportSpecifier'
-    ? node.exportKind === 'type' || (declaration !== undefined && isTypeOnly(declaration))
-    : false;
+function openScope(id: string, childCount: number): Scope {
+  return { id, tokens: '', childCount, names: new Set(), uses: new Set() };
 }
 
 function namesNoValue(parent: Node, key: string): boolean {
@@ -44,18 +57,26 @@ function namesNoValue(parent: Node, key: string): boolean {
     : false;
 }
 
+/** All that the parameters show without a call: `length`, under any lowering, and whether the list is simple. */
+function shapeOf(parameter: Node): string {
+  return nameOf(parameter) === 'this' ? '' : `<${parameter.type}>`;
+}
+
 class Outliner {
   readonly functions: OutlinedFunction[] = [];
   readonly inlineEnds: number[] = [];
   readonly facts: ModuleFacts;
   readonly #text: string;
   readonly #hash: (text: string) => string;
+  readonly #references: References | undefined;
   /** Functions that run where they stand, such as a compiled namespace, are part of the code around them. */
   readonly #inline = new Set<Node>();
 
-  constructor(text: string, wrapper: Node | undefined, hash: (text: string) => string) {
+  /** Emitted code comes without `references`: it is only matched against its source, so it needs no digests either. */
+  constructor(text: string, wrapper: Node | undefined, references?: References) {
     this.#text = text;
-    this.#hash = hash;
+    this.#hash = references ? digest : () => '';
+    this.#references = references;
     this.facts = new ModuleFacts(text);
     if (wrapper) this.#inline.add(wrapper);
   }
@@ -65,6 +86,7 @@ class Outliner {
     const node = withoutTypes(typed);
     if (node !== typed) this.facts.note(typed);
     this.facts.note(node);
+    this.#references?.note(node, scope);
     if (node.type === 'Literal') {
       scope.tokens += typeof node.value === 'string' ? JSON.stringify(node.value) : `<${String(node.raw)}>`;
       return;
@@ -75,10 +97,13 @@ class Outliner {
     const body = isFunction(node) && !this.#inline.has(node) ? child(node, 'body') : undefined;
     if (!body && (isFunction(node) || node.type === 'ClassBody')) this.inlineEnds.push(node.end);
     scope.tokens += `(${node.type}`;
+    this.#references?.ancestors.push(node);
     for (const key in node) {
-      if (!UNHASHED_KEYS.has(key) && !(body && key === 'body')) this.#visitKey(node, key, scope, role);
+      if (!UNHASHED_KEYS.has(key) && !(body && (key === 'body' || key === 'params')))
+        this.#visitKey(node, key, scope, role);
     }
-    if (body) this.#visitBody(node, body, scope, role);
+    if (body) this.#visitFunction(node, body, scope, role);
+    this.#references?.ancestors.pop();
     scope.tokens += ')';
   }
 
@@ -91,24 +116,40 @@ class Outliner {
         scope.tokens += JSON.stringify(item);
         continue;
       }
-      const { type, name } = withoutTypes(item);
-      const isName = type === 'Identifier' || type === 'JSXIdentifier';
-      if (isName && !namesNoValue(node, key)) this.facts.noteValueName(String(name));
+      const bare = withoutTypes(item);
+      const isName = bare.type === 'Identifier' || bare.type === 'JSXIdentifier';
+      if (isName && !namesNoValue(node, key)) this.#noteVariable(bare, scope);
       this.visit(item, scope, isName ? '' : roleOfChild(node, key, role));
     }
   }
 
-  #visitBody(fn: Node, body: Node, parent: Scope, role: string): void {
+  #noteVariable(variable: Node, scope: Scope): void {
+    this.facts.noteValueName(String(variable.name));
+    this.#references?.noteVariable(variable, scope);
+  }
+
+  #visitFunction(fn: Node, body: Node, parent: Scope, role: string): void {
+    const signature = openScope(parent.id, parent.childCount);
+    this.#visitKey(fn, 'params', signature, role);
+    const parameters = children(fn, 'params');
+    // A function among the parameters is numbered as the parent's, and a parameter property is a field of its class.
+    const isShared =
+      signature.childCount > parent.childCount || parameters.some(({ type }) => type === 'TSParameterProperty');
+    parent.tokens += isShared ? signature.tokens : parameters.map(shapeOf).join('');
+    parent.childCount = signature.childCount;
+
     const id = `${parent.id}${parent.id && '.'}${parent.childCount++}`;
     const { start, end } = fn;
     const text = this.#hash(this.#text.slice(start, end));
-    const outlined = { id, label: labelOf(fn, role), start, bodyStart: body.start, end, syntax: '', text };
+    const label = labelOf(fn, role);
+    const outlined = { id, label, start, bodyStart: body.start, end, syntax: '', text, names: '', uses: '' };
     this.functions.push(outlined);
     // Strictness shows on a function that was never called.
     parent.tokens += JSON.stringify(children(body, 'body').flatMap(({ directive }) => directive ?? []));
-    const scope: Scope = { id, tokens: '', childCount: 0 };
+    const scope: Scope = { ...signature, id, childCount: 0 };
+    if (withoutTypes(body).type === 'Identifier') this.#noteVariable(withoutTypes(body), scope);
     this.visit(body, scope, '');
-    outlined.syntax = this.#hash(scope.tokens);
+    Object.assign(outlined, { syntax: this.#hash(scope.tokens) }, mentionsOf(scope));
   }
 }
 
@@ -120,20 +161,59 @@ function wrapperOf(program: Node): Node | undefined {
   return isFunction(wrapper) ? wrapper : undefined;
 }
 
+function outlineOfEmitted(text: string, { program }: Syntax): Outline | undefined {
+  const wrapper = wrapperOf(program);
+  const outliner = new Outliner(text, wrapper);
+  outliner.visit(program, openScope('', 0), '');
+  const { functions, inlineEnds, facts } = outliner;
+  const evaluates = facts.names('eval');
+  return facts.isOpaque ? undefined : { shell: '', functions, inlineEnds, evaluates, vite: viteLinksOf(wrapper) };
+}
+
+function outlineOfSource(file: string, text: string, { program, comments, goal }: Syntax): Outline | undefined {
+  const nodes = children(program, 'body').filter((node) => !isTypeOnly(node));
+  const links = new Links(nodes, text);
+  const references = new References(links.imports);
+  const outliner = new Outliner(text, undefined, references);
+  const { functions, inlineEnds, facts } = outliner;
+  const inertia = new Inertia(
+    links.pieces.flatMap(({ code }) => code ?? []),
+    links.imports,
+  );
+  let functionCount = 0;
+  const statements = links.pieces.map(({ code, request, isOpenEnded }): Statement => {
+    const scope = openScope('', functionCount);
+    if (code) outliner.visit(code, scope, '');
+    if (isOpenEnded) scope.uses.add(LOADS_MODULES);
+    const added = scope.childCount - functionCount;
+    functionCount = scope.childCount;
+    const inert = code && request === '' ? inertia.of(code) : undefined;
+    return { syntax: digest(request + scope.tokens), functionCount: added, ...mentionsOf(scope), ...inert };
+  });
+  if (facts.isOpaque) return undefined;
+
+  const { exports, stars } = links;
+  for (const { origin, from } of exports) if (from === undefined) facts.noteValueName(origin);
+  const pragmas = comments.map(({ value }) => value).filter((comment) => PRAGMA.test(comment));
+  const isTypeScript = /\.[cm]?tsx?$/.test(file);
+  const imports = links.imports.map((link) =>
+    isTypeScript && !facts.names(link.name) ? { ...link, isElided: true } : link,
+  );
+  const described = facts.describe(program, isTypeScript);
+  const frame = digest(JSON.stringify([goal, child(program, 'hashbang')?.value, links.isModule, described, pragmas]));
+  const shell = digest(JSON.stringify([frame, statements.map(({ syntax }) => syntax), imports, exports]));
+  const evaluates = facts.names('eval');
+  // JSX calls a factory that it does not name.
+  const isDivisible = !evaluates && !facts.hasJsx && links.areAllPlain;
+  const parts = isDivisible
+    ? { frame, statements, imports, exports, stars, blind: blindExportsOf(links, references) }
+    : undefined;
+  return { shell, functions, inlineEnds, evaluates, parts };
+}
+
 /** Undefined where the module must count by its bytes. `emitted` is code as a runner evaluated it. */
 export function outlineOf(file: string, text: string, form: 'source' | 'emitted'): Outline | undefined {
   const syntax = form === 'source' && HOISTED_CALL.test(text) ? undefined : parse(file, text);
   if (!syntax) return undefined;
-  // Emitted code is only matched against its source, so it needs no digests.
-  const outliner =
-    form === 'emitted'
-      ? new Outliner(text, wrapperOf(syntax.program), () => '')
-      : new Outliner(text, undefined, digest);
-  const shell: Scope = { id: '', tokens: syntax.goal, childCount: 0 };
-  outliner.visit(syntax.program, shell, '');
-  if (outliner.facts.isOpaque) return undefined;
-  const pragmas = syntax.comments.map(({ value }) => value).filter((comment) => PRAGMA.test(comment));
-  const facts = outliner.facts.describe(syntax.program, /\.[cm]?tsx?$/.test(file));
-  const { functions, inlineEnds } = outliner;
-  return { shell: digest(shell.tokens + facts + JSON.stringify(pragmas)), functions, inlineEnds };
+  return form === 'source' ? outlineOfSource(file, text, syntax) : outlineOfEmitted(text, syntax);
 }

@@ -22,6 +22,7 @@ const TYPE_WRAPPERS = new Set([
   'TSTypeAssertion',
   'TSInstantiationExpression',
 ]);
+const TYPE_DECLARATIONS = new Set(['TSInterfaceDeclaration', 'TSTypeAliasDeclaration', 'TSDeclareFunction']);
 
 export function isNode(value: unknown): value is Node {
   return typeof value === 'object' && value !== null && 'type' in value;
@@ -47,6 +48,16 @@ export function withoutTypes(node: Node): Node {
   return inner ? withoutTypes(inner) : node;
 }
 
+export function isTypeOnly(node: Node): boolean {
+  // `declare` on a class field decides whether the field exists, so that one stays.
+  if (TYPE_DECLARATIONS.has(node.type) || (node.declare && node.type !== 'PropertyDefinition')) return true;
+  if (node.type === 'ImportDeclaration') return node.importKind === 'type';
+  const declaration = child(node, 'declaration');
+  return node.type.startsWith('Export') && node.type !== 'ExportSpecifier'
+    ? node.exportKind === 'type' || (declaration !== undefined && isTypeOnly(declaration))
+    : false;
+}
+
 /** The name of an identifier, or the value of a literal key. */
 export function nameOf(node: Node | undefined): string | undefined {
   const name = node?.type === 'Literal' ? node.value : node?.name;
@@ -67,4 +78,27 @@ export function parse(file: string, text: string): Syntax | undefined {
     return { program: result.program as unknown as Node, comments: result.comments, goal: JSON.stringify(goal) };
   }
   return undefined;
+}
+
+/** The variables that a declaration or a pattern binds. */
+export function boundNames(node: Node | undefined): string[] {
+  if (!node || isTypeOnly(node)) return [];
+  switch (node.type) {
+    case 'Identifier':
+      return [String(node.name)];
+    case 'VariableDeclaration':
+      return children(node, 'declarations').flatMap(boundNames);
+    case 'ObjectPattern':
+      return children(node, 'properties').flatMap(boundNames);
+    case 'ArrayPattern':
+      return children(node, 'elements').flatMap(boundNames);
+    case 'Property':
+      return boundNames(child(node, 'value'));
+    case 'AssignmentPattern':
+      return boundNames(child(node, 'left'));
+    case 'RestElement':
+      return boundNames(child(node, 'argument'));
+    default:
+      return boundNames(child(node, 'id'));
+  }
 }

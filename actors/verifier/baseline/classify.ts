@@ -42,7 +42,7 @@ async function withoutChanges({ peers: { workspace }, tree }: BaselineSources, p
       const seen = await workspace.observe({ keys });
       return { ...seen, digests: keys.map((key, index) => old.get(key) ?? seen.digests[index] ?? '') };
     },
-    digestCode: async (modules) => modules.map(() => null),
+    compareCode: async (modules) => modules.map(() => null),
   };
 }
 

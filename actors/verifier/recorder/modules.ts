@@ -19,6 +19,7 @@ const BYTE_ORDER_MARK = '\uFEFF';
 const PLAIN_ID = /^(?:file:\/\/)?(?:\/[\w@-][\w@.-]*)+$/;
 const INLINE_MAP_START = '\n//# sourceMappingURL=data:';
 const INLINE_MAP = /\n\/\/# sourceMappingURL=data:.*/;
+const VITE_IMPORT = /__vite_ssr_(?:dynamic_)?import__\(/;
 
 interface CommonJsLoader {
   _extensions: Record<string, unknown>;
@@ -147,7 +148,10 @@ export class Modules {
     if (typeof id !== 'string') return undefined;
     this.#ids.add(id);
     const file = this.#notes.pathOf(fileOf(id));
-    if (file === undefined || !exists(file)) return undefined;
+    const isFile = file !== undefined && exists(file);
+    if ((!isFile || isInstalled(file) || id.includes('?')) && VITE_IMPORT.test(code))
+      this.#recording.sendLater('foreign-importer');
+    if (!isFile) return undefined;
     if (/[\\/]node_modules[\\/]\.vite[\\/]/.test(file)) this.#recording.send('opaque', 'it used prebundled code', null);
     // With a query, such as `?raw`, a module is whatever a plugin makes of the file's bytes.
     if (isInstalled(file) || id.includes('?')) {

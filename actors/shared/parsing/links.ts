@@ -1,0 +1,98 @@
+import { EVERY_EXPORT, type Link, type Outline } from '../../../machines/contracts/outline.ts';
+import { isOwnSpecifier } from '../../../machines/policy/paths.ts';
+import { boundNames, child, children, nameOf, type Node } from './syntax.ts';
+
+/** The origin of a default export, which has no variable of its own. */
+export const DEFAULT_VALUE = '*default*';
+const PLAIN_NAME = /^[^\s.*()?~]+$/;
+
+/** A top-level statement, less the names that it imports or exports. */
+interface Piece {
+  /** What it evaluates. */
+  code: Node | undefined;
+  /** Stands for the module that it loads. */
+  request: string;
+  /** It passes on the exports of a module that we do not read. */
+  isOpenEnded?: boolean;
+}
+
+function valueSpecifiers(node: Node): Node[] {
+  return children(node, 'specifiers').filter(({ importKind, exportKind }) => (importKind ?? exportKind) !== 'type');
+}
+
+/** Takes a module's imported and exported names out of its statements. */
+export class Links {
+  readonly imports: Link[] = [];
+  readonly exports: Link[] = [];
+  readonly stars: string[] = [];
+  readonly pieces: Piece[] = [];
+  readonly isModule: boolean;
+  readonly #text: string;
+
+  constructor(statements: Node[], text: string) {
+    this.#text = text;
+    this.isModule = statements.some(({ type }) => /^(?:Import|Export)/.test(type));
+    for (const statement of statements) this.#add(statement);
+  }
+
+  /** False if a name is a string that would not survive in a list. */
+  get areAllPlain(): boolean {
+    return [...this.imports, ...this.exports].every(
+      ({ name, origin }) => PLAIN_NAME.test(name) && (PLAIN_NAME.test(origin) || origin.startsWith(EVERY_EXPORT)),
+    );
+  }
+
+  #add(node: Node): void {
+    const from = nameOf(child(node, 'source'));
+    const declaration = child(node, 'declaration');
+    if (node.type === 'ImportDeclaration') {
+      for (const specifier of valueSpecifiers(node)) {
+        const whole = specifier.type === 'ImportDefaultSpecifier' ? 'default' : EVERY_EXPORT;
+        const origin = nameOf(child(specifier, 'imported')) ?? whole;
+        this.imports.push({ name: nameOf(child(specifier, 'local')) ?? '', origin, from });
+      }
+    } else if (node.type === 'ExportAllDeclaration') {
+      const name = nameOf(child(node, 'exported'));
+      if (name === undefined) this.stars.push(from ?? '');
+      else this.exports.push({ name, origin: EVERY_EXPORT, from });
+    } else if (node.type === 'ExportNamedDeclaration') {
+      for (const name of boundNames(declaration)) this.exports.push({ name, origin: name });
+      for (const specifier of valueSpecifiers(node)) {
+        const [name = '', origin = ''] = ['exported', 'local'].map((key) => nameOf(child(specifier, key)));
+        this.exports.push({ name, origin, from });
+      }
+      if (declaration) this.pieces.push({ code: declaration, request: '' });
+    } else {
+      if (node.type === 'ExportDefaultDeclaration') this.exports.push({ name: 'default', origin: DEFAULT_VALUE });
+      this.pieces.push({ code: node, request: '' });
+    }
+    if (from !== undefined) this.#request(node, from);
+  }
+
+  #request(node: Node, from: string): void {
+    const isStar = node.type === 'ExportAllDeclaration' && !child(node, 'exported');
+    // TypeScript may drop a statement that lists no value, but never a bare `import 'a'`.
+    const isBare = /^import\s*$/.test(this.#text.slice(node.start, child(node, 'source')?.start));
+    const listed = [children(node, 'specifiers'), valueSpecifiers(node)].map(({ length }) => length > 0);
+    const attributes = children(node, 'attributes').map(({ start, end }) => this.#text.slice(start, end));
+    const request = JSON.stringify([node.type, from, node.phase, isStar, isBare, listed, attributes]);
+    this.pieces.push({ code: undefined, request, isOpenEnded: isStar && !isOwnSpecifier(from) });
+  }
+}
+
+/** Vite exports through getters, all defined before the module runs. Undefined if this is not its wrapper. */
+export function viteLinksOf(wrapper: Node | undefined): Outline['vite'] {
+  if (!children(wrapper, 'params').some((parameter) => nameOf(parameter) === '__vite_ssr_exports__')) return undefined;
+  const statementsOf = (node: Node | undefined): Node[] =>
+    node?.type === 'BlockStatement' ? children(node, 'body').flatMap(statementsOf) : node ? [node] : [];
+  const links: Outline['vite'] = { getters: [], targets: [] };
+  for (const statement of statementsOf(child(wrapper, 'body'))) {
+    const awaited = child(child(children(statement, 'declarations')[0], 'init'), 'argument');
+    const call = awaited ?? child(statement, 'expression');
+    const callee = nameOf(child(call, 'callee'));
+    const [name, getter] = children(call, 'arguments');
+    if (callee === '__vite_ssr_exportName__' && getter) links.getters.push([nameOf(name) ?? '', getter.end]);
+    if (callee === '__vite_ssr_import__') links.targets.push(nameOf(name) ?? '');
+  }
+  return links;
+}

@@ -1,0 +1,48 @@
+// An edit to a module's shell must rerun each test that it breaks, and no test that cannot reach it.
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { RUNNERS, testUnless } from './support/runners.js';
+import { spec, withSample } from './support/sample.js';
+import { BREAKING, SPARED } from './support/shell-edits.js';
+
+const fileOf = (name) => `cases/${name}/case.test.js`;
+
+for (const runnerName of ['node', 'jest30', 'vitest3', 'vitest4', 'vitest5']) {
+  const runner = RUNNERS[runnerName];
+  const [breaking, spared] = [BREAKING, SPARED].map((table) =>
+    Object.entries(table).filter(([, { on }]) => on.includes(runnerName)),
+  );
+  const cases = [...breaking, ...spared].map(([name, one], index) => ({
+    ...one,
+    name,
+    breaks: index < breaking.length,
+  }));
+
+  testUnless(
+    runner.needs,
+    test,
+    `edits to a shell, under ${runnerName}`,
+    withSample(async (sample) => {
+      if (runner.family === 'vitest') sample.scripts({ test: 'vitest run --pool=threads' });
+      for (const { name, files, imports, body } of cases) {
+        for (const [file, text] of Object.entries(files)) sample.write({ [`cases/${name}/${file}`]: text });
+        sample.write({ [fileOf(name)]: spec(imports, body) });
+      }
+      await sample.expect('PASS');
+      for (const { name, file, change } of cases) {
+        const path = `cases/${name}/${file}`;
+        if (Array.isArray(change)) sample.replace(path, ...change);
+        else sample.write({ [path]: `${sample.read(path)}\n${change}\n` });
+      }
+      const { reused, failures } = await sample.expect('FAIL');
+      const fateOf = (file) =>
+        reused.includes(file) ? 'reused' : failures.some((one) => one.file === file) ? 'failed' : 'passed again';
+      assert.equal(
+        cases.map(({ name }) => `${name} ${fateOf(fileOf(name))}`),
+        cases.map(({ name, breaks }) => `${name} ${breaks ? 'failed' : 'reused'}`),
+      );
+    }, runner),
+  );
+}
+
+test.run();

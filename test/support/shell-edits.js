@@ -1,0 +1,208 @@
+// Edits to a module's shell. Each case has a module `m.js`, a test of it, and one edit.
+// `on` names the runners that it is tried under. In `BREAKING` the edit fails the test; in `SPARED` it must not rerun it.
+const NAMESPACE = "import * as m from './m.js';";
+const ONE = 'export function one() { return 1; }\n';
+const CALLS_ONE = 'assert.equal(m.one(), 1);';
+const EXTRA = 'export function extra() { return 2; }';
+const HAS_NO_EXTRA = "assert.equal(keys.includes('extra'), false);";
+const [NODE, VITEST, VITESTS] = [['node'], ['vitest4'], ['vitest3', 'vitest4', 'vitest5']];
+const EVERY = ['node', 'jest30', ...VITESTS];
+
+/** `edit` is text to append, or what to replace and with what. */
+const edit = (on, source, body, change, { file = 'm.js', imports, ...files } = {}) => ({
+  on,
+  file,
+  files: { [file]: source, ...files },
+  imports: imports ?? NAMESPACE.replace('m.js', file),
+  body,
+  change,
+});
+const addition = (on, change, more) => edit(on, ONE, CALLS_ONE, change, more);
+const commonJs = (on, source, body, change) =>
+  edit(on, source, body, change, { file: 'm.cjs', imports: "import m from './m.cjs';" });
+/** `keys` must come to hold the new export. */
+const listing = (source, expression, more) =>
+  edit(VITEST, ONE + source, `const keys = ${expression}; ${HAS_NO_EXTRA}`, EXTRA, more);
+
+const TWO_CONSTANTS = 'const A = 1;\nconst B = 2;\nexport const one = () => A;\nexport const idle = () => B;\n';
+const CJS = 'const A = 1;\nconst B = 2;\nmodule.exports = { one: () => A, idle: () => B };\n';
+const CLASS = 'class A { v() { return 1; } }\nclass B extends A { w() {} }\nexport const make = () => new B();\n';
+const PLAIN_CLASS = 'class B { w() {} }\nexport const make = () => new B();\n';
+const BARREL = { 'all.js': "export * from './m.js';\nexport * as inner from './m.js';" };
+
+export const BREAKING = {
+  'named-constant': edit(EVERY, TWO_CONSTANTS, CALLS_ONE, ['A = 1', 'A = 2']),
+  'constant-behind-constant': edit(NODE, 'const A = 1;\nconst B = [A];\nexport const one = () => B[0];', CALLS_ONE, [
+    '1',
+    '2',
+  ]),
+  'constant-in-parameter': edit(NODE, 'const A = 1;\nexport const one = (n = A) => n;', CALLS_ONE, ['1', '2']),
+  'constant-in-field': edit(NODE, 'const A = 1;\nclass B { v = A; }\nexport const one = () => new B().v;', CALLS_ONE, [
+    '1',
+    '2',
+  ]),
+  'default-value': edit(EVERY, 'export function one(n = 1) { return n; }', CALLS_ONE, ['1', '2']),
+  'default-changes-length': edit(NODE, 'export function f(n) {}', 'assert.equal(m.f.length, 1);', ['(n)', '(n = 0)']),
+  'moved-function': edit(EVERY, ONE, CALLS_ONE, [ONE, `function idle() { return 1; }\n${ONE.replace('1', '2')}`]),
+
+  override: edit(NODE, CLASS, 'assert.equal(m.make().v(), 1);', ['w()', 'v() { return 2; } w()']),
+  thenable: edit(NODE, PLAIN_CLASS, 'assert.ok(await m.make());', ['w()', 'then(give) { give(0); } w()']),
+  'to-json': edit(NODE, PLAIN_CLASS, "assert.equal(JSON.stringify(m.make()), '{}');", ['w()', 'toJSON() {} w()']),
+  'listed-object': edit(NODE, 'const O = { a() {} };\nexport const one = () => Object.keys(O).length;', CALLS_ONE, [
+    'a()',
+    'b() {}, a()',
+  ]),
+
+  'shadowed-global': edit(
+    NODE,
+    "export const one = () => (typeof hook === 'undefined' ? 1 : 2);",
+    CALLS_ONE,
+    'function hook() {}',
+  ),
+  redeclaration: commonJs(NODE, 'function f() { return 1; }\nexports.one = () => f();\n', CALLS_ONE, 'function f() {}'),
+  'wrapper-name': commonJs(NODE, CJS, CALLS_ONE, 'const __dirname = 1;'),
+  'shadowed-star': edit(VITEST, "export * from './a.js';\n", CALLS_ONE, 'export const one = () => 2;', { 'a.js': ONE }),
+  'star-conflict': edit(['node', 'vitest4'], 'export const other = 0;\n', CALLS_ONE, 'export const one = () => 2;', {
+    'a.js': ONE,
+    'all.js': "export * from './m.js';\nexport * from './a.js';",
+    imports: "import * as m from './all.js';",
+  }),
+
+  eval: edit(NODE, "export const one = () => eval('typeof hook').length - 8;", CALLS_ONE, 'const hook = 1;'),
+  with: commonJs(NODE, 'var a = 1;\nexports.one = function () { with ({}) return a; };', CALLS_ONE, ['1', '2']),
+
+  call: addition(NODE, 'const idle = JSON.parse("");'),
+  'dead-zone': addition(NODE, 'const idle = [later];\nconst later = 1;'),
+  getter: addition(NODE, 'const o = { get a() { throw 1; } };\nconst idle = o.a;'),
+  spread: addition(NODE, 'const o = { get a() { throw 1; } };\nconst idle = { ...o };'),
+  coercion: addition(NODE, 'const o = { toString() { throw 1; } };\nconst idle = `${o}`;'),
+  'computed-key': addition(NODE, 'const o = { toString() { throw 1; } };\nclass Idle { [o]() {} }'),
+  destructuring: addition(NODE, 'const { idle } = null;'),
+  extends: addition(NODE, 'const n = 1;\nclass Idle extends n {}'),
+  'static-block': addition(NODE, 'class Idle { static { throw 1; } }'),
+  'static-field': addition(NODE, 'class Idle { static a = null.b; }'),
+  enum: addition(VITEST, 'enum Idle { A = JSON.parse("") }', { file: 'm.ts' }),
+  'early-error': addition(NODE, 'let idle;\nlet idle;'),
+  'own-built-in': edit(NODE, `import { Map } from './a.js';\n${ONE}`, CALLS_ONE, 'const idle = new Map();', {
+    'a.js': 'export function Map() { throw 1; }',
+  }),
+  'replaced-built-in': addition(NODE, 'const idle = new WeakSet();', {
+    'a.js': 'globalThis.WeakSet = function () { throw 1; };',
+    imports: `import './a.js'; ${NAMESPACE}`,
+  }),
+
+  'import-with-effect': addition(VITEST, "import { idle } from './a.js';", { 'a.js': 'throw 1;' }),
+  'import-order': edit(
+    VITEST,
+    "import './a.js';\nimport './b.js';\n",
+    'assert.equal(globalThis.last, 2);',
+    ["a.js';\nimport './b", "b.js';\nimport './a"],
+    {
+      'a.js': 'globalThis.last = 1;',
+      'b.js': 'globalThis.last = 2;',
+    },
+  ),
+  'link-error': edit(NODE, `import { a } from './a.js';\n${ONE}`, CALLS_ONE, ['{ a }', '{ a, b }'], {
+    'a.js': 'export let a;',
+  }),
+  'import-target': edit(
+    VITEST,
+    "import { a } from './a.js';\nexport const one = () => a;",
+    CALLS_ONE,
+    ['{ a }', '{ b as a }'],
+    {
+      'a.js': 'export const a = 1, b = 2;',
+    },
+  ),
+  'removed-but-linked': edit(NODE, ONE + EXTRA, CALLS_ONE, [EXTRA, ''], {
+    imports: `import { extra } from './m.js'; ${NAMESPACE}`,
+  }),
+  'removed-export': edit(VITEST, ONE, CALLS_ONE, ['export ', '']),
+
+  'read-export': edit(VITESTS, 'export const A = 1;', "assert.equal(m['a'.toUpperCase()], 1);", ['1', '2']),
+  'native-export': edit(['node', 'jest30'], 'export const A = 1;', 'assert.equal(m.A, 1);', ['1', '2']),
+  'commonjs-export': commonJs(['node', 'vitest4'], CJS, 'assert.equal(Object.keys(m).length, 2);', ['one:', 'A, one:']),
+  'absent-export': edit(VITESTS, ONE, 'assert.equal(extra, undefined);', EXTRA, {
+    imports: "import { extra } from './m.js';",
+  }),
+  'renamed-absent-export': edit(VITEST, ONE, 'assert.equal(m.other, undefined);', EXTRA, {
+    'all.js': "export { extra as other } from './m.js';",
+    imports: "import * as m from './all.js';",
+  }),
+  'then-export': addition(VITEST, 'export function then(give) { give({}); }'),
+  'listed-namespace': listing('', 'Object.keys(m)'),
+  'nested-namespace': listing('', 'Object.keys(inner)', { ...BARREL, imports: "import { inner } from './all.js';" }),
+  'listed-by-source': listing('', 'keysOf()', {
+    ...BARREL,
+    'list.js': "import * as all from './all';\nexport const keysOf = () => Object.keys(all);",
+    imports: "import { keysOf } from './list.js';",
+  }),
+  'listed-by-way-of-folder': listing('', 'keysOf()', {
+    'folder/package.json': '{"main":"../m.js"}',
+    'folder/index.js': 'export {};',
+    'list.js': "import * as all from './folder';\nexport const keysOf = () => Object.keys(all);",
+    imports: "import { keysOf } from './list.js'; import './folder/index.js';",
+  }),
+  'namespace-as-receiver': listing('export function list() { return Object.keys(this); }\n', 'm.list()'),
+  'made-receiver': listing(
+    'const make = () => function () { return Object.keys(this); };\nexport const list = make();\n',
+    'm.list()',
+  ),
+  'own-namespace': listing('export const list = () => Object.keys(__vite_ssr_exports__);\n', 'm.list()'),
+  'dynamic-import': listing('', "Object.keys(await import('./m.js'))", { imports: '' }),
+  'import-actual': listing('', "Object.keys(await vi.importActual('./m.js'))", { imports: '' }),
+  automock: listing('', 'Object.keys(m)', { imports: `${NAMESPACE} vi.mock('./m.js');` }),
+  'inlined-package': listing('', 'list()', {
+    'node_modules/lister/index.ts': "import * as m from '../../m.js';\nexport const list = () => Object.keys(m);",
+    imports: "import { list } from './node_modules/lister/index.ts';",
+  }),
+};
+
+export const SPARED = {
+  'new-function': edit(EVERY, ONE, CALLS_ONE, [ONE, `function idle() { return () => 2; }\n${ONE}`]),
+  'new-data': addition(
+    ['node', 'vitest4'],
+    "const N = 6 * 7, LIST = [N, { a: /a/ }];\nconst seen = new Set(['a']), KEY = Symbol.for('a');\nclass Oops extends Error { code = 1; }",
+  ),
+  'other-constant': edit(EVERY, TWO_CONSTANTS, CALLS_ONE, ['B = 2', 'B = 3']),
+  'commonjs-constant': commonJs(['node', 'jest30'], CJS, CALLS_ONE, ['B = 2', 'B = 3']),
+  'removed-function': edit(NODE, `function idle() {}\n${ONE}`, CALLS_ONE, ['function idle() {}', '']),
+  'other-class': edit(NODE, ONE + PLAIN_CLASS, CALLS_ONE, ['w()', 'then() {} w()']),
+  'other-parameters': edit(NODE, `${ONE}export function idle(a, b = 1) {}`, CALLS_ONE, ['a, b = 1', 'c, d = 2']),
+  'type-import': edit(
+    ['vitest4', 'jest30'],
+    "import { a } from './a';\nexport const one = () => a;",
+    CALLS_ONE,
+    ['{ a }', '{ a, type T }'],
+    {
+      file: 'm.ts',
+      'a.ts': 'export const a = 1;\nexport type T = 1;',
+    },
+  ),
+  'unread-export': edit(VITESTS, `${ONE}export const A = 1;`, "assert.ok('A' in m);", ['A = 1', 'A = 2']),
+  'new-export': edit(
+    VITESTS,
+    `${ONE}const make = () => () => 1;\nexport const made = make();\n`,
+    'assert.equal(m.inner.one(), m.made());',
+    EXTRA,
+    {
+      ...BARREL,
+      imports: "import * as m from './all.js';",
+    },
+  ),
+  'other-namespace-listed': edit(VITESTS, ONE, 'assert.equal(m.one(), size);', EXTRA, {
+    'a.js': 'export const a = 1;',
+    'list.js': "import * as a from './a.js';\nexport const size = Object.keys(a).length;",
+    imports: `${NAMESPACE} import { size } from './list.js';`,
+  }),
+  'dropped-export': edit(VITEST, ONE + EXTRA, CALLS_ONE, [EXTRA, '']),
+  'new-import': edit(
+    VITESTS,
+    "import { a } from './a.js';\nexport const one = () => a;",
+    CALLS_ONE,
+    ['{ a }', '{ a, missing }'],
+    {
+      'a.js': 'export const a = 1;',
+    },
+  ),
+};
