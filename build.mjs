@@ -74,6 +74,7 @@ await Promise.all([
     banner: withRequire,
     entryPoints: {
       index: 'runtime/index.ts',
+      pi: 'runtime/hosts/pi/extension.ts',
       reaper: 'runtime/kernel/reaper.ts',
       'pool-tasks': 'actors/workspace/pool-tasks.ts',
       'index-tasks': 'actors/context/search/index-tasks.ts',

@@ -145,6 +145,8 @@ export const JournalEntry = z.discriminatedUnion('type', [
     turns: z.array(z.object({ packetChars: z.number(), tokens: TokenUsage })),
     durationMs: z.number(),
   }),
+  /** Of one answer of the agent's model, prompt included. */
+  z.object({ ...ofRun, type: z.literal('usage'), tokens: Figure }),
   /** Equal keys are the same question about the same content. */
   z.object({
     ...stamp,

@@ -113,6 +113,8 @@ export const SETTINGS = {
   advisorProvider: setting('UES_ADVISOR_PROVIDER', oneOf(['api', 'browser']), 'api'),
   advisorBaseUrl: setting('UES_ADVISOR_BASE_URL', destination(ADDRESS), DEEPSEEK_BASE_URL),
   advisorModel: setting('UES_ADVISOR_MODEL', NAME, 'deepseek-flash'),
+  /** Inside Pi, one of its own models is the advisor, with the user's login there. */
+  piAdvisorModel: setting('UES_PI_ADVISOR_MODEL', NAME, null),
   advisorContextTokens: setting(
     'UES_DEEPSEEK_CONTEXT_TOKENS',
     or('auto', count('tokens', LIMITS.settableTokens)),

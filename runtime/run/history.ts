@@ -5,6 +5,7 @@ import type { Pack } from '../../machines/contracts/context.ts';
 import type { RunRecord } from '../../machines/contracts/run.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
+import { measured, NOT_MEASURED } from '../../machines/policy/telemetry/figures.ts';
 
 function append<Row>(rows: Row[], row: Row): void {
   if (rows.push(row) > LIMITS.recordRows) rows.shift();
@@ -43,6 +44,10 @@ export class RunHistory {
     append(this.lists.packs, pack);
     const shown = files.filter(({ isShown }) => isShown).map(({ path }) => path);
     this.#trace.record({ type: 'pack', run: this.#run, ...pack, digest: digest(text), files: shown, durationMs });
+  }
+
+  spent(tokens: number | null): void {
+    this.#trace.record({ type: 'usage', run: this.#run, tokens: tokens === null ? NOT_MEASURED : measured(tokens) });
   }
 
   judged({ verdict, ran, reused, failures, durationMs }: VerifyResult): void {

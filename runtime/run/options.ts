@@ -62,6 +62,8 @@ export interface ReportOptions {
   runtimeFailure?: string;
   /** How full the agent's context window is, from 0 to 1. */
   contextPressure?: number;
+  /** What the provider counted for one answer of the agent's, prompt included. Null where it gave no count. */
+  tokens?: number | null;
 }
 
 export interface ReadOptions extends Abortable {
@@ -85,6 +87,7 @@ const whole = (most: number): z.ZodMiniType => {
   return z.optional(z.int(expected).check(z.gte(1, expected), z.lte(most, expected)));
 };
 const fraction = 'a number from 0 to 1';
+export const contextPressure = z.optional(z.number(fraction).check(z.gte(0, fraction), z.lte(1, fraction)));
 const text = z.string('text');
 const run = {
   ...CALL,
@@ -132,7 +135,8 @@ const SHAPES = {
   'run.submitPlan': { signal, plan: text },
   'run.report': {
     runtimeFailure: z.optional(text),
-    contextPressure: z.optional(z.number(fraction).check(z.gte(0, fraction), z.lte(1, fraction))),
+    tokens: z.nullable(whole(LIMITS.settableTokens)),
+    contextPressure,
   },
 };
 

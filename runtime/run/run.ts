@@ -254,7 +254,8 @@ export class Run implements AsyncDisposable {
   report(options: ReportOptions): Budget {
     checkRunOptions('run.report', options);
     this.#closed.signal.throwIfAborted();
-    const { runtimeFailure, contextPressure } = options;
+    const { runtimeFailure, contextPressure, tokens } = options;
+    if (tokens !== undefined) this.#history.spent(tokens);
     if (contextPressure !== undefined)
       this.#chart.send({ type: 'PRESSURE', isHigh: contextPressure > BOUNDS.contextPressure });
     if (runtimeFailure !== undefined) {

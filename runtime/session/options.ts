@@ -9,7 +9,7 @@ import {
   type CallOptions,
   type VerifyOptions,
 } from '../options.ts';
-import type { Abortable } from '../run/options.ts';
+import { contextPressure, type Abortable, type ReportOptions } from '../run/options.ts';
 
 export interface SessionOptions extends CallOptions {
   /** The host's own. A later process finds the session's task under it. */
@@ -20,7 +20,7 @@ export interface SessionOptions extends CallOptions {
   folders?: string[];
 }
 
-export interface PromptOptions extends Abortable {
+export interface PromptOptions extends Abortable, Pick<ReportOptions, 'contextPressure'> {
   prompt: string;
   /** The most that the host takes. The rest of a longer pack goes to a file. */
   maxChars?: number;
@@ -45,7 +45,12 @@ const SHAPES = {
     folders: z.optional(z.array(z.string('a list of paths'), 'a list of paths')),
   },
   proveInBackground: CALL,
-  'session.onPrompt': { signal, prompt: z.string('text'), maxChars: z.optional(z.int(size).check(z.gte(1000, size))) },
+  'session.onPrompt': {
+    signal,
+    contextPressure,
+    prompt: z.string('text'),
+    maxChars: z.optional(z.int(size).check(z.gte(1000, size))),
+  },
   'session.beforeTool': { signal, call },
   'session.afterTool': { signal, call },
   'session.onStop': { signal, waitMs: milliseconds, onProgress: callback },

@@ -173,6 +173,7 @@ export class Session implements AsyncDisposable {
     if (!isEngineering(task, run.record.grounded.length)) return run.close().then(() => undefined);
     await this.endRun();
     this.#run = run;
+    run.report({ contextPressure: options.contextPressure });
     if (run.budget.executionProfile === 'DEEP' && host.canRemember) this.#store.save({ ...record, isDeep: true });
     // An agent that `ues` has started has the pack in its prompt.
     if (this.#env.UES_TURN !== undefined) return undefined;

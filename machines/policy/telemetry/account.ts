@@ -39,7 +39,7 @@ function runFigures(entries: JournalEntry[], run: string, verifications: number)
     verifications: measured(verifications),
     contextChars: measured(chars),
     contextTokens: estimated(estimatedTokens(chars)),
-    agentTokens: NOT_MEASURED,
+    agentTokens: totalOf(only(own, 'usage').map(({ tokens }) => tokens)),
     advisorPromptTokens: spent('promptTokens'),
     advisorCompletionTokens: spent('completionTokens'),
   };

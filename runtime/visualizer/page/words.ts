@@ -129,6 +129,8 @@ export function sentenceOf({ entry }: Step, labeller: { labelOf(entry: EntryOf<'
       const text = `${entry.role}: ${entry.outcome}${entry.state ? ` (${entry.state})` : ''} in ${duration(entry.durationMs)}`;
       return said('advisor', text, toneOf(entry.outcome));
     }
+    case 'usage':
+      return said('agent', `tokens of one answer: ${entry.tokens.value ?? 'not reported'}`);
     case 'lookup':
       return said(entry.kind, `${entry.path}${entry.isReused ? ', reused' : ''}`);
     case 'index':
