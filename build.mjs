@@ -101,6 +101,15 @@ await Promise.all([
     outExtension: { '.js': '.cjs' },
     entryPoints: { cli: 'runtime/launch.ts', worker: 'runtime/launch.ts' },
   }),
+  build({
+    ...common,
+    format: 'cjs',
+    outfile: 'dist/mcp.cjs',
+    minify: true,
+    supported: { 'dynamic-import': false },
+    define: { ...common.define, 'import.meta.dirname': '__dirname', 'import.meta.url': '__filename' },
+    entryPoints: ['runtime/hosts/mcp/main.ts'],
+  }),
   // What follows is loaded into the project's own processes.
   build({
     ...common,

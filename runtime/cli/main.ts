@@ -54,6 +54,11 @@ function program(signal: AbortSignal): Command {
       const question = { path: file && path.resolve(file), signal };
       print(await lookOnce({ root: findRoot(process.cwd()) }, (looks) => looks.why(question)), json, renderExplanation);
     });
+  ues
+    .command('mcp')
+    .description("serve the agent's tools over the Model Context Protocol, on standard input and output")
+    .option('--root <folder>', 'the project; the one around the current folder by default')
+    .action(async (flags: { root?: string }) => (await import('./mcp.ts')).mcpCommand(flags, signal));
   addTaskCommands(ues, signal);
   addInspectCommand(ues, signal);
   addReviewCommands(ues, signal);
