@@ -39,7 +39,12 @@ async function addHangingTest(sample) {
   const hang = `test('hangs', () => new Promise(() => net.connect(${latch.address().port}, '127.0.0.1')));`;
   sample.write({ 'test/hang.test.js': `import net from 'node:net';\nimport { test } from 'node:test';\n${hang}\n` });
   const started = once(latch, 'connection').then(([socket]) => ({
-    ended: new Promise((resolve) => socket.on('error', () => {}).resume().on('close', resolve)),
+    ended: new Promise((resolve) =>
+      socket
+        .on('error', () => {})
+        .resume()
+        .on('close', resolve),
+    ),
   }));
   return { started, remove: () => (latch.close(), sample.remove('test/hang.test.js')) };
 }
@@ -60,8 +65,12 @@ test.after(async ({ client, advisor, sample }) => {
 });
 
 test('it lists six tools with both schemas, and is the resident', async ({ tools, sample }) => {
-  assert.equal(tools.map(({ name }) => name), NAMES);
-  for (const { inputSchema, outputSchema } of tools) assert.equal([inputSchema.type, outputSchema.type], ['object', 'object']);
+  assert.equal(
+    tools.map(({ name }) => name),
+    NAMES,
+  );
+  for (const { inputSchema, outputSchema } of tools)
+    assert.equal([inputSchema.type, outputSchema.type], ['object', 'object']);
   assert.equal(
     tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name),
     ['ues_code', 'ues_evidence', 'ues_tool_search'],
@@ -72,7 +81,10 @@ test('it lists six tools with both schemas, and is the resident', async ({ tools
 test('ues_code answers every action', async ({ code }) => {
   assert.is((await code('search', { query: 'shipping rate by weight' })).files[0].path, 'src/shipping/rates.js');
   assert.match((await code('search', { text: 'Math.round' })).said, /^src\/pricing\/rounding\.js:2: /);
-  assert.is((await code('read', { path: DISCOUNT, start: 3, end: 3 })).said, '3: export function applyDiscount(cents, percent) {');
+  assert.is(
+    (await code('read', { path: DISCOUNT, start: 3, end: 3 })).said,
+    '3: export function applyDiscount(cents, percent) {',
+  );
   assert.equal((await code('symbols', { path: DISCOUNT })).symbols, [{ name: 'applyDiscount', start: 3, end: 5 }]);
   const at = ({ places }) => places.map((place) => `${place.path}:${place.line}:${place.column}`);
   assert.equal(at(await code('definition', { symbol: 'roundCents' })), ['src/pricing/rounding.js:1:17']);
@@ -129,7 +141,10 @@ test('ues_verify reports progress, fails with a log that ues_evidence reads, and
   const events = [];
   const first = await call('ues_verify', {}, { onprogress: (event) => events.push(event) });
   assert.equal([first.verdict, first.ran, first.isError], ['PASS', 3, false]);
-  assert.equal(events.map(({ progress }) => progress), events.map((_, index) => index + 1));
+  assert.equal(
+    events.map(({ progress }) => progress),
+    events.map((_, index) => index + 1),
+  );
   assert.ok(events.some(({ message }) => message.startsWith(`passed ${DISCOUNT_TEST}`)));
 
   assert.match((await code('context', { task: 'Round applyDiscount down' })).said, DISCOUNT);
@@ -174,7 +189,11 @@ test('cancelling a verification ends its tests', async ({ call, sample }) => {
   assert.is((await call('ues_verify')).verdict, 'PASS');
 });
 
-test("with the user's settings, it advises, delegates and shortens its descriptions", async ({ sample, advisor, tools }) => {
+test("with the user's settings, it advises, delegates and shortens its descriptions", async ({
+  sample,
+  advisor,
+  tools,
+}) => {
   const other = await connect(sample, {
     UES_WEB_REASONING_MODE: 'auto',
     UES_TOOL_DESCRIPTION_PROFILE: 'minimal',
@@ -182,7 +201,10 @@ test("with the user's settings, it advises, delegates and shortens its descripti
   });
   try {
     const shorter = other.tools.filter(({ description }, at) => description.length < tools[at].description.length);
-    assert.equal(shorter.map(({ name }) => name), NAMES.filter((name) => name !== 'ues_tool_search'));
+    assert.equal(
+      shorter.map(({ name }) => name),
+      NAMES.filter((name) => name !== 'ues_tool_search'),
+    );
     await other.code('context', { task: UNGROUNDED });
     assert.is((await other.call('ues_advise', { question: 'Is banker rounding at fault?' })).outcome, 'advised');
     assert.match(advisor.questions[0].body.messages.at(-1).content, 'Is banker rounding at fault?');
@@ -207,7 +229,13 @@ test('when its input closes under a verification, it exits by itself and leaves 
   child.stdin.end();
   const [{ code, signal, stdout }] = await Promise.all([done, ended]);
   assert.equal([code, signal], [0, null]);
-  assert.equal(stdout.trim().split('\n').map((line) => JSON.parse(line).id), [1]);
+  assert.equal(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).id),
+    [1],
+  );
   hanging.remove();
 });
 
@@ -221,7 +249,8 @@ test('it offers nothing when disabled, and will not serve a home folder', async 
 });
 
 test('no other command carries the MCP library', () => {
-  const holdsIt = (name) => fs.readFileSync(path.join(path.dirname(CLI), name), 'utf8').includes('notifications/progress');
+  const holdsIt = (name) =>
+    fs.readFileSync(path.join(path.dirname(CLI), name), 'utf8').includes('notifications/progress');
   assert.equal(['mcp.cjs', 'cli.bundle.cjs', 'worker.bundle.cjs'].map(holdsIt), [true, false, false]);
 });
 

@@ -1,8 +1,9 @@
 // What an agent must get to see of a command's output.
 import { indentOf } from './lines.ts';
 
+/** Within a longer word too: it is cheaper to keep a test that is named for an error than to tell the two apart. */
 const TROUBLE =
-  /(?:error|exception|warning)s?\b|\b(?:err|warn|fail(?:s|ed|ing|ures?)?|fatal|panic(?:ked)?|traceback|segfault|abort(?:ed)?|denied|refused|timed out|not ok|not found|killed)\b|[✖✗×✕⚠]/i;
+  /error|exception|warn|fail|fatal|panic|traceback|segfault|\b(?:err|abort(?:ed)?|denied|refused|timed out|not ok|not found|killed)\b|[✖✗×✕⚠]/i;
 const SECURITY = /vulnerab|deprecat|\b(?:CVE|GHSA|RUSTSEC)-|\b(?:security|advisory|insecure|yanked)\b/i;
 const PLACE = /\.[a-z]\w{0,9}(?::\d|\(\d+,\d+\)|", line \d)|\b(?:Makefile|Dockerfile):\d/i;
 const EXIT = /\bexit(?:ed)?(?: with)?(?: (?:code|status))?[:= ]+-?\d|\bSIG[A-Z]{3,}\b/i;

@@ -22,7 +22,6 @@ const FAMILIES: [Family, RegExp][] = [
     anyOf(
       /\s+(?:Compiling|Checking|Fresh|Documenting) [\w-]+ v\d/,
       /\[ *\d+(?:%|\/\d+)\] (?:Building|Compiling|Linking|Built target) /,
-      /TSFILE: /,
     ),
   ],
   [

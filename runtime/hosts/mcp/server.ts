@@ -1,4 +1,5 @@
 import { McpServer } from '@modelcontextprotocol/server';
+import * as z from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { callTool, TOOLS, type ToolHost } from '../tools/index.ts';
 
@@ -16,7 +17,9 @@ export async function createServer(host: ToolHost | undefined): Promise<McpServe
   // All six fit the smallest cap, so nothing hangs on whether a client follows a changing list.
   const { shown } = await host.supervisor.tools({ tools: host.tools() });
   for (const tool of TOOLS) {
-    const { name, title, input: inputSchema, output: outputSchema, isReadOnly: readOnlyHint } = tool;
+    const { name, title, isReadOnly: readOnlyHint } = tool;
+    // The contracts within are zod/mini, which only this call can turn into JSON Schema. Its result still validates.
+    const [inputSchema, outputSchema] = [z.toJSONSchema(tool.input), z.toJSONSchema(tool.output)];
     const description = shown.find((one) => one.name === name)?.description;
     const config = { title, description, inputSchema, outputSchema, annotations: { readOnlyHint } };
     server.registerTool(name, config, async (input, { mcpReq: request }) => {

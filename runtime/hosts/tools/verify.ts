@@ -16,7 +16,7 @@ export const verifyTool = defineTool({
   title: 'Prove the work',
   description: [
     "Runs the project's tests, type checks and linters, and answers PASS, FAIL or UNVERIFIED.",
-    'Checks that your edits cannot reach are reused, so it is quicker than the test command.',
+    'It reruns just what your edits reach, so it is quicker than the test command.',
     'Each failure comes with its place, a command to rerun it, and its log.',
     'Only PASS means that the checks pass.',
     'You cannot accept removed, skipped or weakened tests: restore them, or tell the user why they should go.',
