@@ -8,9 +8,8 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SHOP } from '../bench/eval/shop.ts';
-import { findResident } from '../dist/index.js';
 import { startAdvisorServer } from './support/advisor-server.js';
-import { CLI, Sample } from './support/sample.js';
+import { CLI, Sample, withSample } from './support/sample.js';
 import { breakDiscount, DISCOUNT, DISCOUNT_TEST, mendDiscount } from './support/shop.js';
 
 const test = suite('mcp');
@@ -75,7 +74,7 @@ test('it lists six tools with both schemas, and is the resident', async ({ tools
     tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name),
     ['ues_code', 'ues_evidence', 'ues_tool_search'],
   );
-  assert.is((await findResident({ root: sample.root, env: sample.env })).state, 'serving');
+  assert.is(JSON.parse((await sample.cli(['status', '--json'])).stdout).resident.state, 'serving');
 });
 
 test('ues_code answers every action', async ({ code }) => {
@@ -101,7 +100,7 @@ test('ues_code answers every action', async ({ code }) => {
 test('no tool shows a secret, or a file outside the project', async ({ call, code, sample }) => {
   assert.is((await code('read', { path: 'src/keys.js' })).said, '1: (secret)\n2: export const open = 1;');
   for (const answer of [await code('search', { text: 'partner' }), await code('references', { symbol: 'partner' })]) {
-    assert.match(answer.said, '(secret)');
+    assert.match(answer.said, /^src\/keys\.js:1:.* \(secret\)$/m);
     assert.not.match(JSON.stringify(answer), SECRET);
   }
   const outside = path.join(sample.home, 'notes.js');
@@ -157,13 +156,16 @@ test('ues_verify reports progress, fails with a log that ues_evidence reads, and
   assert.match((await code('context')).said, 'Current failure');
   assert.match((await call('ues_evidence', { path: failures[0].log, text: '1099' })).said, /^\d+: .*1099/);
   mendDiscount(sample);
+  sample.write({ 'test/more.test.js': sample.read('test/rates.test.js') });
+  assert.match((await code('verification_plan')).said, /2 to run, 2 reused\n.*will be listed/);
   assert.is((await call('ues_verify')).verdict, 'PASS');
 });
 
 test('naming a new task does not hide a weakened test', async ({ call, code, sample }) => {
   sample.replace(DISCOUNT_TEST, "test('", "test.skip('");
   await code('context', { task: UNGROUNDED });
-  const { verdict, reasons } = await call('ues_verify');
+  const { verdict, reasons, said } = await call('ues_verify');
+  assert.match(said, 'Only the user may accept');
   assert.equal([verdict, reasons.map((reason) => reason.code)], ['UNVERIFIED', ['WEAKENED_TESTS']]);
   sample.git('checkout', DISCOUNT_TEST);
 });
@@ -237,6 +239,26 @@ test('when its input closes under a verification, it exits by itself and leaves 
     [1],
   );
   hanging.remove();
+});
+
+test(
+  'after an edit it starts the tests unasked, and they end with it',
+  withSample(async (sample) => {
+    sample.write(SHOP).commit();
+    const hanging = await addHangingTest(sample);
+    const { client } = await connect(sample);
+    // Nothing tells a client when the watch has begun, so the edit is made until it is seen.
+    const editing = setInterval(() => sample.write({ 'src/note.js': `// ${performance.now()}\n` }), 1500);
+    const { ended } = await hanging.started.finally(() => clearInterval(editing));
+    await Promise.all([client.close(), ended]);
+    hanging.remove();
+  }),
+);
+
+test('a message that is too large ends it, though its input stays open', async ({ sample }) => {
+  const { child, done } = sample.start(['mcp']);
+  child.stdin.on('error', () => {}).write('x'.repeat(11 * 1024 * 1024));
+  assert.match((await done).stderr, /maximum size/);
 });
 
 test('it offers nothing when disabled, and will not serve a home folder', async ({ sample }) => {

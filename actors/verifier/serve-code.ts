@@ -13,13 +13,19 @@ type InTurn = <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T>;
 
 async function outlookOf(ledger: GateLedger): Promise<VerificationPlan['gates'][number]> {
   const { name, command } = ledger.sources.gate;
-  const { units, unproven } = await ledger.check();
-  if (!units) return { name, command, toRun: [{ name, because: ['it has yet to list its checks'] }], reused: 0 };
-  const toRun = [...unproven].map(([unit, differences = []]) => ({
+  const { units: listed, unproven } = await ledger.check();
+  // A new test file ends the listing, but not the receipts of the files that were in it.
+  const units = listed ?? ledger.newest()?.units ?? [];
+  for (const [index, { receipt, differences }] of (listed ? [] : await ledger.matchStored(units)).entries()) {
+    const unit = units[index];
+    if (unit && !receipt) unproven.set(unit, differences);
+  }
+  const lapsed = [...unproven].map(([unit, differences = []]) => ({
     name: labelOf(unit),
     because: ledger.whyUnproven(unit, differences),
   }));
-  return { name, command, toRun, reused: units.length - unproven.size };
+  const listing = listed ? [] : [{ name, because: ['its checks will be listed, and any new one run'] }];
+  return { name, command, toRun: [...listing, ...lapsed], reused: units.length - lapsed.length };
 }
 
 /** What a verification would run now, from stored receipts. */

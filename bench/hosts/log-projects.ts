@@ -47,7 +47,7 @@ function tested(
   commands: string[],
 ): LogProject {
   const [files, facts] = [{ ...made.files, ...more }, [made.place, titleOf(BROKEN.test), '41']];
-  return { name, files, broken: made.broken, passing: commands, failing: commands.slice(-1), facts };
+  return { name, files, broken: made.broken, passing: commands, failing: commands, facts };
 }
 
 /** A program as this project, or one of its test/runners, has it installed. */

@@ -35,6 +35,8 @@ export const Standing = z.object({
   subsystems: z.number(),
   domains: Strings,
   isInterface: z.boolean(),
+  /** The tools that the agent has called. */
+  called: Strings,
 });
 export type Standing = z.infer<typeof Standing>;
 

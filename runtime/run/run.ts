@@ -240,7 +240,7 @@ export class Run implements AsyncDisposable {
     return await this.#tools.find(options);
   }
 
-  /** Tells the learner of descriptions that the agent has called a tool. */
+  /** The agent has called a tool. That tool keeps its place, and the learner of descriptions counts the call. */
   toolCalled(call: ToolCall): void {
     this.#tools.called(call);
   }

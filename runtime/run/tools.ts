@@ -19,6 +19,7 @@ export class RunTools {
   readonly #host: RunHost;
   readonly #id: string;
   readonly #options: RunOptions;
+  readonly #called = new Set<string>();
   /** Since the last verdict. */
   #tally = { calls: 0, misuses: 0 };
 
@@ -47,6 +48,7 @@ export class RunTools {
       subsystems,
       domains,
       isInterface,
+      called: [...this.#called],
     });
   }
 
@@ -62,6 +64,7 @@ export class RunTools {
     checkToolOptions('toolCalled', call);
     this.#tally.calls++;
     if (call.isMisuse) this.#tally.misuses++;
+    else if (this.#called.size < TOOL_BOUNDS.listedTools) this.#called.add(call.name);
   }
 
   /** Only a PASS or a FAIL tells the learner anything. Never rejects: the verdict is already made. */

@@ -46,7 +46,8 @@ export function routeTools(tools: ToolInfo[], standing: Standing, usage: Usage):
   const favoured = capabilitiesFor(standing, usage).flatMap((wanted) =>
     preferred.filter(({ capability }) => capability === wanted).slice(0, TOOL_BOUNDS.favouredAlike),
   );
-  const ranked = [...new Set([...favoured.map(({ tool }) => tool), ...relevant, ...ours, ...candidates])];
+  const called = candidates.filter(({ name }) => standing.called.includes(name));
+  const ranked = [...new Set([...called, ...favoured.map(({ tool }) => tool), ...relevant, ...ours, ...candidates])];
   const always = tools.filter(isAlwaysShown);
   const room = Math.max(0, standing.budget.maxAdvertisedTools - always.length);
   const chosen = new Set([...always, ...ranked.slice(0, room)]);

@@ -1,22 +1,40 @@
 // Built as mcp.cjs, which only `ues mcp` loads.
-import { finished } from 'node:stream/promises';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { onAbort } from '../../../actors/shared/abort.ts';
 import { printable } from '../../../machines/policy/wording.ts';
-import { createSupervisor } from '../../index.ts';
+import { createSupervisor, isDisabled } from '../../index.ts';
 import { createServer } from './server.ts';
 import { TaskHost } from './task-host.ts';
 
 const tell = (text: string): void => console.error(`ues: ${printable(text)}`);
 
+/** It closes itself when the input ends or breaks, when the output does, and on a message that is too large. */
+class Transport extends StdioServerTransport {
+  readonly #onEnd: () => void;
+
+  constructor(onEnd: () => void) {
+    super();
+    this.#onEnd = onEnd;
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    this.#onEnd();
+  }
+}
+
 /** Serves on standard input and output until the input closes or the signal aborts. Nothing that it started is then left. */
 export async function serveMcp(root: string, signal: AbortSignal): Promise<void> {
-  const isOff = process.env.UES_DISABLE === '1';
-  await using supervisor = isOff ? undefined : await createSupervisor({ root, offer: true, signal });
+  await using supervisor = isDisabled(process.env) ? undefined : await createSupervisor({ root, offer: true, signal });
   for (const note of supervisor?.notes ?? ['UES_DISABLE is set, so no tool is offered.']) tell(note);
   const host = supervisor && new TaskHost(supervisor);
-  const connection = serveStdio(() => createServer(host), { onerror: ({ message }) => tell(message) });
-  // However the input ends, the client has gone.
-  await finished(process.stdin, { signal, writable: false }).catch(() => undefined);
+  await supervisor?.proveInBackground({ signal });
+  let end = (): void => undefined;
+  const ended = new Promise<void>((resolve) => (end = resolve));
+  const transport = new Transport(end);
+  const connection = serveStdio(() => createServer(host), { transport, onerror: ({ message }) => tell(message) });
+  using _interruption = onAbort(signal, end);
+  await ended;
   await connection.close();
   await host?.run()?.close();
 }

@@ -67,7 +67,11 @@ const ACTIONS: Record<Input['action'], (input: Input, context: CallContext) => P
       return { files, text: render.ranking(files) };
     }
     const { text, evidence } = await supervisor.grep({ text: input.text, folder: input.path, signal });
-    return { text: code(text, censor) || 'No line holds that text.', evidence };
+    const shown = code(text, censor).split('\n');
+    const rows = text
+      .split('\n')
+      .map((row, at) => (row === shown[at] ? row : `${/^.*?:\d+: /.exec(row)?.[0] ?? ''}(secret)`));
+    return { text: rows.join('\n') || 'No line holds that text.', evidence };
   },
   async read(input, { host, signal, censor }) {
     const { start, end } = input;

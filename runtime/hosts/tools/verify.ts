@@ -9,6 +9,7 @@ import { defineTool } from './tool.ts';
 
 const PLAIN = { ...picocolors, ...picocolors.createColors(false) };
 const SHOWN_FAILURES = 10;
+const NOT_YOURS = 'Only the user may accept test changes. Do not run that command: restore the tests, or ask the user.';
 const MOST_SECONDS = LIMITS.verifyTimeoutMs / 1000;
 
 export const verifyTool = defineTool({
@@ -48,10 +49,12 @@ export const verifyTool = defineTool({
     const result = censor.result(await (host.verify?.(options) ?? (host.run() ?? host.supervisor).verify(options)));
     const failures = result.failures.slice(0, SHOWN_FAILURES);
     const omittedFailures = result.failures.length - failures.length;
-    const { verdict, reasons, notes, durationMs, ran, reused } = result;
+    const { verdict, reasons, durationMs, ran, reused } = result;
+    const isForThePerson = reasons.some(({ message }) => message.includes('--accept-test-changes'));
+    const notes = isForThePerson ? [...result.notes, NOT_YOURS] : result.notes;
     const rest = omittedFailures > 0 ? `\n${omittedFailures} more failures are not shown.` : '';
     return {
-      text: censor.rendered(renderResult({ ...result, failures }, PLAIN)) + rest,
+      text: censor.rendered(renderResult({ ...result, failures, notes }, PLAIN)) + rest,
       structured: {
         verdict,
         reasons,
