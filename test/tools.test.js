@@ -86,7 +86,7 @@ test('for any tools: the cap holds, the core stays, the order is kept, and each 
     }
   });
   fc.assert(property, { seed: 8, numRuns: 60 });
-  assert.equal(hydrate([...'abcdefgh'], ['a', 'i']), [...'acdefghi']);
+  assert.equal(hydrate('abcdefgh'.split(''), ['a', 'i']), 'acdefghi'.split(''));
 });
 
 test('a shorter description loses whole sentences, and none that protects', () => {

@@ -23,7 +23,7 @@ export interface CallContext {
   host: ToolHost;
   signal: AbortSignal | undefined;
   /** Takes one line, and redacts it. */
-  tell(line: string): void;
+  tell: (line: string) => void;
   censor: Censor;
 }
 
