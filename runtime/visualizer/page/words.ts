@@ -133,6 +133,13 @@ export function sentenceOf({ entry }: Step, labeller: { labelOf(entry: EntryOf<'
       return said('agent', `tokens of one answer: ${entry.tokens.value ?? 'not reported'}`);
     case 'lookup':
       return said(entry.kind, `${entry.path}${entry.isReused ? ', reused' : ''}`);
+    case 'surface': {
+      const drift = entry.changed.length > 0 ? `; changed: ${entry.changed.join(', ')}` : '';
+      const text = `${entry.shown.length} shown, ${entry.deferred} deferred, ${entry.profile} descriptions${drift}`;
+      return said('tools', text, entry.isOverBudget ? 'doubtful' : 'plain');
+    }
+    case 'compaction':
+      return said('output', `${entry.savedChars.value} of ${entry.chars} characters left out`);
     case 'index':
       return said('index', `read ${entry.indexed} of ${count(entry.files, 'file')}`);
   }
