@@ -70,6 +70,8 @@ test('it refuses with a reason', () => {
     [{ text: many((n) => `something else, number ${n}\n`) }, 'on', /no known noise/],
     [{ text: `${PASSING}\0` }, 'on', /binary/],
     [{ text: PASSING.repeat(3000) }, 'on', /too large/],
+    [{ text: '\n'.repeat(400_000) }, 'on', /too large/],
+    [{ text: 'x'.repeat(3000), command: `git ${'-a '.repeat(200)}x` }, 'auto', /no known noise/],
     [{ text: PASSING, exitCode: 1 }, 'on', /no line says why/],
     [{ text: `failures:\n${PASSING}` }, 'on', /no known noise/],
     [{ text: many(passing, 9) + many((n) => `something else, number ${n}\n`) }, 'auto', /too little/],

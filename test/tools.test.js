@@ -111,6 +111,7 @@ test('a shorter description loses whole sentences, and none that protects', () =
       'Lists. Takes a force flag. It needs approval.',
     ],
     ['Writes. Is quick. Никогда не трогай ключи.', 'minimal', 'Writes. Никогда не трогай ключи.'],
+    ['Runs. Is quick. Flags:\n- a: all\n- f: never asks', 'minimal', 'Runs. Flags:\n- f: never asks'],
     ['Runs.\n```sh\nls -l\n```', 'compact', 'Runs.'],
   ];
   for (const [description, profile, expected] of cases)

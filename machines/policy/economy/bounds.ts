@@ -4,6 +4,7 @@ export const ECONOMY = {
   auto: { leastChars: 2000, leastSaving: 0.15 },
   on: { leastChars: 400, leastSaving: 0 },
   mostChars: 8 * 1024 * 1024,
+  mostLines: 300_000,
   /** A longer line belongs to no family, and no pattern reads further into one. */
   lineChars: 500,
   /** Fewer lines than this are not worth a mark. */

@@ -12,7 +12,7 @@ type Mode = UserSettings['outputEconomy'];
 
 /** A command that begins with one of these shows a file, and a filter has picked the lines that the agent wants. */
 const SHOWS_FILES =
-  /(?:^|[;&\n(]|\|\|)\s*(?:\S*\/)?(?:cat|head|tail|less|more|bat|nl|tac|diff|jq|yq|xxd|od|git (?:-\S+ (?:\S+ )?)*(?:diff|show|log|blame|grep))(?:\s|$)/;
+  /(?:^|[;&\n(]|\|\|)\s*(?:\S*\/)?(?:cat|head|tail|less|more|bat|nl|tac|diff|jq|yq|xxd|od|git (?:[^;&|\n]* )?(?:diff|show|log|blame|grep))(?:\s|$)/;
 const FILTERS = /(?:^|[;&\n(|])\s*(?:\S*\/)?(?:[ef]?grep|rg|ag|sed|awk)\s/;
 
 /** False for output that no mode would touch. It costs nothing to ask. */
@@ -52,6 +52,7 @@ export function planCompaction(output: Output, mode: Mode): Plan {
   const refusal = refusalOf(output, mode);
   if (refusal !== undefined) return { refusal };
   const lines = splitLines(output.text);
+  if (lines.length > ECONOMY.mostLines) return { refusal: 'the output is too large to weigh' };
   const plains = lines.map(plainOf);
   const [weights, families] = [weigh(plains), familiesOf(plains)];
   if (output.exitCode && weights.every((weight) => weight === 'none'))

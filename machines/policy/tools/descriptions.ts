@@ -36,12 +36,13 @@ function shorten(description: string, profile: keyof typeof PLAIN_SENTENCES): st
     if (at > 0 && (isUnderRule || protects(unit))) return true;
     return !(at > 0 && ASIDE.test(unit)) && plain-- > 0;
   });
+  let isListKept = false;
   for (let at = units.length - 1; at > 0; at--) {
     const unit = units[at] ?? '';
-    if (isKept[at] && REFERS_BACK.test(unit)) isKept[at - 1] = true;
     // An item keeps the line that leads its list.
-    if (isKept[at] && ITEM.test(unit))
-      isKept[units.findLastIndex((one, index) => index < at && !ITEM.test(one))] = true;
+    if (!ITEM.test(unit)) isKept[at] ||= isListKept;
+    isListKept = ITEM.test(unit) && (isListKept || isKept[at] === true);
+    if (isKept[at] && REFERS_BACK.test(unit)) isKept[at - 1] = true;
   }
   return units
     .filter((_, at) => isKept[at])

@@ -5,9 +5,7 @@ import { Diagnostics, Places, Symbols, VerificationPlan } from '../../../machine
 import { withoutSecretLines } from '../../../machines/policy/pack/rows.ts';
 import { Fault, type Censor } from '../../index.ts';
 import * as render from './code-text.ts';
-import { defineTool, type Answer, type CallContext } from './tool.ts';
-
-const line = z.int().min(1).optional();
+import { defineTool, line, type Answer, type CallContext } from './tool.ts';
 
 const Input = z.strictObject({
   action: z

@@ -1,7 +1,5 @@
 import * as z from 'zod';
-import { defineTool } from './tool.ts';
-
-const line = z.int().min(1).optional();
+import { defineTool, line } from './tool.ts';
 
 export const evidenceTool = defineTool({
   name: 'ues_evidence',

@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import type { Censor, Run, Supervisor, ToolInfo, VerifyOptions, VerifyResult } from '../../index.ts';
 
 /** What the tools have of the host that offers them. */
@@ -45,6 +45,9 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   /** Redacts what it answers. A mistake of the agent's is a `Fault` with the code `BAD_OPTION`. */
   execute(input: z.output<Input>, context: CallContext): Promise<Answer<z.input<Output>>>;
 }
+
+/** Without a bound of its own, its JSON Schema would spell out the largest safe integer. */
+export const line = z.int().min(1).max(1e8).optional();
 
 export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>(tool: Tool<Input, Output>): Tool {
   return tool;
