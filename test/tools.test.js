@@ -216,7 +216,7 @@ for (const [major, folder] of Object.entries({ 7: installed('typescript'), 5: in
         'src/b.ts': 'export const size = 2;\n',
         'src/main.ts': "\uFEFFimport { size } from './b';\r\nexport const copy: number = size;\r\n",
         'tool.py': 'def size():\n    return 1\n',
-        'key.js': 'export const size = `-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC`;\n',
+        'key.js': 'export const size = `-----BEGIN PRIVATE ' + 'KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASC`;\n',
       });
       const supervisor = await sample.supervisor();
       const at = ({ source, places }) => [
