@@ -23,3 +23,7 @@ export function digestFile(file: string): string {
   }
   return hasher.digest('base64url').slice(0, LENGTH);
 }
+
+export function digestOfList(items: string[]): string {
+  return digest(items.join('\0'));
+}

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { fromPromise, toPromise } from 'xstate';
 import type { Unit } from '../../machines/contracts/receipt.ts';
 import { gateMachine, type GateStanding, type RunTally } from '../../machines/gate.ts';
@@ -5,6 +6,7 @@ import type { NodeOutcome } from '../../machines/policy/dag.ts';
 import { likelyFailuresFirst } from '../../machines/policy/ladder.ts';
 import { A_TYPE_CHECKER } from '../../machines/policy/widening.ts';
 import { createChart } from '../shared/chart.ts';
+import { statOf } from '../shared/paths.ts';
 import type { Findings } from './findings.ts';
 import { labelOf, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import { Judge } from './judge.ts';
@@ -84,7 +86,7 @@ class GateRun implements AsyncDisposable {
 
   async list(): Promise<GateStanding> {
     const { findings, queue, isRelease } = this.#round;
-    const { gate, env } = this.#context;
+    const { root, gate, env } = this.#context;
     const listing = await this.#runner.list(!isRelease);
     const { units, footprint, startedAtMs, doubt } = listing;
     if (doubt) findings.doubt(doubt);
@@ -93,9 +95,12 @@ class GateRun implements AsyncDisposable {
 
     const tests = { passed: 0, skipped: [] };
     await queue.now({ gate, env, footprint, startedAtMs, tests, kind: 'test', touchedLastTime: [] }, (sealed) => {
-      for (const path of sealed.moved) findings.moved.add(path);
+      // A file that went while the runner was listing has left no time behind.
+      const gone = units.flatMap(({ files }) => files).filter((file) => !statOf(path.resolve(root, file), 'keep'));
+      const moved = [...sealed.moved, ...gone];
+      for (const file of moved) findings.moved.add(file);
       const lasts = sealed.fleetingBecause === undefined && !isRelease;
-      if (sealed.moved.length === 0) this.#ledger.earn(undefined, { ...sealed.receipt, units }, lasts);
+      if (moved.length === 0) this.#ledger.earn(undefined, { ...sealed.receipt, units }, lasts);
     });
     // If the listing has already lost its receipt there is nothing to run, and the recheck asks for another round.
     return { ...(await this.check()), isListed: true };

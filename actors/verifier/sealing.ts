@@ -14,6 +14,7 @@ import type { Settings } from '../shared/actor.ts';
 import { FolderMoves } from '../shared/folder-moves.ts';
 import { toPosix } from '../shared/paths.ts';
 import { environmentDigest } from './evidence.ts';
+import { globMoves } from './glob-moves.ts';
 import type { Workspace } from './peers.ts';
 import { tracedInputs } from './traced-programs.ts';
 
@@ -199,6 +200,7 @@ export async function sealAll(
     keys.map((key, index) => [key, { digest: digests[index] ?? '', changedAtMs: changedAtMs[index] ?? 0 }]),
   );
   const placedAtMs = folderMoves();
+  const movesOf = globMoves({ workspace, root, placedAtMs, isWrittenByChecks: (file) => writes.isTarget(file) });
   const variables = new Map(requests.map(({ env }) => [env, new Map<string, string>()]));
 
   function variableOf(env: Environment, key: string): string {
@@ -241,6 +243,11 @@ export async function sealAll(
     }
     if (!footprint.hasForeignImporter) receipt.otherModules = loaded.filter((module) => !(module in receipt.code));
 
+    // Under a run that depends on the whole workspace, a new file is a touch.
+    const globs = treeKey ? [] : [...inputs].filter(([key]) => key.startsWith('glob:'));
+    const arrivals = await Promise.all(
+      globs.map(([key, { seen }]) => movesOf({ key, seen, digest: readings.get(key)?.digest ?? '', startedAtMs })),
+    );
     const touches =
       treeKey && request.kind !== 'failure' ? await workspace.touched({ key: treeKey, sinceMs: startedAtMs }) : [];
     const lastTime = new Map(request.touchedLastTime.map((earlier) => [earlier.path, earlier]));
@@ -268,7 +275,7 @@ export async function sealAll(
     return {
       receipt,
       outputs: Object.fromEntries(handedOn.map((key) => [key, readings.get(key)?.digest ?? ''])),
-      moved: [...new Set([...moved.map((key) => splitKey(key)[1]), ...edits.map((touch) => touch.path)])],
+      moved: [...new Set([...moved.map((key) => splitKey(key)[1]), ...arrivals.flat(), ...edits.map((touch) => touch.path)])],
       overwritten: replaced.filter((file) => !ignored.includes(file)),
       fleetingBecause: service
         ? `it uses a service that it did not start (${service})`

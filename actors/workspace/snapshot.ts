@@ -1,7 +1,7 @@
 import { readFileSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { GlobQuery, globKey, splitKey, TreeQuery, type InputKind } from '../../machines/contracts/inputs.ts';
-import { digest } from '../shared/digest.ts';
+import { digest, digestOfList } from '../shared/digest.ts';
 import { statOf } from '../shared/paths.ts';
 import type { FileHashes } from './file-hashes.ts';
 import * as readings from './readings.ts';
@@ -95,7 +95,7 @@ export class Snapshot {
       kind === 'glob'
         ? await this.glob(GlobQuery.parse(query))
         : Array.from(await narrow(await this.tree(), TreeQuery.parse(query)), ([name, is]) => `${name} ${is.digest}`);
-    return { digest: digest(lines.join('\0')), changedAtMs: 0 };
+    return { digest: digestOfList(lines), changedAtMs: 0 };
   }
 
   #read(kind: Exclude<InputKind, 'glob' | 'tree'>, file: string): Reading {

@@ -130,8 +130,8 @@ export class Footprint {
     }
   }
 
-  addKey(key: string): void {
-    this.inputs.set(key, { path: '', seen: null });
+  addKey(key: string, seen: Seen = null): void {
+    this.inputs.set(key, { path: '', seen });
   }
 
   /** Each module, the runner's too, with its scripts. One that any thread loaded without coverage has none. */

@@ -12,6 +12,7 @@ export class Nemesis {
   #files;
   #rates;
   #left;
+  #lastLooks = [];
 
   constructor(world) {
     const dice = (this.#dice = new Dice(world.seed, 'faults'));
@@ -31,8 +32,8 @@ export class Nemesis {
   }
 
   /** An edit that is the user's work, and no fault. */
-  edit() {
-    this.#world.project.edit(this.#dice, this.#files);
+  edit(justRead) {
+    this.#world.project.edit(this.#dice, this.#files, justRead);
   }
 
   rest() {
@@ -59,9 +60,11 @@ export class Nemesis {
 
   #inCall(strand, name, file) {
     if (!strand.isAlive || !strand.host || strand.host === strand) return;
-    if (/\/project\/(?:src|docs|test)\b/.test(file) && this.#strikes('editInCall')) {
-      this.#world.scheduler.note(`${strand.name}: is about to ${name} ${file.replace(/.*\/project\//, '')}`);
-      this.edit();
+    const [, own] = /\/project\/((?:src|docs|test)\b.*)/.exec(file) ?? [];
+    if (own && own !== this.#lastLooks[0]) this.#lastLooks = [own, this.#lastLooks[0]];
+    if (own && this.#strikes('editInCall')) {
+      this.#world.scheduler.note(`${strand.name}: is about to ${name} ${own}`);
+      this.edit(this.#lastLooks[1]);
     }
     if (/^(?:write|append|rename|rm|mkdir|copy)/.test(name) && this.#strikes('crashInCall'))
       this.#crash(strand, `, before its ${name}`);

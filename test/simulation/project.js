@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 
-const [A, B, C, STYLE] = ['src/a.txt', 'src/b.txt', 'src/c.txt', 'docs/style.txt'];
+const [A, B, C, STYLE] = ['src/a.txt', 'src/b.js', 'src/c.txt', 'docs/style.txt'];
+const SOURCES = [A, B, C, STYLE];
 const BUILT = 'generated/c.txt';
 const EXTRA = 'test/extra.test.js';
 
@@ -11,10 +12,21 @@ const EXTRA = 'test/extra.test.js';
 const GOOD = ['ok 0', 'ok 1', 'ok 2'];
 const BAD = ['no 0', 'no 1', undefined];
 
+/** B is a module, so its tests depend on the one function that they run. The others count by their bytes. */
+const contentOf = (file, value, spare = 0) =>
+  file === B ? `export function value() { return '${value}'; }\nexport function spare() { return ${spare}; }\n` : value;
+const lookAt = (file) => (file === B ? `value() /* ${B} */` : `readFileSync('${file}', 'utf8')`);
+
 const testOf = (...files) =>
-  `import assert from 'node:assert';\nimport { test } from 'node:test';\ntest('check', () => {\n${files.map((file) => `  assert.ok(isGood('${file}'));\n`).join('')}});\n`;
-const filesNamedBy = (text) => [...text.matchAll(/isGood\('(.+?)'\)/g)].map(([, file]) => file);
-const isGood = (text) => text?.startsWith('ok') === true;
+  [
+    "import assert from 'node:assert';",
+    "import { readFileSync } from 'node:fs';",
+    "import { test } from 'node:test';",
+    ...(files.includes(B) ? [`import { value } from '../${B}';`] : []),
+    `test('check', () => { ${files.map((file) => `assert.match(${lookAt(file)}, /^ok/);`).join(' ')} });\n`,
+  ].join('\n');
+const filesNamedBy = (text) => [...text.matchAll(/(?:\/\* |Sync\(')([\w/.]+)/g)].map(([, file]) => file);
+const isGood = (text) => /(?:^|')ok /.test(text ?? '');
 
 const GATES = {
   build: { command: 'sh build.sh', role: 'build', effect: 'SOURCE_WRITE', outputs: ['generated/**'] },
@@ -26,7 +38,7 @@ function filesOf(gates) {
   const test = { command: 'node --test', role: 'test', ...(isBuilt && { after: ['build'] }) };
   const declared = { ...Object.fromEntries(gates.map((name) => [name, GATES[name]])), test };
   return {
-    ...Object.fromEntries([A, B, C, STYLE].map((file) => [file, GOOD[0]])),
+    ...Object.fromEntries(SOURCES.map((file) => [file, contentOf(file, GOOD[0])])),
     ...Object.fromEntries(gates.map((name) => [`${name}.sh`, '\n'])),
     ...(gates.length > 0 && { 'ues.config.json': JSON.stringify({ gates: declared }) }),
     '.gitignore': 'generated\n',
@@ -57,9 +69,13 @@ function* runTest(process, file) {
   const destination = argv.find((word) => word.startsWith('--test-reporter-destination='))?.split('=')[1];
   const append = (log, entry) => log && tryTo(() => files.appendFileSync(log, `${JSON.stringify(entry)}\n`));
   const report = (entry) => append(recorder.testReport ?? destination, entry);
+  const coverage = [];
   function read(name) {
     const text = readIn(process, name);
-    append(recorder.log, ['read', path.resolve(cwd, name), text !== false]);
+    const full = path.resolve(cwd, name);
+    append(recorder.log, name.endsWith('.js') ? ['load', full, text !== false, recorder.thread] : ['read', full, text !== false]);
+    const called = name.endsWith('.js') && /(?:function value\(\)|\(\) =>) \{.*\}/.exec(text || '');
+    if (called) coverage.push(['script', full, recorder.thread, [called.index, called.index + called[0].length], [], null]);
     return text || undefined;
   }
   append(recorder.log, ['start', recorder.thread, 'test']);
@@ -75,7 +91,7 @@ function* runTest(process, file) {
   const failure = { type: 'failure', message: `${bad} is bad`, stack: '', cause: 'testCodeFailure', place: '' };
   report({ name: 'check', ...(bad ? failure : { type: 'test', outcome: 'passed' }) });
   report({ type: 'summary' });
-  append(recorder.log, ['end', recorder.thread]);
+  for (const event of [...coverage, ['end', recorder.thread]]) append(recorder.log, event);
   yield 'ends';
   return bad ? 1 : 0;
 }
@@ -104,11 +120,13 @@ export class Project {
   #world;
   #gates;
   #files;
+  #lastGood;
 
   constructor(world, gates) {
     this.#world = world;
     this.#gates = gates;
     this.#files = filesOf(gates);
+    this.#lastGood = { ...this.#files };
     this.root = path.join(world.home, 'project');
     for (const [file, text] of Object.entries(this.#files)) {
       fs.mkdirSync(path.dirname(path.join(this.root, file)), { recursive: true });
@@ -140,14 +158,17 @@ export class Project {
     return undefined;
   }
 
-  edit(dice, files) {
-    const broken = [A, B, C, STYLE].filter((file) => !isGood(this.#files[file]));
-    const isAtomic = dice.chance(0.5);
-    if (dice.chance(0.1)) return this.#write(files, EXTRA, dice.pick([testOf(B), testOf(STYLE), undefined]), isAtomic);
-    // A repair that comes with a new break leaves no good moment, which a torn view of the tree would miss.
-    if (dice.chance(0.4)) this.#write(files, dice.pick([A, B, C, STYLE]), dice.pick(BAD), isAtomic);
-    else if (broken.length === 0) this.#write(files, dice.pick([A, B, C, STYLE]), dice.pick(GOOD), isAtomic);
-    if (broken.length > 0) this.#write(files, dice.pick(broken), dice.pick(GOOD), isAtomic);
+  /** `justRead` is a file that somebody has looked at, and will take to be as it was. */
+  edit(dice, files, justRead) {
+    const broken = SOURCES.filter((file) => !isGood(this.#files[file]));
+    const write = (file, text) => this.#write(files, file, text, dice.chance(0.5));
+    const set = (file, value) => write(file, value && contentOf(file, value, dice.integer(0, 1)));
+    const mend = (file) => (dice.chance(0.6) ? write(file, this.#lastGood[file]) : set(file, dice.pick(GOOD)));
+    if (dice.chance(0.15)) return write(EXTRA, dice.pick([testOf(B), testOf(STYLE), undefined]));
+    // A repair that follows a new break leaves no good moment, which a torn view of the tree would miss.
+    if (dice.chance(0.4)) set(SOURCES.includes(justRead) ? justRead : dice.pick(SOURCES), dice.pick(BAD));
+    else if (broken.length === 0) set(dice.pick(SOURCES), dice.pick(GOOD));
+    if (broken.length > 0) mend(dice.pick(broken));
   }
 
   #write(files, file, text, isAtomic) {
@@ -156,13 +177,14 @@ export class Project {
     else files.writeFileSync(isAtomic ? draft : target, text);
     if (text !== undefined && isAtomic) files.renameSync(draft, target);
     this.#files[file] = text;
+    if (isGood(text)) this.#lastGood[file] = text;
     const tests = Object.entries(this.#files).filter(([name, source]) => name.startsWith('test/') && source);
     const needed = [
       ...tests.flatMap(([, source]) => filesNamedBy(source)),
       ...(this.#gates.includes('lint') ? [STYLE] : []),
     ];
     this.history.push(needed.every((name) => isGood(this.#files[name === BUILT ? C : name])));
-    const content = file === EXTRA && text ? filesNamedBy(text).join() : text;
+    const content = file === EXTRA && text ? filesNamedBy(text).join() : text?.match(/(?:ok|no) \d/)[0];
     this.#world.scheduler.note(
       `EDIT ${file}: ${content ?? 'deleted'}; the tree is ${this.history.at(-1) ? 'good' : 'bad'}`,
     );

@@ -2,7 +2,7 @@
 import { Dice } from './dice.js';
 import { Thread } from './threads.js';
 
-const TASKS = ['Fix a typo in src/a.txt', 'Make src/b.txt and src/c.txt agree with docs/style.txt', 'Totals are off'];
+const TASKS = ['Fix a typo in src/a.txt', 'Make src/b.js and src/c.txt agree with docs/style.txt', 'Totals are off'];
 const ADVICE = {
   summary: 'A file is bad.',
   hypotheses: ['It was edited.'],

@@ -1,8 +1,11 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import path from 'node:path';
+import { globKey, type GlobQuery } from '../../../machines/contracts/inputs.ts';
 import type { RecordedEvent } from '../../../machines/contracts/recording.ts';
 import { Footprint } from '../../../machines/policy/footprint.ts';
+import { digestOfList } from '../../shared/digest.ts';
 import { toPosix } from '../../shared/paths.ts';
+import type { Workspace } from '../peers.ts';
 
 const NEWLINE = 10;
 
@@ -21,6 +24,13 @@ export function readFrom(file: string, offset: number): Buffer {
 
 export function newFootprint(root: string, runner?: Footprint): Footprint {
   return new Footprint(toPosix(root), runner);
+}
+
+/** The files that match, which become an input just as they are seen now. */
+export async function globInto(footprint: Footprint, workspace: Workspace, query: GlobQuery): Promise<string[]> {
+  const files = await workspace.glob(query);
+  footprint.addKey(globKey(query), digestOfList(files));
+  return files;
 }
 
 /** A footprint of something that nobody watched. */

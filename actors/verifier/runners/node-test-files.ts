@@ -1,9 +1,10 @@
 import path from 'node:path';
 import type { FilePattern } from '../../../machines/contracts/gate.ts';
-import { globKey, type GlobQuery } from '../../../machines/contracts/inputs.ts';
+import type { GlobQuery } from '../../../machines/contracts/inputs.ts';
 import type { Footprint } from '../../../machines/policy/footprint.ts';
 import { statOf, toPosix } from '../../shared/paths.ts';
 import type { NodeRuntime } from '../node-runtime.ts';
+import { globInto } from './event-log.ts';
 import type { RunnerContext } from './runner.ts';
 
 const FIRST_WITH_GLOBS = 21;
@@ -38,8 +39,7 @@ export async function findTestFiles(
   async function glob(include: string[], options: Partial<GlobQuery> = {}, folder = '.'): Promise<string[]> {
     const from = path.isAbsolute(folder) ? folder : path.posix.join(globFolder, folder);
     const query = { cwd: from, include, exclude: ['**/node_modules/**'], dot: false, ...options };
-    footprint.addKey(globKey(query));
-    return (await workspace.glob(query)).map((file) => path.resolve(cwd, folder, file));
+    return (await globInto(footprint, workspace, query)).map((file) => path.resolve(cwd, folder, file));
   }
 
   /** Before globs, Node searched folders, hidden ones too, and took every script in one named `test`. */

@@ -1,9 +1,8 @@
 import path from 'node:path';
 import type { Gate } from '../../../machines/contracts/gate.ts';
-import { globKey } from '../../../machines/contracts/inputs.ts';
 import { fromRoot } from '../../shared/paths.ts';
 import { runCommand, type Step } from './command.ts';
-import { newFootprint } from './event-log.ts';
+import { globInto, newFootprint } from './event-log.ts';
 import { runEach } from './one-by-one.ts';
 import { commandLine } from './outcomes.ts';
 import type { Runner, RunnerContext } from './runner.ts';
@@ -41,8 +40,7 @@ export function eachFileRunner(context: RunnerContext, spec: { argv: string[]; p
     async list() {
       const query = { cwd: context.globFolder, include: spec.patterns, exclude: ['**/node_modules/**'], dot: false };
       const footprint = newFootprint(root);
-      footprint.addKey(globKey(query));
-      const files = (await workspace.glob(query)).map((file) => fromRoot(root, path.resolve(cwd, file)));
+      const files = (await globInto(footprint, workspace, query)).map((file) => fromRoot(root, path.resolve(cwd, file)));
       const units = files.map((file) => ({ id: file, files: [file], command: stepFor(file).command }));
       return { units, findings: [], log: '', footprint, startedAtMs: 0 };
     },
