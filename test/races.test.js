@@ -54,7 +54,9 @@ for (const name of ['node', 'vitest4']) {
 }
 
 const FILE_BY_FILE = {
-  'ues.config.json': JSON.stringify({ gates: { test: { command: 'sh {file}', role: 'lint', files: ['checks/*.sh'] } } }),
+  'ues.config.json': JSON.stringify({
+    gates: { test: { command: 'sh {file}', role: 'lint', files: ['checks/*.sh'] } },
+  }),
   'checks/a.sh': 'true',
 };
 

@@ -10,6 +10,6 @@ export function signatureOf({ size, mtimeMs, ctimeMs, ino }: Signed): string {
 }
 
 /** As in git: until this time, a file could be written again under the same signature. */
-export function settledAtMs({ ctimeMs }: Signed): number {
+export function settledAtMs({ ctimeMs }: Pick<Signed, 'ctimeMs'>): number {
   return ctimeMs + (ctimeMs % 10 === 0 ? COARSE_CLOCK_TICK_MS : FINE_CLOCK_TICK_MS);
 }

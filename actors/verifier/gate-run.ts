@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { fromPromise, toPromise } from 'xstate';
 import type { Unit } from '../../machines/contracts/receipt.ts';
 import { gateMachine, type GateStanding, type RunTally } from '../../machines/gate.ts';
@@ -6,9 +5,9 @@ import type { NodeOutcome } from '../../machines/policy/dag.ts';
 import { likelyFailuresFirst } from '../../machines/policy/ladder.ts';
 import { A_TYPE_CHECKER } from '../../machines/policy/widening.ts';
 import { createChart } from '../shared/chart.ts';
-import { statOf } from '../shared/paths.ts';
 import type { Findings } from './findings.ts';
 import { labelOf, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
+import { goneFilesOf } from './glob-moves.ts';
 import { Judge } from './judge.ts';
 import type { Launcher } from './launcher.ts';
 import { runCommand, type Step } from './runners/command.ts';
@@ -95,9 +94,7 @@ class GateRun implements AsyncDisposable {
 
     const tests = { passed: 0, skipped: [] };
     await queue.now({ gate, env, footprint, startedAtMs, tests, kind: 'test', touchedLastTime: [] }, (sealed) => {
-      // A file that went while the runner was listing has left no time behind.
-      const gone = units.flatMap(({ files }) => files).filter((file) => !statOf(path.resolve(root, file), 'keep'));
-      const moved = [...sealed.moved, ...gone];
+      const moved = [...sealed.moved, ...goneFilesOf(units, root, footprint)];
       for (const file of moved) findings.moved.add(file);
       const lasts = sealed.fleetingBecause === undefined && !isRelease;
       if (moved.length === 0) this.#ledger.earn(undefined, { ...sealed.receipt, units }, lasts);

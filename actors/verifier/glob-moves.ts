@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { GlobQuery, splitKey } from '../../machines/contracts/inputs.ts';
-import type { Seen } from '../../machines/policy/footprint.ts';
+import type { Unit } from '../../machines/contracts/receipt.ts';
+import type { Footprint, Seen } from '../../machines/policy/footprint.ts';
 import { digestOfList } from '../shared/digest.ts';
 import { fromRoot, statOf, toPosix } from '../shared/paths.ts';
 import type { Workspace } from './peers.ts';
@@ -22,6 +23,12 @@ export interface GlobScene {
   root: string;
   placedAtMs: (file: string) => number;
   isWrittenByChecks: (file: string) => boolean;
+}
+
+/** The files of these units that somebody has deleted since they were listed. That leaves no time behind to tell by. */
+export function goneFilesOf(units: Unit[], root: string, { writes }: Footprint): string[] {
+  const isGone = (file: string): boolean => !writes.has(file) && !statOf(file, 'keep');
+  return units.flatMap(({ files }) => files).filter((file) => isGone(toPosix(path.resolve(root, file))));
 }
 
 /**

@@ -11,6 +11,7 @@ import { toPosix } from '../shared/paths.ts';
 import { Evidence } from './evidence.ts';
 import type { Findings } from './findings.ts';
 import { labelOf, namesOf, type GateLedger } from './gate-ledger.ts';
+import { goneFilesOf } from './glob-moves.ts';
 import { rerunCommand } from './rerun-command.ts';
 import type { Attempt, UnitResult } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
@@ -131,7 +132,9 @@ export class Judge {
 
   #fail(result: UnitResult, { receipt, moved }: Sealed): void {
     const { unit, startedAtMs, footprint } = result;
-    if (moved.length > 0) return this.#discard(unit, moved);
+    // A file that was deleted before its turn was never read, so it is no input that could have moved.
+    const gone = goneFilesOf([unit], this.#ledger.sources.root, footprint);
+    if (moved.length + gone.length > 0) return this.#discard(unit, [...new Set([...moved, ...gone])]);
     this.#lost.add(unit.id);
     this.announce(result, unit);
     this.#options.log.unkept(unit, 'failed', receipt);

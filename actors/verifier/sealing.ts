@@ -275,7 +275,9 @@ export async function sealAll(
     return {
       receipt,
       outputs: Object.fromEntries(handedOn.map((key) => [key, readings.get(key)?.digest ?? ''])),
-      moved: [...new Set([...moved.map((key) => splitKey(key)[1]), ...arrivals.flat(), ...edits.map((touch) => touch.path)])],
+      moved: [
+        ...new Set([...moved.map((key) => splitKey(key)[1]), ...arrivals.flat(), ...edits.map((touch) => touch.path)]),
+      ],
       overwritten: replaced.filter((file) => !ignored.includes(file)),
       fleetingBecause: service
         ? `it uses a service that it did not start (${service})`

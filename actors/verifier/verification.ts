@@ -158,7 +158,8 @@ export class Verification {
     const holdsNow = (status: GateStatus): boolean =>
       isProven(status) && [...status.generations].every((one) => one === generation);
     const isFresh = this.#request.release && this.#provenNames().every((name) => this.#findings.ran.has(name));
-    return { generation, isProven: [...this.#statuses.values()].every(holdsNow), isFresh };
+    const allHold = [...this.#statuses.values()].every(holdsNow);
+    return { generation, isProven: allHold && (await this.#peers.workspace.isWhole()), isFresh };
   }
 
   /** What writes files or uses a service waits for a verification that someone has asked for, and so does all that needs it. */

@@ -127,6 +127,7 @@ export const start: StartActor = (settings, send) => {
         changedAtMs: readings.map((reading) => reading.changedAtMs),
       };
     },
+    isWhole: async () => (await current()).isWhole(),
     async list() {
       await (await current()).tree();
     },

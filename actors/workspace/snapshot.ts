@@ -1,4 +1,4 @@
-import { readFileSync, type Stats } from 'node:fs';
+import { readdirSync, readFileSync, type Dirent, type Stats } from 'node:fs';
 import path from 'node:path';
 import { GlobQuery, globKey, splitKey, TreeQuery, type InputKind } from '../../machines/contracts/inputs.ts';
 import { digest, digestOfList } from '../shared/digest.ts';
@@ -6,6 +6,7 @@ import { statOf } from '../shared/paths.ts';
 import type { FileHashes } from './file-hashes.ts';
 import * as readings from './readings.ts';
 import type { Reading } from './readings.ts';
+import { mayHaveChanged } from './recency.ts';
 import type { Tree } from './tree.ts';
 
 export interface SnapshotSources {
@@ -35,6 +36,9 @@ export class Snapshot {
   readonly #readings = new Map<string, Reading>();
   readonly #globs = new Map<string, Promise<string[]>>();
   readonly #folders = new Map<string, readings.Folder | undefined>();
+  /** The folders that patterns were matched in. */
+  readonly #searched = new Set<string>();
+  readonly #openedAtMs = Date.now();
   #tree: Promise<Tree> | undefined;
 
   constructor(generation: number, sources: SnapshotSources) {
@@ -66,12 +70,29 @@ export class Snapshot {
     return keys.map((key) => this.#readings.get(key) ?? readings.NOTHING);
   }
 
+  /**
+   * Whether all that it has read was so at one moment. Inputs are read one after another, so where any of them is
+   * newly changed, an earlier one may have changed too, and all are read again.
+   */
+  async isWhole(): Promise<boolean> {
+    const looks = { readings: this.#readings, searched: this.#searched, tree: await this.#tree };
+    if (!mayHaveChanged(this.#sources.root, looks, this.#openedAtMs)) return true;
+    const earlier = [...this.#readings];
+    const now = await new Snapshot(this.generation, this.#sources).observe(earlier.map(([key]) => key));
+    return earlier.every(([, { digest: was }], index) => now[index]?.digest === was);
+  }
+
   glob(query: GlobQuery): Promise<string[]> {
     return remembered(this.#globs, globKey(query), async () => {
       const { globSync } = await import('tinyglobby');
       const { include, exclude: ignore, dot, folders, containing } = query;
       const cwd = this.#absolute(query.cwd);
-      return globSync(include, { cwd, ignore, dot, onlyFiles: !folders, expandDirectories: false })
+      const list = (folder: string, options: { withFileTypes: true }): Dirent[] => {
+        this.#searched.add(folder);
+        return readdirSync(folder, options);
+      };
+      const fs = { readdirSync: list as typeof readdirSync };
+      return globSync(include, { cwd, fs, ignore, dot, onlyFiles: !folders, expandDirectories: false })
         .filter((file) => containing === undefined || readFileSync(path.resolve(cwd, file)).includes(containing))
         .sort();
     });

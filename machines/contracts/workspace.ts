@@ -60,6 +60,8 @@ export const workspaceService = {
       output: z.object({ generation: z.number(), digests: Strings, changedAtMs: Numbers }),
       timeoutMs,
     },
+    /** Whether all that this generation has read was so at one moment. */
+    isWhole: { input: z.void(), output: z.boolean(), timeoutMs },
     /** Reads the whole tree, so that `touched` has a listing from before. */
     list: { input: z.void(), output: z.void(), timeoutMs },
     /** As `observe`, but from a snapshot of its own, which is no part of any generation. */

@@ -2,6 +2,8 @@ import { Dice } from './dice.js';
 import { Strand } from './scheduler.js';
 
 const MOST_FAULTS = 12;
+/** Long enough for one that nobody ends to be found still running. */
+const HANG_MS = 5 * 60_000;
 
 /** Injects faults between tasks, and between the system calls of one task. A seed leaves some kinds out, so the others go deeper. */
 export class Nemesis {
@@ -25,6 +27,7 @@ export class Nemesis {
       crash: rate(0.001, 0.01),
       stall: rate(0.001, 0.005),
       kill: rate(0.005, 0.03),
+      hang: rate(0.005, 0.03),
       editInCall: rate(0.01, 0.1),
       crashInCall: rate(0.001, 0.01),
     };
@@ -55,6 +58,11 @@ export class Nemesis {
       const victim = this.#dice.pick(programs);
       scheduler.note(`KILL ${victim.name}`);
       victim.exit(null, 'SIGKILL');
+    }
+    if (programs.length > 0 && !this.injected.hang && this.#strikes('hang')) {
+      const { name, strand } = this.#dice.pick(programs);
+      scheduler.note(`HANG ${name}`);
+      strand.stalledUntilMs = scheduler.nowMs + HANG_MS;
     }
   }
 

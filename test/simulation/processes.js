@@ -69,7 +69,7 @@ export class Processes {
         for (const type of ['exit', 'close']) child.emit(type, code, signal);
       });
     };
-    const running = { name: strand.name, program, cwd, host: thread.host, exit };
+    const running = { name: strand.name, program, cwd, host: thread.host, strand, exit };
     this.live.set(pid, running);
     if (!program) return child;
 

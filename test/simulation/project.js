@@ -73,9 +73,13 @@ function* runTest(process, file) {
   function read(name) {
     const text = readIn(process, name);
     const full = path.resolve(cwd, name);
-    append(recorder.log, name.endsWith('.js') ? ['load', full, text !== false, recorder.thread] : ['read', full, text !== false]);
+    append(
+      recorder.log,
+      name.endsWith('.js') ? ['load', full, text !== false, recorder.thread] : ['read', full, text !== false],
+    );
     const called = name.endsWith('.js') && /(?:function value\(\)|\(\) =>) \{.*\}/.exec(text || '');
-    if (called) coverage.push(['script', full, recorder.thread, [called.index, called.index + called[0].length], [], null]);
+    if (called)
+      coverage.push(['script', full, recorder.thread, [called.index, called.index + called[0].length], [], null]);
     return text || undefined;
   }
   append(recorder.log, ['start', recorder.thread, 'test']);

@@ -51,7 +51,11 @@ export class User {
   async finish() {
     const checkers = this.#checkers;
     checkers.idle(this.host, await checkers.call('leases', () => this.#supervisor.leases()));
-    checkers.calmVerdict(await checkers.verdict('verify', (options) => this.#supervisor.verify(options), {}));
+    checkers.calmVerdict(
+      await checkers.verdict('verify', (options) => this.#supervisor.verify(options), {
+        release: this.#dice.chance(0.3),
+      }),
+    );
     await this.#close();
     await this.#pause(1000, 1000);
     checkers.closed(this.host);

@@ -40,7 +40,9 @@ export function eachFileRunner(context: RunnerContext, spec: { argv: string[]; p
     async list() {
       const query = { cwd: context.globFolder, include: spec.patterns, exclude: ['**/node_modules/**'], dot: false };
       const footprint = newFootprint(root);
-      const files = (await globInto(footprint, workspace, query)).map((file) => fromRoot(root, path.resolve(cwd, file)));
+      const files = (await globInto(footprint, workspace, query)).map((file) =>
+        fromRoot(root, path.resolve(cwd, file)),
+      );
       const units = files.map((file) => ({ id: file, files: [file], command: stepFor(file).command }));
       return { units, findings: [], log: '', footprint, startedAtMs: 0 };
     },
