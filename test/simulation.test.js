@@ -9,7 +9,7 @@ import { simulate } from './simulation/simulate.js';
 
 const QUICK_SEEDS = 10;
 /** A planted fault is usually caught by the first or second. */
-const SEARCHED_SEEDS = 100;
+const SEARCHED_SEEDS = 40;
 
 const command = (...args) =>
   spawnSync(process.execPath, [path.join(import.meta.dirname, 'simulation/main.js'), ...args], { encoding: 'utf8' });

@@ -80,7 +80,10 @@ export class Checkers {
   idle(host, leases) {
     const kept = Object.entries(leases ?? { unknown: { held: 1 } }).filter(([, { held, waiting }]) => held || waiting);
     this.#expect(kept.length === 0, 'every lease is released', () => JSON.stringify(kept));
-    const left = this.#programsOf(host).map(({ name }) => name);
+    const strays = [...this.#world.processes.live.values()].filter(
+      (running) => running.isStray && running.host === host,
+    );
+    const left = [...this.#programsOf(host), ...strays].map(({ name }) => name);
     this.#expect(left.length === 0, 'no process outlives its verification', () => left.join(', '));
   }
 

@@ -4,6 +4,7 @@ import { EventEmitter } from 'node:events';
 import { Strand } from './scheduler.js';
 
 const FIRST_PID = 1000;
+const LEAVES_A_STRAY = 0.3;
 
 function pipe(onEnd = () => {}) {
   const stream = Object.assign(new EventEmitter(), { write() {}, unref() {}, end: onEnd });
@@ -25,9 +26,9 @@ export class Processes {
 
   /** `process.kill`. It reaches no real process. */
   signal(pid, signal) {
-    const found = this.live.get(Math.abs(pid));
-    if (!found) throw Object.assign(new Error('kill ESRCH'), { code: 'ESRCH' });
-    if (signal !== 0) found.exit(null, signal);
+    const found = [...this.live].filter(([own, { group }]) => own === pid || group === -pid);
+    if (found.length === 0) throw Object.assign(new Error('kill ESRCH'), { code: 'ESRCH' });
+    if (signal !== 0) for (const [, { exit }] of found) exit(null, signal);
     return true;
   }
 
@@ -55,6 +56,12 @@ export class Processes {
     });
   }
 
+  /** A server that a check forgot to stop. It ends only with its process group. */
+  #strayOf({ name, host, group }) {
+    const pid = ++this.#lastPid;
+    this.live.set(pid, { name: `what ${name} started`, host, group, isStray: true, exit: () => this.live.delete(pid) });
+  }
+
   #spawn(thread, argv, { cwd, env, stdio }) {
     const { scheduler, latency, disk, project } = this.#world;
     const pid = ++this.#lastPid;
@@ -69,9 +76,10 @@ export class Processes {
         for (const type of ['exit', 'close']) child.emit(type, code, signal);
       });
     };
-    const running = { name: strand.name, program, cwd, host: thread.host, strand, exit };
+    const running = { name: strand.name, program, cwd, host: thread.host, group: pid, strand, exit };
     this.live.set(pid, running);
     if (!program) return child;
+    if (this.#world.ids.chance(LEAVES_A_STRAY)) this.#strayOf(running);
 
     const steps = program.run({ fs: disk.moduleFor(strand), argv, cwd, env, log: disk.pathOf(stdio[1]) });
     const step = () => {
