@@ -110,6 +110,15 @@ await Promise.all([
     define: { ...common.define, 'import.meta.dirname': '__dirname', 'import.meta.url': '__filename' },
     entryPoints: ['runtime/hosts/mcp/main.ts'],
   }),
+  build({
+    ...common,
+    format: 'cjs',
+    sourcemap: false,
+    minifyWhitespace: true,
+    outfile: 'dist/hook.cjs',
+    supported: { 'dynamic-import': false },
+    entryPoints: ['runtime/hosts/hooks/quick.ts'],
+  }),
   // What follows is loaded into the project's own processes.
   build({
     ...common,

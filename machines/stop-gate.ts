@@ -2,7 +2,7 @@ import { assign, setup } from 'xstate';
 import type { GateOutcome, TaskStanding } from './contracts/session.ts';
 import { effect } from './effect.ts';
 import { LIMITS } from './policy/limits.ts';
-import type { Assessment } from './policy/session/assessment.ts';
+import { afterSilence, type Assessment } from './policy/session/assessment.ts';
 
 interface StopGateContext extends TaskStanding {
   waitMs: number;
@@ -104,7 +104,7 @@ export const stopGateMachine = setup({
       },
     },
     unchanged: {
-      entry: assign(({ context }) => ({ task: context.isCarried ? 'told' : 'none', outcome: 'unchanged' })),
+      entry: assign(({ context }) => ({ ...afterSilence(context), outcome: 'unchanged' })),
       always: 'saving',
     },
     regressed: {

@@ -38,7 +38,10 @@ export type {
 export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
 export type { Advisor, AskOptions, LoginOptions } from './advisor.ts';
 export { openCensor } from './censor.ts';
-export { createSupervisor, findResident, lookOnce, verifyOnce, type Looks } from './open.ts';
+export { answerHook, initHost } from './hosts/calls.ts';
+export type { HookOptions, HookReply } from './hosts/hooks/answer-hook.ts';
+export type { InitOptions, Wiring } from './hosts/init/init-host.ts';
+export { createSupervisor, findResident, lookOnce, sessionOnce, stayResident, verifyOnce, type Looks } from './open.ts';
 export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { Inspector } from './recording/host-inspector.ts';
 export type {

@@ -7,6 +7,7 @@ import { openStateFolder, type StateFolder } from '../actors/shared/state-folder
 import type { Trace } from '../actors/shared/trace.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { Presence } from '../machines/contracts/resident.ts';
+import type { SessionAnswer, SessionEvent } from '../machines/contracts/session.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import type { ActorName } from './actors.ts';
@@ -20,6 +21,7 @@ import {
 } from './options.ts';
 import { Recording } from './recording/recording.ts';
 import { verifyThere, visit, type Visitor } from './resident/visit.ts';
+import type { SessionOptions } from './session/options.ts';
 import { readSettings } from './settings.ts';
 import { Supervisor } from './supervisor.ts';
 import { Switchboard, type Threads } from './switchboard.ts';
@@ -106,6 +108,44 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
   }
   await using supervisor = start('workers', ['verifier', 'workspace', 'governor', 'observer']);
   return await supervisor.prove(options, { startMs });
+}
+
+/**
+ * One event of a session, for a hook's process. The resident answers it, and one is started if there is none. Where that
+ * fails, or is not wanted, the answer is the same, and nothing goes on in the background.
+ */
+export async function sessionOnce(
+  supervision: SupervisorOptions,
+  options: SessionOptions,
+  event: SessionEvent,
+): Promise<SessionAnswer> {
+  const startMs = performance.now();
+  const { start, state, ...visitor } = await prepare(supervision, true);
+  const { user } = visitor.settings;
+  const timely = (): SessionEvent => {
+    if (event.type !== 'stop') return event;
+    const waitMs = Math.min(event.waitMs ?? Infinity, user.stopWaitMs) - (performance.now() - startMs);
+    return { ...event, waitMs: Math.max(1, waitMs) };
+  };
+  // A guard needs no resident, and must not depend on one.
+  if (event.type !== 'beforeTool' && !state.isStandIn) {
+    const { summoning } = await import('./resident/summon.ts');
+    const reply = await summoning(visitor, () =>
+      visit(visitor, 'session', { ...options, event: timely() } as SessionOptions),
+    );
+    if (reply && 'answer' in reply) return reply.answer;
+  }
+  await using supervisor = start('workers');
+  return await supervisor.answerOnce(options, timely());
+}
+
+/** Serves the work tree until nobody has needed that for a while. `onPlaced` is called once it serves, or never will. */
+export async function stayResident(supervision: SupervisorOptions, onPlaced: () => void = () => {}): Promise<void> {
+  const { start, settings } = await prepare(supervision, false);
+  await using supervisor = start('workers');
+  if (settings.user.resident) await supervisor.offer();
+  onPlaced();
+  await (await import('./resident/summon.ts')).untilIdle(supervisor, settings, supervision.signal);
 }
 
 /** What a command in this work tree would find of a resident. */

@@ -7,6 +7,7 @@ import { governorService, type LeaseUsage } from '../machines/contracts/governor
 import type { Diagnosis, Status, TimeReport } from '../machines/contracts/review.ts';
 import type { AgentResult } from '../machines/contracts/run.ts';
 import type * as tools from '../machines/contracts/tools.ts';
+import type { SessionAnswer } from '../machines/contracts/session.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
 import type { Watched } from '../machines/contracts/watch.ts';
@@ -227,6 +228,17 @@ export class Supervisor implements AsyncDisposable {
     const isVerifying = (): boolean => this.#board.isVerifying;
     this.#offer = (await import('./resident/offer.ts')).offer({ supervisor: this, host: this.#host, isVerifying });
     await this.#offer.placed;
+  }
+
+  /** @internal */
+  get idleMs(): number {
+    return this.#offer?.idleMs() ?? Infinity;
+  }
+
+  /** @internal One event of a session whose other events reach other processes. */
+  async answerOnce(options: SessionOptions, event: unknown): Promise<SessionAnswer> {
+    const { answerEvent } = await import('./session/answer-event.ts');
+    return await answerEvent(this.#host, await this.openSession(options), event, options.signal);
   }
 
   /** @internal Null when `onlyIfUnchanged` is set and there is work to do. */

@@ -5,7 +5,7 @@ import { messageOf } from '../../machines/contracts/fault.ts';
 import { git } from './git.ts';
 
 /** Each format has its own folder, so that two releases can share a repository. */
-const FORMAT = 'v1';
+export const STATE_FORMAT = 'v1';
 const NO_REPOSITORY = 'not a git repository';
 
 export interface StateFolder {
@@ -60,7 +60,7 @@ export async function openStateFolder(root: string): Promise<StateFolder> {
   const [top, commonFolder] = answer.split('\n');
   const gitTop = top ? path.resolve(top) : undefined;
   const parent = commonFolder ? path.resolve(root, commonFolder, 'ues') : path.join(root, '.ues');
-  const folder = path.join(parent, FORMAT);
+  const folder = path.join(parent, STATE_FORMAT);
   try {
     create(folder, !commonFolder);
     return { path: folder, gitTop, notes, isOutsideGit, isStandIn: false, close: () => undefined };

@@ -3,6 +3,7 @@ import { Budget } from './budget.ts';
 import { Lookup, Pack, SearchResult } from './context.ts';
 import { LeaseUsage } from './governor.ts';
 import { Environment } from './processes.ts';
+import { SessionAnswer } from './session.ts';
 import { VerifyResult } from './verdict.ts';
 import { Explanation } from './verifier.ts';
 
@@ -59,6 +60,7 @@ export const ANSWERS = {
   read: Lookup,
   grep: Lookup,
   leases: LeaseUsage,
+  session: SessionAnswer,
   status: ResidentStatus,
 };
 export type ResidentMethod = keyof typeof ANSWERS;

@@ -50,7 +50,10 @@ export type GateOutcome = z.infer<typeof GateOutcome>;
 
 export const SessionEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('prompt'), prompt: z.string(), maxChars: z.optional(z.number()) }),
-  z.object({ type: z.enum(['beforeTool', 'afterTool']), call: ToolCall }),
+  z.object({ type: z.literal('beforeTool'), call: ToolCall }),
+  /** `output` is what a shell command printed. */
+  z.object({ type: z.literal('afterTool'), call: ToolCall, output: z.optional(z.string()) }),
+  /** The wait is the shorter of this and the setting. */
   z.object({ type: z.literal('stop'), waitMs: z.optional(z.number()) }),
 ]);
 export type SessionEvent = z.infer<typeof SessionEvent>;
@@ -61,6 +64,8 @@ export const SessionAnswer = z.object({
   context: z.optional(z.string()),
   /** Why the tool must not run, for the agent. */
   refusal: z.optional(z.string()),
+  /** A shorter text for a shell command's output. */
+  output: z.optional(z.string()),
   outcome: z.optional(GateOutcome),
   /** Why the agent may not stop yet. */
   toAgent: z.optional(z.string()),

@@ -154,6 +154,9 @@ export const LIMITS = {
   /** Of a host's deadline, the shares after which a hook stops waiting, and gives up on its own work too. */
   hookWaitShare: 0.8,
   hookGiveUpShare: 0.92,
+  /** For the events of a hook host other than its stop, and for the context that one of them takes. */
+  hookDeadlineMs: 30 * SECOND,
+  hookChars: 8000,
   /** Git keeps a tree that nothing refers to for two weeks. */
   sessionKeptMs: 7 * 24 * HOUR,
   /** Of the uncommitted work in a session's baseline. */

@@ -4,6 +4,7 @@ import { printable } from '../../machines/policy/wording.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { Fault, findRoot, lookOnce, verifyOnce } from '../index.ts';
 import { addAdvisorCommands } from './advisor.ts';
+import { addHostCommands } from './hosts.ts';
 import { addInspectCommand } from './inspect.ts';
 import { renderExplanation, renderResult } from './render.ts';
 import { addReviewCommands } from './reviews.ts';
@@ -63,6 +64,7 @@ function program(signal: AbortSignal): Command {
   addInspectCommand(ues, signal);
   addReviewCommands(ues, signal);
   addAdvisorCommands(ues, signal);
+  addHostCommands(ues, signal);
   return ues;
 }
 

@@ -1,13 +1,14 @@
 import type { Progress } from '../../machines/contracts/observer.ts';
 import type { AnswerTo, ResidentMethod, ResidentRequest } from '../../machines/contracts/resident.ts';
-import type { RunHost } from '../run/host.ts';
+import type { SessionHost } from '../session/host.ts';
+import type { Session } from '../session/session.ts';
 import { readSettings } from '../settings.ts';
 import type { Supervisor } from '../supervisor.ts';
 
 /** What a resident has of its supervisor. */
 export interface Residence {
   supervisor: Supervisor;
-  host: RunHost;
+  host: SessionHost;
   isVerifying(): boolean;
 }
 
@@ -23,10 +24,14 @@ export type Handlers = {
 const calls = (): Promise<typeof import('../run/calls.ts')> => import('../run/calls.ts');
 
 /** The public calls, made as the caller would make them. Each checks its own options. */
-export function handlersFor(residence: Residence, served: () => number): Handlers {
+export function handlersFor(
+  residence: Residence,
+  served: () => number,
+  onSession: (session: Session) => void,
+): Handlers {
   const { supervisor, host } = residence;
   const since = new Date().toISOString();
-  const hostFor = ({ settings, settingsEnv: env }: ResidentRequest): RunHost => ({
+  const hostFor = ({ settings, settingsEnv: env }: ResidentRequest): SessionHost => ({
     ...host,
     settings: { ...host.settings, ...readSettings(settings, env), env, hasHostAdvisor: false },
   });
@@ -48,6 +53,13 @@ export function handlersFor(residence: Residence, served: () => number): Handler
     read: ({ options }, { signal }) => supervisor.read({ ...options, signal } as never),
     grep: ({ options }, { signal }) => supervisor.grep({ ...options, signal } as never),
     leases: (_, { signal }) => supervisor.leases({ signal }),
+    async session(request, { signal }) {
+      const { event, ...options } = request.options;
+      const caller = hostFor(request);
+      const session = await supervisor.sessionOver(caller, { ...options, env: request.env } as never);
+      onSession(session);
+      return await (await import('../session/answer-event.ts')).answerEvent(caller, session, event, signal);
+    },
     status: async (_, { signal }) => ({
       pid: process.pid,
       since,

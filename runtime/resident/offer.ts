@@ -9,6 +9,8 @@ import { Seat } from './seat.ts';
 export interface Offer {
   /** Settles once it serves, stands by, or has found that it can do neither. */
   placed: Promise<unknown>;
+  /** How long nobody has needed it. For ever, unless it serves. */
+  idleMs(): number;
   /** Callers in mid-request then do the work themselves. */
   withdraw(): Promise<void>;
 }
@@ -19,7 +21,8 @@ const inTheBackground = {
 };
 
 export function offer(residence: Residence): Offer {
-  const seat = new Seat(placeOf(residence.host.settings), new Reception(residence));
+  const reception = new Reception(residence);
+  const seat = new Seat(placeOf(residence.host.settings), reception);
   let claim: Promise<unknown> | undefined;
   const machine = residentOfferMachine.provide({
     actors: {
@@ -32,6 +35,7 @@ export function offer(residence: Residence): Offer {
   const chart = createChart(residence.host.settings.trace, machine, { clock: inTheBackground }).start();
   return {
     placed: waitFor(chart, (state) => !state.matches({ offered: 'claiming' })),
+    idleMs: () => (chart.getSnapshot().matches({ offered: 'serving' }) ? reception.idleMs : Infinity),
     async withdraw() {
       chart.send({ type: 'STOP' });
       await toPromise(chart);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
+import { LRUCache } from 'lru-cache';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
 import { Fault } from '../../machines/contracts/fault.ts';
 import {
@@ -9,7 +10,9 @@ import {
   type ResidentMethod,
   type Welcome,
 } from '../../machines/contracts/resident.ts';
+import { Nudge } from '../../machines/contracts/session.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
+import type { Session } from '../session/session.ts';
 import { handlersFor, type Handlers, type Residence } from './handlers.ts';
 import { differences, identityOf, proofOf } from './handshake.ts';
 import { speak } from './wire.ts';
@@ -21,12 +24,24 @@ export class Reception {
   readonly #identity: Identity;
   readonly #handlers: Handlers;
   readonly #callers = new Set<Socket>();
+  /** Those that hooks have brought here, each with its latest caller's environment. */
+  readonly #sessions = new LRUCache<string, Session>({ max: LIMITS.residentCallers });
   #served = 0;
+  #calls = 0;
+  #usedAtMs = performance.now();
 
   constructor(residence: Residence) {
     this.#residence = residence;
     this.#identity = identityOf(residence.host.settings);
-    this.#handlers = handlersFor(residence, () => this.#served);
+    this.#handlers = handlersFor(
+      residence,
+      () => this.#served,
+      (session) => this.#sessions.set(session.id, session),
+    );
+  }
+
+  get idleMs(): number {
+    return this.#calls > 0 || this.#residence.isVerifying() ? 0 : performance.now() - this.#usedAtMs;
   }
 
   admit(socket: Socket): void {
@@ -37,6 +52,13 @@ export class Reception {
     socket.on('close', () => {
       this.#callers.delete(socket);
       hungUp.abort();
+    });
+    connection.onRequest('nudge', (given: unknown): boolean => {
+      const nudge = Nudge.parse(given);
+      const session = this.#sessions.get(nudge.session);
+      if (session) this.#usedAtMs = performance.now();
+      void session?.hear(nudge);
+      return session !== undefined;
     });
     connection.onRequest('hello', (given: unknown): Welcome => {
       const { challenge, identity } = Hello.parse(given);
@@ -63,6 +85,7 @@ export class Reception {
       void (async () => await connection.sendNotification(name, value))().catch(() => undefined);
     };
     const pulse = setInterval(() => notify('pulse', {}), LIMITS.residentPulseMs).unref();
+    this.#calls++;
     try {
       const answer = await this.#handlers[method](request, {
         signal,
@@ -72,6 +95,8 @@ export class Reception {
       return answer;
     } finally {
       clearInterval(pulse);
+      this.#calls--;
+      if (method !== 'status') this.#usedAtMs = performance.now();
     }
   }
 }

@@ -1,3 +1,4 @@
+import type { TaskStanding } from '../../contracts/session.ts';
 import type { Failure, Reason, VerifyResult } from '../../contracts/verdict.ts';
 
 /** `regressed`: the work has added a failure or weakened a test. `no-worse`: all that fails, failed before it. */
@@ -6,6 +7,11 @@ export type Assessment = 'proven' | 'no-worse' | 'regressed' | 'unverified';
 export interface Regressions {
   failures: Failure[];
   weakenings: Reason[];
+}
+
+/** Where a task stands after a stop that found nothing changed. */
+export function afterSilence({ isCarried, blocks }: TaskStanding): TaskStanding {
+  return { task: isCarried ? 'told' : 'none', isCarried, blocks };
 }
 
 export function regressionsOf({ failures, reasons }: VerifyResult): Regressions {
