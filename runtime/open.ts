@@ -139,13 +139,23 @@ export async function sessionOnce(
   return await supervisor.answerOnce(options, timely());
 }
 
-/** Serves the work tree until nobody has needed that for a while. `onPlaced` is called once it serves, or never will. */
-export async function stayResident(supervision: SupervisorOptions, onPlaced: () => void = () => {}): Promise<void> {
+export interface StayOptions {
+  /** Called once it serves, or never will. */
+  onPlaced?: () => void;
+  /** Called when the state folder is deleted, as it is with the project. */
+  onDeleted?: () => void;
+}
+
+/** Serves the work tree until nobody has needed that for a while. */
+export async function stayResident(
+  supervision: SupervisorOptions,
+  { onPlaced, onDeleted }: StayOptions = {},
+): Promise<void> {
   const { start, settings } = await prepare(supervision, false);
   await using supervisor = start('workers');
   if (settings.user.resident) await supervisor.offer();
-  onPlaced();
-  await (await import('./resident/summon.ts')).untilIdle(supervisor, settings, supervision.signal);
+  onPlaced?.();
+  await (await import('./resident/summon.ts')).untilIdle(supervisor, settings, supervision.signal, onDeleted);
 }
 
 /** What a command in this work tree would find of a resident. */

@@ -40,7 +40,7 @@ const withHooks = (name, body) =>
     try {
       await body({ sample, hook, resident, host: HOSTS[name](sample.root) });
     } finally {
-      await resident()?.end('SIGTERM');
+      await resident()?.end('SIGKILL');
     }
   });
 
@@ -122,8 +122,7 @@ test(
     assert.equal(sample.takeRunLog(), []);
 
     const { gone } = resident();
-    await hook(host.shell('ls'));
-    sample.remove('.git');
+    fs.rmSync(sample.path('.git'), { recursive: true, maxRetries: 10 });
     await gone;
   }),
 );

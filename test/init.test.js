@@ -60,7 +60,7 @@ test(
     const { code, stdout } = await sample.cli(['init', 'claude'], { cwd: 'src' });
     assert.is(code, 0);
     assert.match(stdout, /Tested: ues hook claude\n/);
-    assert.match(stdout, /build.* not in the background: it writes files\n.*test +in the background: only while/);
+    assert.match(stdout, /pretest +not in the background: it writes files\n.*test +in the background: only while/);
     assert.equal(
       JSON.parse(sample.read(CLAUDE)).hooks.Stop.flatMap(({ hooks }) => hooks.map((one) => one.command)),
       ['ues hook claude'],

@@ -12,7 +12,8 @@ const outcomeOf = async (session) => (await session.onStop()).outcome;
 
 test(
   'a task gets its pack, is sent back for a new failure, and passes once that is mended',
-  withSession(async ({ sample, session }) => {
+  withSession(async ({ sample, supervisor, session }) => {
+    sample.write({ 'draft.js': '' });
     for (const prompt of ['Thanks, go ahead!', '/compact', 'Who wrote Hamlet?'])
       assert.equal(await session.onPrompt({ prompt }), {}, prompt);
     assert.is(session.run, undefined);
@@ -28,6 +29,7 @@ test(
     mendAdd(sample);
     const proven = await session.onStop();
     assert.equal([proven.outcome, proven.toUser], ['proven', 'ues: PASS (1 ran, 1 reused).']);
+    assert.is((await supervisor.status({ env: sample.env })).last.holds, true);
     assert.equal(await session.onStop(), { outcome: 'unchanged' });
 
     await session.onPrompt({ prompt: 'ok' });

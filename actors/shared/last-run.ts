@@ -10,6 +10,8 @@ const LastRun = z.object({
   verdict: Verdict,
   ran: z.record(z.string(), z.array(z.string())),
   reused: z.array(z.string()),
+  /** The git tree that a run or a session held it against, in place of HEAD's. */
+  baseline: z.optional(z.nullable(z.string())),
   /** Where the receipts of its test gates are stored. */
   testGates: z.array(z.object({ identity: z.string(), listing: z.string() })),
 });

@@ -2,10 +2,9 @@ import { accessSync, constants, mkdirSync, mkdtempSync, readdirSync, rmSync, wri
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../../machines/contracts/fault.ts';
+import { STATE_FORMAT } from '../../machines/policy/paths.ts';
 import { git } from './git.ts';
 
-/** Each format has its own folder, so that two releases can share a repository. */
-export const STATE_FORMAT = 'v1';
 const NO_REPOSITORY = 'not a git repository';
 
 export interface StateFolder {

@@ -118,7 +118,13 @@ export class Verification {
       sources.gate.role === 'test' ? address : [],
     );
     if (!this.#request.isProbe) {
-      writeLastRun(this.#settings, { verdict, ran: Object.fromEntries(why), reused, testGates });
+      writeLastRun(this.#settings, {
+        verdict,
+        ran: Object.fromEntries(why),
+        reused,
+        testGates,
+        baseline: this.#request.baseline,
+      });
       this.#settings.trace.record(reuseOf(this.#request.id, [...this.#statuses.keys()], reused));
       await this.#findings.report({ type: 'settled', verdict, ...counts, durationMs });
     }

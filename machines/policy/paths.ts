@@ -1,5 +1,8 @@
 // Paths here are POSIX.
 
+/** Each format of the stored state has its own folder, so that two releases can share a repository. */
+export const STATE_FORMAT = 'v1';
+
 const CACHE_NAMES = new Set([
   '.ues',
   '.DS_Store',

@@ -53,5 +53,9 @@ export function addHostCommands(ues: Command, signal: AbortSignal): void {
   ues
     .command('resident', { hidden: true })
     .argument('<root>')
-    .action((root: string) => stayResident({ root, signal }, () => print('placed', false, String)));
+    .action((root: string) => {
+      // Closing would write a journal, and so bring back the folder of a deleted project. The watchdog ends the checks.
+      const onDeleted = (): never => process.exit();
+      return stayResident({ root, signal }, { onPlaced: () => print('placed', false, String), onDeleted });
+    });
 }

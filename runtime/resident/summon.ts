@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { watch } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { firstAbortOf } from '../../actors/shared/abort.ts';
 import type { Settings } from '../../actors/shared/actor.ts';
 import { statOf } from '../../actors/shared/paths.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
@@ -35,17 +34,16 @@ export async function summoning<Answer>(
   return await ask();
 }
 
-/** Settles also when another resident serves, when the project is deleted, and on an abort. */
+/** Settles also when another resident serves, and on an abort. */
 export async function untilIdle(
   supervisor: Supervisor,
   settings: Settings,
   signal: AbortSignal | undefined,
+  onDeleted: (() => void) | undefined,
 ): Promise<void> {
   const { stateFolder, user } = settings;
-  const deleted = new AbortController();
-  const watcher = watch(stateFolder, () => statOf(stateFolder) ?? deleted.abort());
+  const watcher = watch(stateFolder, () => statOf(stateFolder) ?? onDeleted?.());
   using _watcher = { [Symbol.dispose]: () => watcher.close() };
-  using end = firstAbortOf(signal, deleted.signal);
-  while (supervisor.idleMs < user.residentIdleMs && !end.signal.aborted)
-    await sleep(user.residentIdleMs - supervisor.idleMs, undefined, end).catch(() => undefined);
+  while (supervisor.idleMs < user.residentIdleMs && !signal?.aborted)
+    await sleep(user.residentIdleMs - supervisor.idleMs, undefined, { signal }).catch(() => undefined);
 }

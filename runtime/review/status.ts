@@ -55,7 +55,9 @@ export async function status({ settings, supervisor }: ReviewHost, options: Call
   const unproven = tests.filter(({ wouldRunBecause }) => wouldRunBecause.length > 0);
   const [last, at] = [readLastRun(settings), lastRunAt(settings)];
   // Last of all, so that the answer is as fresh as it can be.
-  const now = last ? await supervisor.ask(options, { onlyIfUnchanged: true, isProbe: true }) : null;
+  const now = last
+    ? await supervisor.ask(options, { onlyIfUnchanged: true, isProbe: true, baseline: last.baseline })
+    : null;
   return {
     root,
     resident,

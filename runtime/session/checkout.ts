@@ -35,3 +35,11 @@ export function checkoutAround(folder: string): Checkout {
   }
   return { top: withState ?? start, state: path.join(withState ?? start, '.ues'), isGit: false };
 }
+
+/** Under the state folder. A session has a record for each work tree that it visits. FNV-1a spares loading node:crypto. */
+export function recordNameOf({ top }: Checkout, session: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(`${top}\0${session}`))
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return path.join('sessions', hash.toString(36));
+}

@@ -1,6 +1,5 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
-import { digest, digestFile } from '../../actors/shared/digest.ts';
 import { fromRoot, statOf } from '../../actors/shared/paths.ts';
 import { signatureOf } from '../../actors/shared/signature.ts';
 import { uncommittedIn } from '../../actors/shared/uncommitted.ts';
@@ -28,6 +27,9 @@ export async function glance({ top, isGit }: Checkout, signal?: AbortSignal): Pr
   const [head, names] = isGit
     ? await Promise.all([treeOfHead(top), uncommittedIn(top, signal).then((found) => found.map((file) => file.path))])
     : [null, filesUnder(top)];
+  if (names.length === 0) return { head, files: {} };
+  // Loading node:crypto is a large part of a hook that has nothing to do.
+  const { digest, digestFile } = await import('../../actors/shared/digest.ts');
   let bytesLeft: number = LIMITS.pinnedAtOnce.bytes;
   const stateOf = (file: string, index: number): string => {
     const stats = statOf(file, 'keep');
@@ -50,9 +52,4 @@ export function changesBetween(before: Glance, now: Glance): string[] {
     ...(before.head === now.head ? [] : ['HEAD']),
     ...names.filter((name) => before.files[name] !== now.files[name]),
   ];
-}
-
-/** Under the state folder. A session has a record for each work tree that it visits. */
-export function recordNameOf({ top }: Checkout, session: string): string {
-  return path.join('sessions', digest(`${top}\0${session}`));
 }

@@ -5,8 +5,7 @@ import { readRecord, writeRecord } from '../../actors/shared/records.ts';
 import { SessionRecord } from '../../machines/contracts/session.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { placeOf } from '../resident/place.ts';
-import type { Checkout } from './checkout.ts';
-import { recordNameOf } from './glance.ts';
+import { recordNameOf, type Checkout } from './checkout.ts';
 import type { SessionHost } from './host.ts';
 
 /** Undefined also for a record so old that git may have dropped its baseline. */

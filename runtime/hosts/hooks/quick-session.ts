@@ -5,7 +5,6 @@ import { statOf } from '../../../actors/shared/paths.ts';
 import type { Nudge, SessionRecord } from '../../../machines/contracts/session.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import { afterSilence } from '../../../machines/policy/session/assessment.ts';
-import { changesBetween, glance } from '../../session/glance.ts';
 import type { Hook } from './adapter.ts';
 import { whereaboutsOf, type Whereabouts } from './whereabouts.ts';
 
@@ -16,6 +15,7 @@ function recordAt({ file }: Whereabouts): SessionRecord | undefined {
 }
 
 async function isUnchanged({ checkout }: Whereabouts, record: SessionRecord | undefined): Promise<boolean> {
+  const { changesBetween, glance } = await import('../../session/glance.ts');
   const now = await glance(checkout);
   return changesBetween(record?.mark ?? { head: now.head, files: {} }, now).length === 0;
 }

@@ -1,8 +1,7 @@
 import path from 'node:path';
 import { statOf } from '../../../actors/shared/paths.ts';
-import { STATE_FORMAT } from '../../../actors/shared/state-folder.ts';
-import { checkoutAround, type Checkout } from '../../session/checkout.ts';
-import { recordNameOf } from '../../session/glance.ts';
+import { STATE_FORMAT } from '../../../machines/policy/paths.ts';
+import { checkoutAround, recordNameOf, type Checkout } from '../../session/checkout.ts';
 import type { Hook } from './adapter.ts';
 
 export interface Whereabouts {
