@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { benchContext, type ContextOptions } from './context/bench-context.ts';
 import { corpora } from './context/corpora.ts';
+import { benchHosts, type HostsOptions } from './hosts/bench-hosts.ts';
 import { benchSoak, LEVELS, PARTS, type SoakOptions } from './soak/bench-soak.ts';
 import { benchSoundness, type SoundnessOptions } from './soundness/bench-soundness.ts';
 import { checkSubjects } from './subjects/check-subjects.ts';
@@ -75,6 +76,15 @@ benchmark('soundness', mutatedSubjects)
 benchmark('context', corpora)
   .description('time the search index beside codegraph and ripgrep')
   .action((options: ContextOptions) => benchContext(options));
+
+program
+  .command('hosts')
+  .description('time hooks that have nothing to do, check background proof, and weigh output economy')
+  .option('--runs <n>', 'times that each hook is run', positiveInteger, 30)
+  .addOption(new Option('--only <part>', 'only this part').choices(['hooks', 'economy']))
+  .option('--json <file>', 'also write every measurement to this file')
+  .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.cjs', import.meta.url)))
+  .action((options: HostsOptions) => benchHosts(options));
 
 const allSubjects = [...timedSubjects, ...mutatedSubjects];
 program
