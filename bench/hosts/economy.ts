@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { stripVTControlCharacters as plain } from 'node:util';
 import type { Supervisor } from '../../runtime/index.ts';
 import { percent, printTable, progress, type Target } from '../shared/output.ts';
 import { outputTail, runCommand, shell, type Place } from '../shared/run-command.ts';
@@ -29,9 +30,10 @@ export interface Economy {
 const MUST_STAY = /error|fail|warn|panic|deprecat|exit|\.[a-z]+[:(]\d/i;
 
 export function lossesOf(raw: string, shown: string, facts: string[]): Pick<LogRow, 'checked' | 'lost'> {
+  // Vitest colours its output even in a pipe, with codes between a path and its line.
   const kept = new Set(shown.split('\n'));
-  const lines = raw.split('\n').filter((line) => MUST_STAY.test(line));
-  const lost = [...lines.filter((line) => !kept.has(line)), ...facts.filter((fact) => !shown.includes(fact))];
+  const lines = raw.split('\n').filter((line) => MUST_STAY.test(plain(line)));
+  const lost = [...lines.filter((line) => !kept.has(line)), ...facts.filter((fact) => !plain(shown).includes(fact))];
   return { checked: lines.length + facts.length, lost };
 }
 
