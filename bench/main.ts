@@ -10,6 +10,7 @@ import { checkSubjects } from './subjects/check-subjects.ts';
 import { mutatedSubjects } from './subjects/mutated-subjects.ts';
 import { selectSubjects, type Subject } from './subjects/subject.ts';
 import { timedSubjects } from './subjects/timed-subjects.ts';
+import { benchTeam, type TeamOptions } from './team/bench-team.ts';
 import { benchVerify, type VerifyOptions } from './verify/bench-verify.ts';
 import { benchWatch, watchedSubjects, type WatchOptions } from './watch/bench-watch.ts';
 
@@ -85,6 +86,10 @@ program
   .option('--json <file>', 'also write every measurement to this file')
   .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.cjs', import.meta.url)))
   .action((options: HostsOptions) => benchHosts(options));
+
+benchmark('team', timedSubjects)
+  .description('time four workers against one; with a subject, what a second clone of it reuses')
+  .action((options: TeamOptions) => benchTeam(options));
 
 const allSubjects = [...timedSubjects, ...mutatedSubjects];
 program

@@ -6,6 +6,8 @@ import type { NodeOutcome } from './policy/dag.ts';
 export interface GateStanding {
   isListed: boolean;
   unproven: number;
+  /** Whether other machines' receipts may be asked for. */
+  hasTeam: boolean;
 }
 
 export interface RunTally {
@@ -35,6 +37,8 @@ export const gateMachine = setup({
     check: effect<GateStanding>(),
     /** Asks the runner for its units, and finds their receipts. Not listed: the runner could not say. */
     list: effect<GateStanding>(),
+    /** Gathers receipts from the team's server and workers, and finds those that are valid here. */
+    share: effect<GateStanding>(),
     run: effect<RunTally>(),
     retryAlone: effect<RunTally>(),
     /** The checks that the runner's configuration asks for after its tests. */
@@ -59,6 +63,7 @@ export const gateMachine = setup({
         src: 'check',
         onDone: [
           { guard: ({ event }) => !event.output.isListed, target: 'listing' },
+          { guard: ({ event }) => event.output.unproven > 0 && event.output.hasTeam, target: 'sharing' },
           { guard: ({ event }) => event.output.unproven > 0, target: 'running' },
           { target: 'reused' },
         ],
@@ -70,8 +75,19 @@ export const gateMachine = setup({
         src: 'list',
         onDone: [
           { guard: ({ event }) => !event.output.isListed, target: 'failed' },
+          { guard: ({ event }) => event.output.unproven > 0 && event.output.hasTeam, target: 'sharing' },
           { guard: ({ event }) => event.output.unproven > 0, target: 'running' },
           { target: 'reused' },
+        ],
+        onError: crash,
+      },
+    },
+    sharing: {
+      invoke: {
+        src: 'share',
+        onDone: [
+          { guard: ({ event }) => event.output.isListed && event.output.unproven === 0, target: 'reused' },
+          { target: 'running' },
         ],
         onError: crash,
       },

@@ -1,6 +1,8 @@
 import type { Fault } from '../machines/contracts/fault.ts';
+import type { Environment } from '../machines/contracts/processes.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import type { VerifyRequest } from '../machines/contracts/verifier.ts';
+import { teamVariables } from '../machines/policy/environment.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { runtimeFailure } from '../machines/policy/reasons.ts';
 import { checkAcceptance, checkOptions, definedVariables, type VerifyOptions } from './options.ts';
@@ -8,8 +10,10 @@ import type { Switchboard } from './switchboard.ts';
 
 /** What the runtime itself adds to a caller's options. */
 export interface Asking extends Partial<
-  Pick<VerifyRequest, 'watched' | 'onlyIfUnchanged' | 'isProbe' | 'baseline' | 'inBackground'>
+  Pick<VerifyRequest, 'watched' | 'onlyIfUnchanged' | 'isProbe' | 'baseline' | 'inBackground' | 'part'>
 > {
+  /** Where a team is looked for if the call's `env` names none. The supervisor's own variables by default. */
+  settingsEnv?: Environment;
   /** The run that asks. */
   run?: string;
   /** When the time limit began, by `performance.now()`. */
@@ -32,14 +36,23 @@ export async function askVerifier(
   checkOptions('verify', options);
   checkAcceptance(options);
   const { signal, release = false, acceptTestChanges = false, timeoutMs = LIMITS.verifyTimeoutMs } = options;
-  const { onlyIfUnchanged = false, run, startMs = performance.now(), ...rest } = asking;
+  const {
+    onlyIfUnchanged = false,
+    run,
+    startMs = performance.now(),
+    settingsEnv = board.settings.env,
+    ...rest
+  } = asking;
+  const variables = teamVariables(definedVariables(options.env ?? {}), settingsEnv);
+  const distributes = options.distribute ?? false;
   const question = {
     ...rest,
     env: definedVariables(options.env),
+    team: variables.UES_REDIS_URL?.trim() || distributes ? { variables, distributes } : undefined,
     release,
     acceptTestChanges,
     onlyIfUnchanged,
-    keepsWarm: !release && (isResident || rest.watched !== undefined),
+    keepsWarm: !release && (isResident || rest.watched !== undefined || rest.part !== undefined),
     deep: options.risk === 'high',
     limitMs: timeoutMs,
   };

@@ -35,14 +35,14 @@ export type {
   Verdict,
   VerifyResult,
 } from '../machines/contracts/verdict.ts';
-export type { Explanation, TestExplanation } from '../machines/contracts/verifier.ts';
+export type { Explanation, Exported, Imported, TestExplanation } from '../machines/contracts/verifier.ts';
 export type { Advisor, AskOptions, LoginOptions } from './advisor.ts';
 export { openCensor } from './censor.ts';
 export { answerHook, initHost } from './hosts/calls.ts';
 export type { HookOptions, HookReply } from './hosts/hooks/answer-hook.ts';
 export type { InitOptions, Wiring } from './hosts/init/init-host.ts';
 export { createSupervisor, findResident, lookOnce, sessionOnce, stayResident, verifyOnce, type Looks } from './open.ts';
-export type { CallOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
+export type { CallOptions, ImportOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { Inspector } from './recording/host-inspector.ts';
 export type {
   AgentOptions,
@@ -66,5 +66,7 @@ export { isDisabled } from './session/checkout.ts';
 export type { PromptOptions, SessionOptions, StopOptions, ToolOptions } from './session/options.ts';
 export type { Session, StopAnswer } from './session/session.ts';
 export type { Supervisor } from './supervisor.ts';
+export { startWorker } from './team/start-worker.ts';
+export type { TeamWorker, WorkerEvent, WorkerOptions } from './team/worker.ts';
 export type { Watch, WatchEvent, WatchOptions } from './watch.ts';
 export { openVisualizer, type Visualizer, type VisualizerOptions } from './visualizer/open-visualizer.ts';

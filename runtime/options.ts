@@ -41,6 +41,8 @@ export interface VerifyOptions extends CallOptions {
   timeoutMs?: number;
   /** A person has reviewed the tests that were removed, skipped or found flaky. */
   acceptTestChanges?: boolean;
+  /** Have the team's workers run the test files. Whatever they do not prove runs here. */
+  distribute?: boolean;
   /** Called for each event of this verification, in order, before the call settles. What it throws is dropped. */
   onProgress?: (progress: Progress) => void;
 }
@@ -48,6 +50,11 @@ export interface VerifyOptions extends CallOptions {
 export interface WhyOptions extends CallOptions {
   /** A test file, a source file or a gate; relative to the root, or absolute. */
   path?: string;
+}
+
+export interface ImportOptions extends CallOptions {
+  /** What `exportReceipts` gave, on a machine with the same `UES_TEAM_KEY`. */
+  archive: string;
 }
 
 export const flag = z.optional(z.boolean('true or false'));
@@ -89,8 +96,12 @@ const SCHEMAS = {
     risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
     timeoutMs: milliseconds,
     acceptTestChanges: flag,
+    distribute: flag,
     onProgress: callback,
   }),
+  exportReceipts: z.strictObject(CALL),
+  importReceipts: z.strictObject({ ...CALL, archive: z.string('the text that exportReceipts gave') }),
+  startWorker: z.strictObject({ ...CALL, folder: z.optional(z.string('the path of a folder')), onEvent: callback }),
   report: z.strictObject({ signal }),
   status: z.strictObject(CALL),
   doctor: z.strictObject(CALL),

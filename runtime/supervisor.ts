@@ -9,11 +9,19 @@ import type { AgentResult } from '../machines/contracts/run.ts';
 import type * as tools from '../machines/contracts/tools.ts';
 import type { SessionAnswer } from '../machines/contracts/session.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
-import { verifierService, type Explanation } from '../machines/contracts/verifier.ts';
+import { verifierService, type Explanation, type Exported, type Imported } from '../machines/contracts/verifier.ts';
 import type { Watched } from '../machines/contracts/watch.ts';
+import { teamVariables } from '../machines/policy/environment.ts';
 import type { Advisor } from './advisor.ts';
 import { askVerifier, type Asking } from './ask-verifier.ts';
-import { checkOptions, definedVariables, type CallOptions, type VerifyOptions, type WhyOptions } from './options.ts';
+import {
+  checkOptions,
+  definedVariables,
+  type CallOptions,
+  type ImportOptions,
+  type VerifyOptions,
+  type WhyOptions,
+} from './options.ts';
 import { persistent } from './request.ts';
 import type { Offer } from './resident/offer.ts';
 import type { ReviewHost } from './review/host.ts';
@@ -192,6 +200,20 @@ export class Supervisor implements AsyncDisposable {
     return await connect(verifierService, this.#board.send).why(question, options.signal);
   }
 
+  /** The receipts that are valid now and can travel, sealed with `UES_TEAM_KEY`. It runs nothing. */
+  async exportReceipts(options: CallOptions = {}): Promise<Exported> {
+    checkOptions('exportReceipts', options);
+    const question = { env: definedVariables(options.env), team: this.#teamOf(options) };
+    return await connect(verifierService, this.#board.send).exportReceipts(question, options.signal);
+  }
+
+  /** Stores another machine's receipts. Each counts only where a verification finds it valid for these files. */
+  async importReceipts(options: ImportOptions): Promise<Imported> {
+    checkOptions('importReceipts', options);
+    const question = { archive: options.archive, env: definedVariables(options.env), team: this.#teamOf(options) };
+    return await connect(verifierService, this.#board.send).importReceipts(question, options.signal);
+  }
+
   /** Where the time of the last verification or run went, and what the journals show to have been wasted. */
   async report(options: Abortable = {}): Promise<TimeReport> {
     this.#board.recording.flush();
@@ -262,6 +284,15 @@ export class Supervisor implements AsyncDisposable {
   #openBackground(): Promise<Background> {
     this.#board.closed.throwIfAborted();
     return (this.#background ??= import('./session/background.ts').then((module) => new module.Background(this.#host)));
+  }
+
+  /** @internal For a worker, which drives the actors itself. */
+  get send(): Switchboard['send'] {
+    return this.#board.send;
+  }
+
+  #teamOf({ env = {} }: CallOptions): Record<string, string> {
+    return teamVariables(definedVariables(env), this.#board.settings.env);
   }
 
   get #reviewHost(): ReviewHost {

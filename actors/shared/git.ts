@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { TEAM_VARIABLES } from '../../machines/policy/environment.ts';
 
 /** Inherited from a git hook, these would point every command at the hook's repository and index. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
@@ -13,7 +14,9 @@ export interface GitOptions {
 
 /** Runs git and returns its output. Any error rejects: it must never read as "no changes". */
 export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !REPOSITORY_VARIABLE.test(name) && !TEAM_VARIABLES.includes(name),
+  );
   const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...options.env };
   return new Promise((resolve, reject) => {
     const child = execFile(

@@ -5,7 +5,18 @@ import { statOf } from './paths.ts';
 
 const SIZE_CHECK_INTERVAL_MS = 10 * 60 * 1000;
 /** Each of these can be made again. Accepted test changes and the journal are not among them. */
-const CACHES = ['logs', 'outlines', 'sets', 'receipts', 'hashes', 'history', 'baselines', 'evidence', 'index'];
+const CACHES = [
+  'logs',
+  'outlines',
+  'sets',
+  'receipts',
+  'shared',
+  'hashes',
+  'history',
+  'baselines',
+  'evidence',
+  'index',
+];
 
 function namesIn(folder: string, recursive = false): string[] {
   return statOf(folder)

@@ -10,6 +10,8 @@ import { Services } from './services/services.ts';
 import { Verification } from './verification.ts';
 import type { Vigil } from './watching/vigil.ts';
 
+const archive = (): Promise<typeof import('./team/archive.ts')> => import('./team/archive.ts');
+
 export const start: StartActor = (settings, send) => {
   const peers = connectPeers(send);
   const services = new Services(settings, peers, send);
@@ -65,6 +67,12 @@ export const start: StartActor = (settings, send) => {
       return reach.map.answer(paths, tests);
     },
     settle: () => turn.then(() => services.endDrivers()),
+    exportReceipts: (request, { signal }) =>
+      inTurn(signal, async () => (await archive()).exportReceipts(settings, peers.workspace, request)),
+    importReceipts: (request, { signal }) =>
+      inTurn(signal, async () => (await archive()).importReceipts(settings, request)),
+    answerJob: (request, { signal }) =>
+      inTurn(signal, async () => (await archive()).answerJob(settings, peers.workspace, request)),
     why: (request, { signal }) =>
       inTurn(signal, async () => (await import('./explain.ts')).explain(settings, peers.workspace, request)),
   });

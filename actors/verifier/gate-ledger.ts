@@ -17,6 +17,8 @@ import type { GateHistory, ReceiptStore } from './receipt-store.ts';
 const KEPT_SUMMARIES = 2;
 const REASONS_KEPT = 5;
 
+export const FAILED_ON_A_WORKER = 'it failed on a worker';
+
 export interface LedgerSources {
   root: string;
   gate: Gate;
@@ -28,6 +30,8 @@ export interface LedgerSources {
   checksCoverage: boolean;
   /** Whether a later step may read what this gate writes. */
   isFollowed: boolean;
+  /** On a worker: the only units that count. */
+  only?: string[] | undefined;
 }
 
 /** How a gate stands against the workspace. */
@@ -70,6 +74,8 @@ export class GateLedger {
   /** Whether the latest check passed over one that has yet to run. */
   hasLeftOut = false;
   latestStatus: GateStatus | undefined;
+  /** By unit: why no worker proved it. */
+  readonly teamReasons = new Map<string, string>();
   readonly #identity: string;
   readonly #names: { listing: string; summary: string };
   /** Earned in this verification. Those that were not stored as they are hold for it alone. */
@@ -116,15 +122,18 @@ export class GateLedger {
       generations: evidence.generations,
       listingDifferences: [],
     };
+    const { only } = this.sources;
+    if (only?.length === 0) return { ...status, units: [] };
     // After a run the summary is known to be out of date.
-    const [summary] = this.#earned.size > 0 ? [] : await evidence.match([this.#candidates(this.#names.summary)]);
+    const [summary] =
+      this.#earned.size > 0 || only ? [] : await evidence.match([this.#candidates(this.#names.summary)]);
     if (summary?.receipt) return { ...status, units: summary.receipt.units, tests: summary.receipt.tests };
     if (depth === 'summary') return status;
 
     const [listing] = await evidence.match([this.#candidates(this.#names.listing)]);
     if (!listing?.receipt?.units) return { ...status, listingDifferences: listing?.differences ?? [] };
     const units = listing.receipt.units.filter(
-      ({ followUp }) => followUp !== 'coverage' || this.sources.checksCoverage,
+      ({ id, followUp }) => (followUp !== 'coverage' || this.sources.checksCoverage) && (only?.includes(id) ?? true),
     );
     const matches = await evidence.match(units.map(({ id }) => this.#candidates(id)));
     const receipts = matches.flatMap(({ receipt }) => receipt ?? []);
@@ -137,6 +146,7 @@ export class GateLedger {
     );
     if (
       status.unproven.size === 0 &&
+      !only &&
       evidence.generations.size <= 1 &&
       [...this.#earned.values()].every(({ isStored }) => isStored)
     ) {
@@ -149,7 +159,12 @@ export class GateLedger {
 
   /** Whatever is stored for each unit, whether or not this verification may use it. */
   matchStored(units: Unit[]): Promise<Match[]> {
-    return new Evidence(this.sources).match(units.map(({ id }) => this.sources.store.receipts(this.#identity, id)));
+    return new Evidence(this.sources).match(units.map(({ id }) => this.#stored(id)));
+  }
+
+  /** The same, of the receipts that other machines earned. */
+  matchShared(units: Unit[]): Promise<Match[]> {
+    return new Evidence(this.sources).match(units.map(({ id }) => this.sources.store.shared(this.#identity, id)));
   }
 
   /** The newest stored receipt of a unit or, without one, of the listing. It may no longer be valid. */
@@ -185,7 +200,7 @@ export class GateLedger {
     for (const id of [unit.id, this.#names.summary]) this.sources.store.forget(this.#identity, id);
   }
 
-  historyOf(unit: Unit): UnitHistory {
+  historyOf(unit: Pick<Unit, 'id'>): UnitHistory {
     this.#history ??= this.sources.store.history(this.#identity);
     return (this.#history[unit.id] ??= {});
   }
@@ -193,7 +208,16 @@ export class GateLedger {
   whyUnproven(unit: Unit, differences: Difference[]): string[] {
     const { fleetingBecause, failedLast } = this.historyOf(unit);
     const changes = [...new Set(differences.map(describeDifference))].slice(0, REASONS_KEPT);
-    const reasons = [failedLast ? 'it failed last time' : [], fleetingBecause ?? [], changes].flat();
+    const isTeams = changes.length > 0 && this.newest(unit)?.isShared === true;
+    const withheld = this.sources.store.withheld(this.#identity, unit.id);
+    const fromWorkers = this.teamReasons.get(unit.id);
+    const reasons = [
+      failedLast && fromWorkers !== FAILED_ON_A_WORKER ? 'it failed last time' : [],
+      fleetingBecause ?? [],
+      isTeams ? `the team's receipt does not hold here: ${changes.join(', ')}` : changes,
+      withheld === undefined || fromWorkers?.includes(withheld) ? [] : `the team's pass cannot travel: ${withheld}`,
+      fromWorkers ?? [],
+    ].flat();
     return reasons.length > 0 ? reasons : ['it has no receipt'];
   }
 
@@ -205,8 +229,15 @@ export class GateLedger {
     const earned = this.#earned.get(id);
     if (earned) yield earned.receipt;
     if (this.mustBeFresh) return;
-    const { store, gate } = this.sources;
-    for (const receipt of store.receipts(this.#identity, id)) yield withCommandWords(receipt, gate.command);
+    for (const receipt of this.#stored(id)) yield withCommandWords(receipt, this.sources.gate.command);
+  }
+
+  /** A pass elsewhere must not hide a failure here. */
+  *#stored(id: string): Generator<Receipt> {
+    for (const receipt of this.sources.store.receipts(this.#identity, id)) {
+      const { failedLast, escaped } = receipt.isShared ? this.historyOf({ id }) : {};
+      if (!failedLast && !escaped) yield receipt;
+    }
   }
 
   #toStore(receipt: Receipt): Receipt {

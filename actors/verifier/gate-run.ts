@@ -16,6 +16,7 @@ import { openRunner } from './runners/open-runner.ts';
 import type { Runner, RunnerContext, RunOptions } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
 import type { WarmDrivers } from './services/warm-drivers.ts';
+import type { Team } from './team/team.ts';
 import { UnitLog } from './telemetry.ts';
 import { mayHaveFailedForBeingRecorded } from './traced-programs.ts';
 import type { Edits } from './watching/edits.ts';
@@ -29,6 +30,7 @@ export interface RoundContext {
   acceptsFlaky: boolean;
   tracesFailures: boolean;
   drivers: WarmDrivers | undefined;
+  team: Team | undefined;
   /** In a watch. */
   edits: Edits | undefined;
   /** Whether other gates may run beside this one. */
@@ -49,6 +51,7 @@ class GateRun implements AsyncDisposable {
   readonly #runner: Runner;
   #status: GateStatus | undefined;
   #judge: Judge | undefined;
+  #isPlanTold = false;
 
   constructor(ledger: GateLedger, round: RoundContext) {
     const { root, gate, env, node, workspace } = ledger.sources;
@@ -71,16 +74,22 @@ class GateRun implements AsyncDisposable {
 
   async check(known?: GateStatus): Promise<GateStanding> {
     const { units, unproven } = (this.#status = known ?? (await this.#ledger.check()));
-    const toRun = unproven.size;
-    if (units && toRun > 0) {
-      void this.#round.findings.report({
-        type: 'planned',
-        gate: this.#context.gate.name,
-        toRun,
-        reused: units.length - toRun,
-      });
-    }
-    return { isListed: units !== undefined, unproven: toRun };
+    // What must run fresh takes nothing from anyone.
+    const hasTeam = this.#round.team?.isOpen === true && !this.#ledger.mustBeFresh;
+    return { isListed: units !== undefined, unproven: unproven.size, hasTeam };
+  }
+
+  async share(): Promise<GateStanding> {
+    await this.#round.team?.gather(this.#ledger, this.#round.launcher, () => this.#tellPlan(this.#ledger.latestStatus));
+    return await this.check();
+  }
+
+  #tellPlan(status: GateStatus | undefined): void {
+    const toRun = status?.unproven.size ?? 0;
+    if (this.#isPlanTold || !status?.units || toRun === 0) return;
+    this.#isPlanTold = true;
+    const reused = status.units.length - toRun;
+    void this.#round.findings.report({ type: 'planned', gate: this.#context.gate.name, toRun, reused });
   }
 
   async list(): Promise<GateStanding> {
@@ -90,7 +99,7 @@ class GateRun implements AsyncDisposable {
     const { units, footprint, startedAtMs, doubt } = listing;
     if (doubt) findings.doubt(doubt);
     (await this.#newJudge([], false, false)).announce(listing, undefined);
-    if (doubt || listing.findings.length > 0) return { isListed: false, unproven: 0 };
+    if (doubt || listing.findings.length > 0) return { isListed: false, unproven: 0, hasTeam: false };
 
     const tests = { passed: 0, skipped: [] };
     await queue.now({ gate, env, footprint, startedAtMs, tests, kind: 'test', touchedLastTime: [] }, (sealed) => {
@@ -104,6 +113,7 @@ class GateRun implements AsyncDisposable {
   }
 
   run(): Promise<RunTally> {
+    this.#tellPlan(this.#status);
     const units = this.#unproven().filter(({ followUp }) => !followUp);
     // A watch reruns these after every edit, and they tend to be slow: no verdict can come before they have ended.
     const goesFirst = (unit: Unit): boolean =>
@@ -226,6 +236,7 @@ export async function runGate(
     actors: {
       check: fromPromise(() => gate.check(known)),
       list: fromPromise(() => gate.list()),
+      share: fromPromise(() => gate.share()),
       run: fromPromise(() => gate.run()),
       retryAlone: fromPromise(() => gate.retryAlone()),
       followUp: fromPromise(() => gate.followUp()),

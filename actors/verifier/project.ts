@@ -1,7 +1,8 @@
 import path from 'node:path';
 import type { ProjectPlan } from '../../machines/contracts/gate.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
-import { isFollowed, mergeBuildSteps } from '../../machines/policy/build-steps.ts';
+import type { Part } from '../../machines/contracts/verifier.ts';
+import { isFollowed, mergeBuildSteps, unitsFor } from '../../machines/policy/build-steps.ts';
 import { checkEnvironment } from '../../machines/policy/environment.ts';
 import type { Settings } from '../shared/actor.ts';
 import { discoverGates } from './discovery/discover-gates.ts';
@@ -17,15 +18,17 @@ export class Project {
   readonly #root: string;
   readonly #workspace: Workspace;
   readonly #isRelease: boolean;
+  readonly #part: Part | undefined;
   readonly #ledgers = new Map<string, GateLedger>();
   readonly #nodes = new Map<string, Promise<NodeRuntime>>();
 
-  constructor(settings: Settings, workspace: Workspace, request: { env: Environment; release: boolean }) {
+  constructor(settings: Settings, workspace: Workspace, request: { env: Environment; release: boolean; part?: Part }) {
     this.env = checkEnvironment(request.env);
     this.store = new ReceiptStore(settings.stateFolder);
     this.#root = settings.root;
     this.#workspace = workspace;
     this.#isRelease = request.release;
+    this.#part = request.part;
   }
 
   async read(): Promise<{ plan: ProjectPlan; ledgers: GateLedger[] }> {
@@ -37,7 +40,11 @@ export class Project {
       const env = { ...this.env, ...gate.env };
       const node = this.#nodes.get(gate.cwd) ?? findNode(path.resolve(root, gate.cwd), env);
       this.#nodes.set(gate.cwd, node);
-      const place = { checksCoverage, isFollowed: isFollowed(gate, gates) };
+      const place = {
+        checksCoverage,
+        isFollowed: isFollowed(gate, gates),
+        only: this.#part && unitsFor(this.#part, gate, gates),
+      };
       const key = JSON.stringify([gate, place]);
       const sources = {
         root,

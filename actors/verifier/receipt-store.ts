@@ -24,9 +24,18 @@ export class ReceiptStore {
     this.#folder = stateFolder;
   }
 
-  /** Newest first, and parsed only as far as they are asked for. */
+  /** This machine's, then the team's. Newest first, and parsed only as far as they are asked for. */
   *receipts(gate: string, unit: string): Generator<Receipt> {
-    for (const line of readLines(this.#fileOf(gate, unit))) {
+    yield* this.#read(this.#fileOf(gate, unit));
+    yield* this.shared(gate, unit);
+  }
+
+  shared(gate: string, unit: string): Generator<Receipt> {
+    return this.#read(this.#fileOf(gate, unit, 'shared'));
+  }
+
+  *#read(file: string): Generator<Receipt> {
+    for (const line of readLines(file)) {
       const receipt = this.#decoded.get(line) ?? decodeRecord(line, Receipt);
       this.#decoded.set(line, receipt);
       if (receipt) yield receipt;
@@ -58,8 +67,29 @@ export class ReceiptStore {
 
   /** Returns whether it was stored. */
   save(gate: string, unit: string, receipt: Receipt, kept: number = LIMITS.receiptsPerUnit): boolean {
-    const file = this.#fileOf(gate, unit);
-    return writeLines(file, [...new Set([encodeRecord(receipt), ...readLines(file)])].slice(0, kept));
+    return this.#prepend(this.#fileOf(gate, unit), receipt, kept);
+  }
+
+  /** These are kept apart, so that they never push out this machine's own. */
+  saveShared(gate: string, unit: string, receipt: Receipt): boolean {
+    return this.#prepend(this.#fileOf(gate, unit, 'shared'), { ...receipt, isShared: true }, LIMITS.receiptsPerUnit);
+  }
+
+  /** Why a teammate's pass came without its receipt. */
+  withheld(gate: string, unit: string): string | undefined {
+    return readRecord(`${this.#fileOf(gate, unit, 'shared')}.withheld`, z.string());
+  }
+
+  saveWithheld(gate: string, unit: string, because: string): void {
+    writeRecord(`${this.#fileOf(gate, unit, 'shared')}.withheld`, because);
+  }
+
+  /** Returns its id. */
+  saveSet(inputs: Inputs): string {
+    const id = digest(JSON.stringify(inputs));
+    if (!this.set(id)) writeRecord(path.join(this.#folder, 'sets', id), inputs);
+    this.#sets.set(id, inputs);
+    return id;
   }
 
   /** When the unit's newest receipt was stored, by the file system's clock. */
@@ -68,7 +98,7 @@ export class ReceiptStore {
   }
 
   forget(gate: string, unit: string): void {
-    rmSync(this.#fileOf(gate, unit), { force: true });
+    for (const tier of ['receipts', 'shared']) rmSync(this.#fileOf(gate, unit, tier), { force: true });
   }
 
   history(gate: string): GateHistory {
@@ -85,14 +115,16 @@ export class ReceiptStore {
     const latest = this.#latestSets.get(shape);
     if (latest && keys.every((key) => latest.inputs[key] === all[key])) return latest.id;
     const inputs = Object.fromEntries(keys.sort().map((key) => [key, all[key] ?? '']));
-    const id = digest(JSON.stringify(inputs));
-    if (!this.set(id)) writeRecord(path.join(this.#folder, 'sets', id), inputs);
-    this.#sets.set(id, inputs);
+    const id = this.saveSet(inputs);
     this.#latestSets.set(shape, { id, inputs });
     return id;
   }
 
-  #fileOf(gate: string, unit: string): string {
-    return path.join(this.#folder, 'receipts', gate, digest(unit));
+  #prepend(file: string, receipt: Receipt, kept: number): boolean {
+    return writeLines(file, [...new Set([encodeRecord(receipt), ...readLines(file)])].slice(0, kept));
+  }
+
+  #fileOf(gate: string, unit: string, tier = 'receipts'): string {
+    return path.join(this.#folder, tier, gate, digest(unit));
   }
 }

@@ -7,8 +7,9 @@ import type { CodeUse } from '../../machines/contracts/workspace.ts';
 import { RUNTIME_VARIABLES } from '../../machines/policy/environment.ts';
 import type { Footprint, Observed, UsedModule } from '../../machines/policy/footprint.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { folderOf, installedPackageOf } from '../../machines/policy/paths.ts';
+import { folderOf } from '../../machines/policy/paths.ts';
 import { authorOf, steadinessOf } from '../../machines/policy/steadiness.ts';
+import { isElsewhere } from '../../machines/policy/validity.ts';
 import { variableKeys, widenedMachineKeys, widenedTreeKey } from '../../machines/policy/widening.ts';
 import type { Settings } from '../shared/actor.ts';
 import { FolderMoves } from '../shared/folder-moves.ts';
@@ -97,13 +98,7 @@ interface Draft {
   handedOn: string[];
 }
 
-/** The loaders of native packages read this to choose a build, wherever the project lies. */
-const C_LIBRARY_HINT = inputKey('file', '/usr/bin/ldd');
 const UNSEEN: Observed = { path: '', seen: null };
-
-function isElsewhere(key: string): boolean {
-  return /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
-}
 
 function draftOf(request: SealRequest, root: string, ofPrograms: Map<string, Observed> | undefined): Draft {
   const { footprint, gate, env, kind } = request;

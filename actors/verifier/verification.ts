@@ -22,6 +22,7 @@ import { Project } from './project.ts';
 import type { Rounds } from './rounds.ts';
 import type { Services } from './services/services.ts';
 import { StaticRung } from './services/static-rung.ts';
+import type { Team } from './team/team.ts';
 import { reuseOf } from './telemetry.ts';
 import type { Basis } from './watching/basis.ts';
 import type { Vigil } from './watching/vigil.ts';
@@ -42,6 +43,8 @@ export class Verification {
   #statuses = new Map<GateLedger, GateStatus>();
   #shape: Shape | undefined;
   #rounds: Promise<Rounds> | undefined;
+  #team: Promise<Team | undefined> | undefined;
+  readonly #cancelled = new AbortController();
   #headTree: Promise<string | null> | undefined;
   #error = '';
 
@@ -94,7 +97,10 @@ export class Verification {
 
   async run(signal: AbortSignal): Promise<VerifyResult | null> {
     const startMs = performance.now();
-    using _cancellation = onAbort(signal, () => this.#chart.send({ type: 'CANCEL' }));
+    using _cancellation = onAbort(signal, () => {
+      this.#chart.send({ type: 'CANCEL' });
+      this.#cancelled.abort();
+    });
     const { verdict, stop } = await toPromise(this.#chart.start());
     if (verdict === undefined) return null;
 
@@ -221,9 +227,25 @@ export class Verification {
     const mode = { isRelease, runsAll, acceptsFlaky, tracesFailures: baseline !== undefined, edits };
     // Running everything trusts no warm runner either.
     const warm = this.#request.keepsWarm && !runsAll ? this.#services.drivers() : undefined;
-    return (this.#rounds ??= Promise.all([import('./rounds.ts'), warm]).then(
-      ([module, drivers]) => new module.Rounds(this.#settings, this.#peers, this.#findings, { ...mode, drivers }),
+    return (this.#rounds ??= Promise.all([import('./rounds.ts'), warm, this.#joinTeam()]).then(
+      ([module, drivers, team]) =>
+        new module.Rounds(this.#settings, this.#peers, this.#findings, { ...mode, drivers, team }),
     ));
+  }
+
+  /** Nothing of a team is loaded without a server, and a release trusts only itself. */
+  async #joinTeam(): Promise<Team | undefined> {
+    const { team, release, isProbe, onlyIfUnchanged } = this.#request;
+    if (release && team?.distributes) this.#findings.notes.add('A release runs on this machine alone.');
+    if (!team || release || (isProbe && onlyIfUnchanged)) return undefined;
+    this.#team ??= import('./team/team.ts').then(({ joinTeam }) => joinTeam(this.#settings, this.#findings, team));
+    return await this.#team;
+  }
+
+  async #leaveTeam(): Promise<void> {
+    const { stop } = this.#chart.getSnapshot().context;
+    const ledgers = stop === undefined ? [...this.#statuses.keys()] : [];
+    await (await this.#joinTeam())?.close(ledgers, this.#cancelled.signal);
   }
 
   /** Has the runners that the next verification may need started now. */
@@ -280,8 +302,12 @@ export class Verification {
 
   async #windDown(): Promise<void> {
     using _history = { [Symbol.dispose]: () => this.#project.saveHistory() };
-    await (await this.#rounds)?.close();
-    await this.#conclude();
+    try {
+      await (await this.#rounds)?.close();
+      await this.#conclude();
+    } finally {
+      await this.#leaveTeam();
+    }
     await this.#peers.workspace.release();
     await this.#warmUp();
   }

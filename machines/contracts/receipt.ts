@@ -43,6 +43,8 @@ export const Receipt = z.object({
   widenedBy: z.array(z.string()),
   /** In the receipts of a gate's listing and of a gate as a whole. */
   units: z.optional(z.array(Unit)),
+  /** It was earned on another machine. */
+  isShared: z.optional(z.boolean()),
 });
 export type Receipt = z.infer<typeof Receipt>;
 

@@ -5,6 +5,10 @@ import type { Service } from './service.ts';
 import { VerifyResult } from './verdict.ts';
 import { Currency, Watched } from './watch.ts';
 
+/** Some units of one gate, with the steps that they need: all that a worker runs. No verdict on it is ever given out. */
+export const Part = z.object({ gate: z.string(), units: z.array(z.string()) });
+export type Part = z.infer<typeof Part>;
+
 export const VerifyRequest = z.object({
   id: z.string(),
   env: Environment,
@@ -26,6 +30,9 @@ export const VerifyRequest = z.object({
   inBackground: z.optional(z.boolean()),
   /** More verifications are expected soon, so runners stay warm. */
   keepsWarm: z.boolean(),
+  /** The variables that lead to a team's server, where there is one or workers were asked for. */
+  team: z.optional(z.object({ variables: Environment, distributes: z.boolean() })),
+  part: z.optional(Part),
 });
 export type VerifyRequest = z.infer<typeof VerifyRequest>;
 
@@ -61,6 +68,22 @@ export const Reach = z.object({
 });
 export type Reach = z.infer<typeof Reach>;
 
+export const Exported = z.object({
+  /** Signed and encrypted text. */
+  archive: z.string(),
+  receipts: z.number(),
+  /** The tests and gates that are proven here, but whose receipts cannot travel. */
+  withheld: z.array(z.object({ name: z.string(), because: z.string() })),
+});
+export type Exported = z.infer<typeof Exported>;
+
+export const Imported = z.object({
+  receipts: z.number(),
+  /** Parts of the archive that were altered, or sealed with another key or for another project. */
+  refused: z.number(),
+});
+export type Imported = z.infer<typeof Imported>;
+
 export const verifierService = {
   name: 'verifier',
   methods: {
@@ -90,6 +113,22 @@ export const verifierService = {
       input: z.object({ paths: z.array(z.string()), tests: z.array(z.string()) }),
       output: Reach,
       timeoutMs: LIMITS.callTimeoutMs,
+    },
+    exportReceipts: {
+      input: z.object({ env: Environment, team: Environment }),
+      output: Exported,
+      timeoutMs: LIMITS.longCallTimeoutMs,
+    },
+    importReceipts: {
+      input: z.object({ archive: z.string(), env: Environment, team: Environment }),
+      output: Imported,
+      timeoutMs: LIMITS.longCallTimeoutMs,
+    },
+    /** Sealed for the job, so that no receipt is parsed on its way through. */
+    answerJob: {
+      input: z.object({ env: Environment, team: Environment, part: Part, job: z.string() }),
+      output: z.object({ sealed: z.string(), proven: z.number(), failed: z.number() }),
+      timeoutMs: LIMITS.scanTimeoutMs,
     },
     why: {
       input: z.object({ path: z.optional(z.string()), env: Environment }),

@@ -1,4 +1,5 @@
 import type { Gate } from '../contracts/gate.ts';
+import type { Part } from '../contracts/verifier.ts';
 
 const CLEANS_UP =
   /^(?:shx )?(?:rm|rmdir|rimraf|premove|del|del-cli) |^(?:node|tsx|sh|bash) \S*(?:clean|tear-?down)[^/ ]*$/;
@@ -63,4 +64,14 @@ export function mergeBuildSteps(gates: Gate[]): Gate[] {
     ...gate,
     after: [...new Set(gate.after.map((name) => mergedInto.get(name)?.name ?? name))],
   }));
+}
+
+/** The units of `gate` that a part of a verification runs. Undefined for all, of a step that the part may build on. */
+export function unitsFor(part: Part, gate: Gate, gates: Gate[]): string[] | undefined {
+  if (gate.name === part.gate) return part.units;
+  const earlier = new Set([part.gate]);
+  for (const name of earlier)
+    for (const other of gates.find((one) => one.name === name)?.after ?? []) earlier.add(other);
+  const onlyChecks = gate.effect !== 'SOURCE_WRITE' && gate.role !== 'build' && gate.role !== 'other';
+  return earlier.has(gate.name) && !onlyChecks ? undefined : [];
 }

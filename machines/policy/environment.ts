@@ -40,6 +40,22 @@ export const RUNTIME_VARIABLES = [
 const INHERITED_BY_ACCIDENT =
   /^(?:NODE_TEST_(?:CONTEXT|WORKER_ID)|NODE_V8_COVERAGE|NODE_CHANNEL_.*|UPDATE_SNAPSHOT|VITEST(?:_(?:MODE|POOL_ID|WORKER_ID))?|JEST_WORKER_ID|GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX))$/;
 
+/** They give access to a team, so no process that we start gets them. */
+export const TEAM_VARIABLES = ['UES_REDIS_URL', 'UES_TEAM_KEY', 'UES_TEAM_PUBLISH'];
+
+export function withoutTeam(env: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !TEAM_VARIABLES.includes(name)));
+}
+
+/** Of the first of these environments that sets any. They are never mixed: a key must not go to another's server. */
+export function teamVariables(...environments: Record<string, string>[]): Record<string, string> {
+  const given = environments.map((env) => TEAM_VARIABLES.flatMap((name) => (name in env ? [[name, env[name]]] : [])));
+  return Object.fromEntries(given.find((entries) => entries.length > 0) ?? []) as Record<string, string>;
+}
+
+/** Stands for `HOME` where only a runner has asked for it, to look for packages and settings there. */
+export const TOOLS_HOME = '~';
+
 export function namesOnlyATerminal(name: string): boolean {
   return TERMINAL.test(name);
 }
@@ -50,14 +66,20 @@ export function isAmbient(name: string): boolean {
 }
 
 export function checkEnvironment(caller: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(caller).filter(([name]) => !INHERITED_BY_ACCIDENT.test(name)));
+  return withoutTeam(Object.fromEntries(Object.entries(caller).filter(([name]) => !INHERITED_BY_ACCIDENT.test(name))));
+}
+
+/** The names that an `env` input stands for. */
+export function variablesMeantBy(env: Record<string, string>, name: string): string[] {
+  const isMeant = (one: string): boolean =>
+    one.startsWith(name.slice(0, -1)) && !namesOnlyATerminal(one) && !one.startsWith('UES_');
+  if (name === TOOLS_HOME) return ['HOME'];
+  return name.endsWith('*') ? Object.keys(env).filter(isMeant) : [name];
 }
 
 /** The text that an `env` input is a digest of. The root is left out, so that another worktree agrees. */
 export function environmentText(env: Record<string, string>, name: string, root: string): string {
-  const isMeant = (one: string): boolean =>
-    one.startsWith(name.slice(0, -1)) && !namesOnlyATerminal(one) && !one.startsWith('UES_');
-  const names = name.endsWith('*') ? Object.keys(env).filter(isMeant) : [name];
+  const names = variablesMeantBy(env, name);
   return JSON.stringify(names.sort().map((one) => [one, env[one]?.replaceAll(root, '\0root') ?? null]));
 }
 

@@ -72,6 +72,8 @@ export const LIMITS = {
   hintedFiles: 20,
   hints: 10,
   receiptsPerUnit: 8,
+  /** Of exported receipts. */
+  archiveChars: 256 * 1024 * 1024,
   stateBytes: 256 * 1024 * 1024,
   /** Of progress: a note's length, and the running checks that a live view names. */
   noteChars: 160,

@@ -1,5 +1,6 @@
-import { ABSENT, splitKey } from '../contracts/inputs.ts';
+import { ABSENT, inputKey, splitKey } from '../contracts/inputs.ts';
 import type { Inputs } from '../contracts/receipt.ts';
+import { TOOLS_HOME } from './environment.ts';
 import { folderOf, installedPackageOf } from './paths.ts';
 
 /** Fewer inputs than this are cheaper to repeat than to share. */
@@ -26,6 +27,14 @@ export function differences(inputs: Inputs, now: (key: string) => string | undef
   return found;
 }
 
+/** The loaders of native packages read this to choose a build, wherever the project lies. */
+const C_LIBRARY_HINT = inputKey('file', '/usr/bin/ldd');
+
+/** Whether an input lies outside the root, where a run may have reached it by its own name or from the root. */
+export function isElsewhere(key: string): boolean {
+  return /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
+}
+
 /** Without the inputs that tell which paths there are. */
 export function withoutPresence(inputs: Inputs): Inputs {
   return Object.fromEntries(Object.entries(inputs).filter(([key]) => !/^(?:path|stat|dir|glob):/.test(key)));
@@ -33,7 +42,8 @@ export function withoutPresence(inputs: Inputs): Inputs {
 
 export function describeDifference({ key, was, now, isCode }: Difference): string {
   const [kind, subject] = splitKey(key);
-  if (kind === 'env') return subject === '*' ? 'the environment changed' : `the variable ${subject} changed`;
+  if (kind === 'env' && subject === '*') return 'the environment changed';
+  if (kind === 'env') return `the variable ${subject === TOOLS_HOME ? 'HOME' : subject} changed`;
   if (kind === 'tree') return WORKSPACE_CHANGED;
   if (kind === 'glob') return 'the files that match one of its patterns changed';
   if (kind === 'place') return 'it was proven in another folder, and reads files outside the project';

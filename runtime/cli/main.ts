@@ -9,6 +9,7 @@ import { addInspectCommand } from './inspect.ts';
 import { renderExplanation, renderResult } from './render.ts';
 import { addReviewCommands } from './reviews.ts';
 import { addTaskCommands } from './tasks.ts';
+import { addTeamCommands } from './team.ts';
 import { EXIT_CODES, print, printVerdict, secondsAsMs } from './terminal.ts';
 import type { WatchFlags } from './watch.ts';
 
@@ -20,6 +21,7 @@ interface VerifyFlags {
   risk?: 'high' | 'normal';
   timeout?: number;
   acceptTestChanges?: boolean;
+  distribute?: boolean;
 }
 
 function program(signal: AbortSignal): Command {
@@ -29,6 +31,7 @@ function program(signal: AbortSignal): Command {
     .description('prove the work tree: exits 0 on PASS, 1 on FAIL, 2 on UNVERIFIED')
     .option('--json', 'print the result as JSON')
     .option('--release', 'run everything fresh, and audit the receipts')
+    .option('--distribute', "have the team's workers run the test files")
     .option('--timeout <seconds>', 'give up as UNVERIFIED, keeping what has passed', secondsAsMs)
     .option('--accept-test-changes', 'accept the tests that were removed, skipped or found flaky');
   verify
@@ -61,6 +64,7 @@ function program(signal: AbortSignal): Command {
     .option('--root <folder>', 'the project; the one around the current folder by default')
     .action(async (flags: { root?: string }) => (await import('./mcp.ts')).mcpCommand(flags, signal));
   addTaskCommands(ues, signal);
+  addTeamCommands(ues, signal);
   addInspectCommand(ues, signal);
   addReviewCommands(ues, signal);
   addAdvisorCommands(ues, signal);
@@ -71,10 +75,13 @@ function program(signal: AbortSignal): Command {
 const interruption = new AbortController();
 for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) {
   // A second one ends this process at once, and the watchdog then ends its children.
-  process.once(name, () => {
+  const interrupt = (): void => {
     process.exitCode = code;
     interruption.abort();
-  });
+    // Not yet: a library that cleans up on signals ends the process if it finds no other listener.
+    setImmediate(() => process.off(name, interrupt));
+  };
+  process.on(name, interrupt);
 }
 
 program(interruption.signal)

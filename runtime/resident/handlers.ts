@@ -42,8 +42,8 @@ export function handlersFor(
       return (await (await calls())[method](hostFor(request), options)) as AnswerTo<Method>;
     };
   return {
-    async verify({ options, env }, call) {
-      const result = await supervisor.verify({ ...options, env, ...call });
+    async verify({ options, env, settingsEnv }, call) {
+      const result = await supervisor.prove({ ...options, env, ...call }, { settingsEnv });
       return { ...result, notes: result.notes.filter((note) => !supervisor.notes.includes(note)) };
     },
     why: ({ options, env }, { signal }) => supervisor.why({ ...options, env, signal }),

@@ -1,6 +1,6 @@
 import os from 'node:os';
-import { isAmbient } from '../../../machines/policy/environment.ts';
-import { callers, loadEnvCaller, PASSES_ENVIRONMENT_ON, TOOLCHAIN, userCaller } from './callers.ts';
+import { isAmbient, TOOLS_HOME } from '../../../machines/policy/environment.ts';
+import { callers, loadEnvCaller, PASSES_ENVIRONMENT_ON, RESOLVER, TOOLCHAIN, userCaller } from './callers.ts';
 import { around, before } from './patch.ts';
 import type { Recording } from './recording.ts';
 
@@ -10,6 +10,11 @@ const LOOKS_FOR_ITS_CALLER = /^node:(?:assert|util|internal\/(?:assert|util\/))/
 function isToolchainAsking(): boolean {
   const file = callers().find((frame) => !LOOKS_FOR_ITS_CALLER.test(frame.file))?.file ?? '';
   return file.startsWith('node:') || TOOLCHAIN.test(file) || PASSES_ENVIRONMENT_ON.test(file);
+}
+
+function isToolLookingForHome(): boolean {
+  const caller = userCaller();
+  return TOOLCHAIN.test(caller) || RESOLVER.test(caller);
 }
 
 /** A stand-in for an environment object that notes which variables are read. */
@@ -22,6 +27,7 @@ export function watchedEnvironment(recording: Recording, real: NodeJS.ProcessEnv
     recording.watch(() => {
       const isInCopy = isValueRead ? beingCopied.delete(name) : beingCopied.has(name);
       if ((isInCopy || isAmbient(name)) && isToolchainAsking()) return;
+      if (name === 'HOME' && isToolLookingForHome()) return recording.sendLater('env', TOOLS_HOME);
       recording.noted.add(`env ${name}`);
       recording.sendLater('env', name);
     });
@@ -67,5 +73,10 @@ export function recordEnvironment(recording: Recording): void {
       if (!TOOLCHAIN.test(userCaller())) recording.sendLater('env', 'TMPDIR');
     }),
   );
-  before(os, 'homedir', () => recording.sendLater('env', process.platform === 'win32' ? 'USERPROFILE' : 'HOME'));
+  before(os, 'homedir', () =>
+    recording.watch(() => {
+      if (process.platform === 'win32') recording.sendLater('env', 'USERPROFILE');
+      else recording.sendLater('env', isToolLookingForHome() ? TOOLS_HOME : 'HOME');
+    }),
+  );
 }
