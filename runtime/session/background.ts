@@ -58,7 +58,7 @@ export class Background {
 
   /** `files` are absolute. */
   edited(env: NodeJS.ProcessEnv, files: string[] = []): void {
-    if (this.#host.isWatched() || this.#host.settings.isOneShot || !this.#host.settings.user.backgroundProof) return;
+    if (this.#host.isWatched() || this.#host.settings.isOneShot) return;
     this.#env = env;
     this.#hinted = [...new Set([...files, ...this.#hinted])].slice(0, LIMITS.hintedPaths);
     this.#send({ type: 'EDIT' });

@@ -38,15 +38,19 @@ function realPathOf(file: string, links = LINKS): string {
 /** Only a pattern's last part is expanded: that is where `cat .env*` hides a name. */
 function matchesOf(pattern: string): string[] {
   const [folder, name] = [path.dirname(pattern), path.basename(pattern)];
-  if (!statOf(folder)?.isDirectory()) return [pattern];
   const source = name
     .replaceAll(/[.+^$()|[\]\\]/g, '\\$&')
     .replaceAll(/\*+/g, '.*')
     .replaceAll('?', '.')
     .replaceAll(/\{([^{}]*)\}/g, (_, choices: string) => `(?:${choices.replaceAll(',', '|')})`);
   const matcher = new RegExp(`^${name.startsWith('.') ? '' : '(?!\\.)'}${source}$`);
-  const matches = readdirSync(folder).filter((entry) => matcher.test(entry));
-  return matches.length > 0 ? matches.map((entry) => path.join(folder, entry)) : [folder];
+  try {
+    const matches = readdirSync(folder).filter((entry) => matcher.test(entry));
+    return matches.length > 0 ? matches.map((entry) => path.join(folder, entry)) : [folder];
+  } catch {
+    // The shell leaves such a pattern as it is, too.
+    return [pattern];
+  }
 }
 
 /** The first reason why the call must not be made. */

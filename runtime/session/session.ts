@@ -147,7 +147,7 @@ export class Session implements AsyncDisposable {
 
   /** @internal Never rejects. */
   async hear(nudge: Nudge | undefined): Promise<void> {
-    if (!nudge) return;
+    if (!nudge || !this.#host.settings.user.backgroundProof) return;
     const background = this.#background;
     if (nudge.type === 'shellStarted') return background.shellStarted(this.id, nudge.call);
     if (nudge.type === 'edited')

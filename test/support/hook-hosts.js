@@ -47,10 +47,6 @@ export const HOSTS = {
       ...host,
       edit: (file) => host.tool('PreToolUse', 'apply_patch', input(file)),
       edited: (file) => host.tool('PostToolUse', 'apply_patch', input(file), { tool_response: 'Updated.' }),
-      ran: (command, output) =>
-        host.tool('PostToolUse', 'Bash', { command }, { tool_response: `Exit code: 0\n${output}` }),
-      outputOf: (answer) =>
-        answer.continue === false && answer.stopReason.includes('Exit code: 0') && answer.stopReason,
     };
   },
   gemini(cwd) {
@@ -68,13 +64,13 @@ export const HOSTS = {
       shell: (command) => tool('BeforeTool', 'run_shell_command', { command }),
       edit: (file) => tool('BeforeTool', 'write_file', { file_path: file, content: '' }),
       edited: (file) => tool('AfterTool', 'replace', { file_path: file }, 'Modified.'),
-      ran: (command, output) => tool('AfterTool', 'run_shell_command', { command }, output),
+      ran: (command, output) => tool('AfterTool', 'run_shell_command', { command }, `Output: ${output}Exit Code: 1`),
       stop: (isAgain) => ({ ...base, hook_event_name: 'AfterAgent', prompt_response: '', stop_hook_active: isAgain }),
       other: { ...base, hook_event_name: 'PreCompress', trigger: 'auto' },
       contextOf: ({ hookSpecificOutput }) => hookSpecificOutput.additionalContext,
       refusalOf: denial,
       blockOf: denial,
-      outputOf: denial,
+      outputOf: (answer) => answer.reason.includes('Exit Code: 1') && denial(answer),
     };
   },
   cursor(cwd) {

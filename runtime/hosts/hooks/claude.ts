@@ -1,6 +1,5 @@
-import type { SessionAnswer } from '../../../machines/contracts/session.ts';
 import { eventOf, fieldsOf, hookOf, outputOf, textOf, textsOf } from './adapter.ts';
-import type { Adapter, Payload, ToolKinds, Wire } from './adapter.ts';
+import type { Adapter, ToolKinds, Wire } from './adapter.ts';
 
 const CHANGES = 'Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit';
 const TOOLS: ToolKinds = {
@@ -21,18 +20,6 @@ const WIRES: Wire[] = [
   { event: 'Stop', type: 'stop' },
 ];
 
-/** Codex takes the same, apart from a tool's output. */
-export function claudeOutput(answer: SessionAnswer, payload: Payload, updatedToolOutput?: object): object | undefined {
-  const { context: additionalContext, refusal, toAgent, toUser } = answer;
-  const denial = refusal === undefined ? {} : { permissionDecision: 'deny', permissionDecisionReason: refusal };
-  const specific = outputOf({ additionalContext, updatedToolOutput, ...denial });
-  return outputOf({
-    ...(toAgent !== undefined && { decision: 'block', reason: toAgent }),
-    systemMessage: toUser,
-    hookSpecificOutput: specific && { hookEventName: payload.hook_event_name, ...specific },
-  });
-}
-
 export const claude: Adapter = {
   title: 'Claude Code',
   file: '.claude/settings.json',
@@ -45,13 +32,17 @@ export const claude: Adapter = {
     const event = eventOf(WIRES, TOOLS, payload, textOf(fieldsOf(payload.tool_response).stdout));
     return hookOf(payload, textsOf(env.CLAUDE_PROJECT_DIR), event);
   },
-  write(answer, payload) {
-    const { output: stdout } = answer;
-    return claudeOutput(
-      answer,
-      payload,
-      stdout === undefined ? undefined : { ...fieldsOf(payload.tool_response), stdout },
-    );
+  write({ context: additionalContext, refusal, toAgent, toUser, output: stdout }, payload) {
+    const specific = outputOf({
+      additionalContext,
+      ...(stdout !== undefined && { updatedToolOutput: { ...fieldsOf(payload.tool_response), stdout } }),
+      ...(refusal !== undefined && { permissionDecision: 'deny', permissionDecisionReason: refusal }),
+    });
+    return outputOf({
+      ...(toAgent !== undefined && { decision: 'block', reason: toAgent }),
+      systemMessage: toUser,
+      hookSpecificOutput: specific && { hookEventName: payload.hook_event_name, ...specific },
+    });
   },
   entry: (command, timeoutMs, matcher) => ({
     matcher,

@@ -24,12 +24,13 @@ export const gemini: Adapter = {
   stopDeadlineMs: 60_000,
   nextStep: 'Start Gemini CLI in this folder, and trust it: an untrusted folder has no hooks. /hooks lists them.',
   read(payload, env) {
-    const event = eventOf(WIRES, TOOLS, payload, textOf(fieldsOf(payload.tool_response).llmContent));
+    // A result can only be replaced by an error, which would be untrue of a command that has succeeded.
+    const result = textOf(fieldsOf(payload.tool_response).llmContent) ?? '';
+    const event = eventOf(WIRES, TOOLS, payload, /^Exit Code: [1-9]\d*$/m.test(result) ? result : undefined);
     return hookOf(payload, textsOf(env.GEMINI_PROJECT_DIR), event);
   },
   write({ context, refusal, toAgent, toUser, output }, payload) {
-    // The only way to replace a result is to deny it, which the model must not take for a failure of the command.
-    const shortened = output && `The command has run, and was not blocked. This is its result, shortened:\n${output}`;
+    const shortened = output && `The command ran, and failed:\n${output}`;
     const reason = refusal ?? toAgent ?? shortened;
     return outputOf({
       ...(reason !== undefined && { decision: 'deny', reason }),
