@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+import { pathToFileURL } from 'node:url';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SHOP } from '../bench/eval/shop.ts';
@@ -240,5 +241,24 @@ inPi('a failing provider is not called again, and UES_DISABLE=1 leaves Pi as it 
   assert.equal([code, stderr, requests.length], [0, '', 2]);
   assert.equal([requests[0].news, requests[0].tools], [[FAST], OWN_TOOLS]);
 });
+
+inPi(
+  'a second copy in a trusted project stands aside, and a script is guarded but not compacted',
+  async ({ sample, print }) => {
+    const entry = JSON.stringify(pathToFileURL(path.resolve(import.meta.dirname, '../dist/pi.js')).href);
+    sample.write({
+      '.pi/extensions/ues.js': `export { default } from ${entry};`,
+      '.env': 'DB_PASSWORD=hunter2-hunter2\n',
+    });
+    const code = `text(await tools.read({ path: '.env' }).catch((error) => error.message));
+    const { output } = await tools.bash({ command: 'for n in $(seq 300); do echo "npm http fetch GET 200 http://localhost/$n 5ms"; done' });
+    text(output.trim().split('\\n').length + ' lines, delegation ' + ALL_TOOLS.some(({ name }) => name === 'ues_delegate'));`;
+    const script = [calls(['codemode', { code }]), calls(['ues_verify', {}]), says('Seen.')];
+    const { stdout, stderr, requests } = await print(script, ['--approve', '--tools', '+codemode', FAST]);
+    assert.equal([stdout, requests[0].news.length], ['Seen.\n', 2], stderr);
+    assert.match(requests[1].news[0], /may hold secrets[^]*300 lines, delegation false/);
+    assert.match(requests[2].news[0], /^PASS/m);
+  },
+);
 
 test.run();

@@ -5,7 +5,8 @@ import { kindOf } from './calls.ts';
 
 /** A child loads the extensions that its parent was started with, permission gates included, and trusts no more. */
 const INHERITED = /^(?:-ne|--no-extensions|--no-mcp|-n?a|--(?:no-)?approve|--offline)$/;
-const INHERITED_WITH_VALUE = /^(?:-e|--extension|--agent-dir|--api-key)$/;
+/** Not `--api-key`: the present model may be another provider's. */
+const INHERITED_WITH_VALUE = /^(?:-e|--extension|--agent-dir)$/;
 const OURS_FOR_READERS = ['ues_code', 'ues_evidence', 'ues_tool_search', 'ues_delegate'];
 
 function inheritedFrom(args: string[]): string[] {

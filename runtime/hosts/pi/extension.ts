@@ -13,6 +13,16 @@ import { tell } from './screen.ts';
 import { statusOf } from './status.ts';
 import { Toolbox } from './toolbox.ts';
 
+const ROLL_CALL = 'ues:roll-call';
+
+/** The user and the project may each have installed one, and Pi does not start with two tools of one name. */
+function isFirstCopy({ events }: ExtensionAPI): boolean {
+  const others: true[] = [];
+  events.emit(ROLL_CALL, others);
+  if (others.length === 0) events.on(ROLL_CALL, (asked) => void (asked as true[]).push(true));
+  return others.length === 0;
+}
+
 function pressureOf(context: ExtensionContext): number | undefined {
   const percent = context.getContextUsage()?.percent ?? undefined;
   return percent && Math.min(1, percent / 100);
@@ -32,7 +42,7 @@ async function compact(
 
 // Where a handler throws, Pi reports it and goes on without it. Only `tool_call` then blocks its call.
 export default function ues(pi: ExtensionAPI): void {
-  if (isDisabled(process.env)) return;
+  if (isDisabled(process.env) || !isFirstCopy(pi)) return;
   const attachment = new Attachment();
   const toolbox = new Toolbox(pi, attachment);
   /** By id, each call that reached the guards. Undefined where they refused it. */
@@ -45,11 +55,11 @@ export default function ues(pi: ExtensionAPI): void {
   });
 
   pi.on('before_agent_start', async (event, context) => {
-    if (event.messageType !== 'user') return undefined;
     const { session, screen, signal } = await attachment.open(context);
+    screen.show('');
+    if (event.messageType !== 'user') return undefined;
     const asked = { prompt: event.prompt, contextPressure: pressureOf(context), signal };
     const { context: content, toUser } = await session.onPrompt(asked);
-    screen.show('');
     if (session.run) screen.decided(session.run.budget);
     tell(context, toUser, 'warning');
     return content ? { message: { customType: 'ues-context', content, display: false } } : undefined;

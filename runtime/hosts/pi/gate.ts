@@ -1,8 +1,9 @@
 import type { AgentBeforeSettleEvent, BoundaryResult, ExtensionContext } from '@earendil-works/pi-coding-agent';
 import { firstAbortOf } from '../../../actors/shared/abort.ts';
 import { messageOf } from '../../../machines/contracts/fault.ts';
-import type { StopAnswer } from '../../index.ts';
-import type { Attachment } from './attachment.ts';
+import { regressionKeys } from '../../../machines/policy/session/assessment.ts';
+import { errorNotice } from '../../../machines/policy/session/gate-wording.ts';
+import type { Attached, Attachment } from './attachment.ts';
 import { tell } from './screen.ts';
 
 /** Plain, and in the Kitty keyboard protocol. */
@@ -18,12 +19,6 @@ function escapeKey({ ui }: ExtensionContext): Disposable & { signal: AbortSignal
   return { signal: pressed.signal, [Symbol.dispose]: stop };
 }
 
-/** For a script that calls `pi -p`. An agent that `ues` started leaves the verdict to its supervisor. */
-function setExitCode({ hasUI }: ExtensionContext, { outcome, result }: StopAnswer): void {
-  if (hasUI || process.env.UES_TURN !== undefined || outcome === 'unchanged') return;
-  process.exitCode = outcome === 'unverified' && result?.verdict === 'FAIL' ? 1 : undefined;
-}
-
 /** Never rejects: Pi would let "done" through without a word to the user. */
 export async function gate(
   attachment: Attachment,
@@ -33,26 +28,28 @@ export async function gate(
   // To go on after an error would only call the failing provider again.
   if (event.outcome !== 'completed') return undefined;
   using escape = escapeKey(context);
+  let attached: Attached | undefined;
   try {
-    const { session, screen, signal } = await attachment.open(context);
+    const { session, screen, signal } = (attached = await attachment.open(context));
     using waiting = firstAbortOf(signal, escape.signal);
-    const decision = await session
-      .onStop({ signal: waiting.signal, onProgress: screen.follower() })
-      .finally(() => screen.show(''));
-    const { outcome, toAgent, toUser, result } = decision;
+    screen.show('verifying');
+    const { outcome, toAgent, toUser, result } = await session.onStop({
+      signal: waiting.signal,
+      onProgress: screen.follower(),
+    });
+    screen.show(outcome === 'unchanged' ? '' : (result?.verdict ?? 'UNVERIFIED'));
     if (session.run) screen.decided(session.run.budget);
-    screen.show(result?.verdict ?? (outcome === 'unchanged' ? '' : 'UNVERIFIED'));
     tell(context, toUser, outcome === 'proven' ? 'info' : 'warning');
-    setExitCode(context, decision);
+    if (result) screen.exitWith(outcome === 'unverified' && regressionKeys(result).length > 0);
     if (outcome !== 'blocked') return undefined;
     const refusal = { type: 'custom_message', customType: 'ues-gate', content: toAgent ?? '', display: true } as const;
     return { entries: [...event.entries, refusal], continue: true };
   } catch (error) {
-    tell(
-      context,
-      `ues: UNVERIFIED. ${escape.signal.aborted ? 'The checks were cancelled.' : messageOf(error)}`,
-      'warning',
-    );
+    // Pi's context must not be used once its session has ended.
+    if (attached?.signal.aborted) return undefined;
+    attached?.screen.show('UNVERIFIED');
+    const text = escape.signal.aborted ? 'ues: UNVERIFIED. The checks were cancelled.' : errorNotice(messageOf(error));
+    tell(context, text, 'warning');
     return undefined;
   }
 }

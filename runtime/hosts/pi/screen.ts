@@ -17,6 +17,7 @@ export class Screen {
   readonly #settings: UserSettings;
   #header = `UES ${manifest.version}`;
   #detail = '';
+  #hasFailed = false;
 
   constructor(context: ExtensionContext, settings: UserSettings) {
     this.#context = context;
@@ -42,6 +43,13 @@ export class Screen {
       this.#context.ui.setStatus('ues', [this.#header, detail].filter(Boolean).join(' · '));
   }
 
+  /** For a script that calls `pi -p`. An agent that `ues` has started leaves the verdict to its supervisor. */
+  exitWith(hasFailed: boolean): void {
+    if (this.#context.hasUI || process.env.UES_TURN !== undefined || hasFailed === this.#hasFailed) return;
+    this.#hasFailed = hasFailed;
+    process.exitCode = Number(hasFailed);
+  }
+
   /** For the progress of one verification. It shows numbers only, so there is nothing to redact. */
   follower(): (progress: Progress) => void {
     let [finished, planned] = [0, 0];
@@ -49,7 +57,7 @@ export class Screen {
       if (progress.type === 'planned') planned += progress.toRun;
       else if (progress.type === 'finished') finished++;
       else return;
-      this.show(`verifying ${Math.min(finished, planned)}/${planned}`);
+      if (planned > 0) this.show(`verifying ${Math.min(finished, planned)}/${planned}`);
     };
   }
 }
