@@ -61,9 +61,13 @@ inPi(
   },
 );
 
-inPi('after three refusals it may stop, and the user is told', async ({ print }) => {
-  const { code, stdout, stderr, requests } = await print([calls(BREAK), says('Done.')], [FAST]);
+inPi('a plan costs no turn; after three refusals it may stop, and the user is told', async ({ print }) => {
+  const { code, stdout, stderr, requests } = await print(
+    [calls(BREAK), says('Done.')],
+    ['Restructure applyDiscount()'],
+  );
   assert.equal([code, stdout], [1, 'Done.\n'], stderr);
+  assert.match(requests[0].news[1], /^Begin with a short plan[^]*CURRENT ACTION: Make the change/);
   assert.equal(
     requests.slice(2).map(({ news }) => news[0].includes(DISCOUNT_TEST)),
     [true, true, true],

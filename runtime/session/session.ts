@@ -175,11 +175,19 @@ export class Session implements AsyncDisposable {
     this.#run = run;
     run.report({ contextPressure: options.contextPressure });
     if (run.budget.executionProfile === 'DEEP' && host.canRemember) this.#store.save({ ...record, isDeep: true });
+    // A host has no planning turn: an agent that is told to edit nothing yet would stop with only a plan.
+    if (run.phase === 'planning') await run.submitPlan({ plan: '', signal });
     // An agent that `ues` has started has the pack in its prompt.
     if (this.#env.UES_TURN !== undefined) return undefined;
     const [pack, censor] = await Promise.all([run.pack(signal), this.#censor(true)]);
     const { root } = host.settings;
-    const text = `${this.#cwd === root ? '' : `Paths are from ${root}.\n`}${censor.text(pack.text)}`;
+    const preface = [
+      ...(run.budget.requiresPlan
+        ? ['Begin with a short plan that names the files to change, then carry it out.']
+        : []),
+      ...(this.#cwd === root ? [] : [`Paths are from ${root}.`]),
+    ];
+    const text = [...preface, censor.text(pack.text)].join('\n');
     if (text.length <= maxChars) return text;
     const file = `${this.#store.file}.md`;
     const rest = writeLines(file, [text]) ? `\n\n(The whole of this context is in ${file})` : '';
