@@ -181,8 +181,8 @@ inPi(
   'with an interface: the footer follows, proof starts in the background, and pressure is reported',
   async ({ sample, model }) => {
     const place = new Rendezvous(sample);
-    const meeting = `if (shippingRate(0) === 451) await ${place.wait};\nfs.appendFileSync('../ran.log', 'rates\\n');`;
-    sample.replace('test/rates.test.js', '\ntest(', `import fs from 'node:fs';\n${meeting}\ntest(`).commit();
+    const meeting = `if (shippingRate(0) === 451) await ${place.wait};`;
+    sample.replace('test/rates.test.js', '\ntest(', `\n${meeting}\ntest(`).commit();
     const full = { prompt_tokens: 169_000, completion_tokens: 1000, total_tokens: 170_000 };
     // The model thinks until the test that the edit invalidated has started.
     const thinks = async (response) => {
