@@ -15,10 +15,10 @@ const INSTALLED = ['**/{.git,.ues,node_modules,site-packages,.terraform,.direnv}
 const SETTINGS_FILE = /\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|properties|txt)$/i;
 
 /**
- * The values in the files that are never sent, at any depth: secret files, as they are and as they were committed, and
+ * The values in the files that are never sent, at any depth: secret files and
  * small ignored settings. A test can print them, and an agent can copy them into a file that is sent.
  */
-export async function withheldValues(settings: Settings, brief: Brief, signal: AbortSignal): Promise<string[]> {
+export async function withheldValues(settings: Settings, signal: AbortSignal): Promise<string[]> {
   const { root } = settings;
   const all = await glob('**', { cwd: root, dot: true, followSymbolicLinks: false, ignore: INSTALLED, signal });
   const isWithin =
@@ -36,8 +36,12 @@ export async function withheldValues(settings: Settings, brief: Brief, signal: A
     ...all.filter(isSecretFile).filter(isWithin(MATERIAL.fileBytes)),
     ...ignored.slice(0, MATERIAL.ignoredFiles),
   ];
-  const values = present.flatMap((file) => secretsInFile(file, readSavedText(path.join(root, file))));
+  return present.flatMap((file) => secretsInFile(file, readSavedText(path.join(root, file))));
+}
 
+/** The values that the changed secret files had when they were committed. */
+export async function committedValues({ root }: Settings, brief: Brief, signal: AbortSignal): Promise<string[]> {
+  const values: string[] = [];
   for (const file of new Set([...brief.changed, ...brief.uncommitted].filter(isSecretFile))) {
     // Most were never committed.
     const earlier =

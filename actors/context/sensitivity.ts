@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { domainOfCode, domainOfSettings, type Domain } from '../../machines/policy/budget/domains.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isScriptFile } from '../../machines/policy/paths.ts';
@@ -16,6 +17,8 @@ export class Sensitivity {
   readonly #root: string;
   /** The root may itself be `services/auth`. */
   readonly #prefix: string;
+  /** By git tree and path. A tree never changes, and each survey of each run asks again. */
+  readonly #past = new LRUCache<string, { domain: Domain | undefined }>({ max: LIMITS.groundedFiles });
 
   constructor({ root, gitTop = root }: Settings) {
     this.#root = root;
@@ -35,7 +38,13 @@ export class Sensitivity {
     const plain = paths
       .filter((path) => !domains.get(path) && kindOf(path) === 'source')
       .slice(0, LIMITS.inspectedFiles);
-    if (earlier === undefined || plain.length === 0) return domains;
+    if (earlier === undefined) return domains;
+    const unknown = plain.filter((path) => {
+      const known = this.#past.get(`${earlier} ${path}`);
+      if (known) domains.set(path, known.domain);
+      return !known;
+    });
+    if (unknown.length === 0) return domains;
     const lines = await git(
       this.#root,
       [
@@ -51,14 +60,18 @@ export class Sensitivity {
         '',
         earlier,
         '--',
-        ...plain,
+        ...unknown,
       ],
       { signal, alsoAccept: 1 },
     );
     const texts = new Map<string, string>();
     for (const [, path = '', line] of lines.matchAll(/^\w+:([^\0\n]*)\0(.*)$/gm))
       texts.set(path, `${texts.get(path) ?? ''}${line}\n`);
-    for (const [path, text] of texts) if (domains.has(path)) domains.set(path, this.#domainOf(path, text));
+    for (const path of unknown) {
+      const domain = texts.has(path) ? this.#domainOf(path, texts.get(path)) : undefined;
+      domains.set(path, domain);
+      this.#past.set(`${earlier} ${path}`, { domain });
+    }
     return domains;
   }
 

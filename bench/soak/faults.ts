@@ -94,9 +94,10 @@ export class Faults {
         writeFileSync(file, readFileSync(random.pick(neighbours) ?? file));
       },
     ];
-    const struck = files.filter(() => random.below(2) === 0);
+    const surest = random.pick(files.filter((file) => file.includes('/receipts/')));
+    const struck = files.filter((file) => file === surest || random.below(2) === 0);
     for (const file of struck) random.pick(damages)?.(file, readFileSync(file));
-    if (struck.some((file) => file.includes('/receipts/'))) this.#tally.injected('receipts');
+    if (surest) this.#tally.injected('receipts');
   }
 }
 

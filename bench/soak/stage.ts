@@ -43,14 +43,14 @@ export interface Stage extends StagePlan, Counts {
 }
 
 /** Each stage has a PASS, a FAIL and every fault, however short it is. A fault that misses is tried again, up to `most`. */
-const WAVES = { least: 3, leastSteady: 12, most: 12 };
+const WAVES = { least: 2, leastSteady: 12, most: 12 };
 const COMMIT_EVERY = 4;
 const RSS_POLL_MS = 200;
 const LEASE_LOOKS = 50;
 
 /** Every other wave is free of faults. The others bring those that have not struck yet, or else one or two. */
 function planWave({ tally, random }: Scene, wave: number, runs: number, kinds: FaultKind[]): WavePlan {
-  if (wave % 2 === 0) return { runs, hasMistake: wave % 4 === 2, faults: [] };
+  if (wave % 2 === 0) return { runs, hasMistake: wave % 4 === 0, faults: [] };
   const missing = kinds.filter((kind) => tally.counts.faults[kind] === 0);
   const drawn = [random.pick(kinds) ?? [], random.pick(kinds) ?? []].flat();
   return { runs, hasMistake: random.below(2) === 0, faults: missing.length > 0 ? missing : drawn };

@@ -23,12 +23,13 @@ export interface WavePlan {
 }
 
 interface Agent extends Caller {
+  serial: number;
   startMs: number;
   run?: Run | undefined;
   verdict?: Verdict | undefined;
 }
 
-/** A group arrives once the one before has begun to edit, so that a wave holds several baselines. */
+/** A group arrives once the one before has edited, so that each has a baseline of its own. */
 const GROUPS = 4;
 /** One task in so many is of a kind for which the policy asks the advisor. */
 const ADVISED_EVERY = 20;
@@ -36,41 +37,44 @@ const ADVISED_EVERY = 20;
 const LATE_EVERY = 4;
 const FAULT_SPREAD_MS = 120;
 
-/** From `startRun` to the moment before `verify`. */
-async function work(scene: Scene, agent: Agent, serial: number, edited: () => void): Promise<void> {
-  const { supervisor, project, tally } = scene;
+async function start({ supervisor, project, tally }: Scene, agent: Agent): Promise<void> {
+  const { serial } = agent;
   const module = serial % MODULES;
   const options: RunOptions =
     serial % ADVISED_EVERY === 0
       ? { task: `Redesign the prices, beginning with ${sourceOf(module)}, for order ${serial}`, risk: 'high' }
       : { task: `Round the result in ${sourceOf(module)} for order ${serial}` };
-  const run = (agent.run = await tally.call(agent, 'startRun', () =>
-    supervisor.startRun({ ...options, env: project.env }),
-  ));
-  if (!run) return edited();
-  await tally.call(agent, 'context', () => run.context());
-  project.revise(module);
-  edited();
-  const consultation = await tally.call(agent, 'consult', () => run.consult());
-  if (consultation?.outcome === 'advised') tally.counts.advised++;
+  agent.run = await tally.call(agent, 'startRun', () => supervisor.startRun({ ...options, env: project.env }));
 }
 
+/** From `startRun` to the moment before `verify`. */
 async function arrive(scene: Scene, runs: number): Promise<Agent[]> {
+  const { project, tally } = scene;
   const agents: Agent[] = [];
-  const working: Promise<void>[] = [];
+  const consulting: Promise<void>[] = [];
   while (agents.length < runs) {
     const size = Math.min(Math.ceil(runs / GROUPS), runs - agents.length);
-    let edited = (): void => undefined;
-    const firstEdit = new Promise<void>((resolve) => (edited = resolve));
-    for (let member = 0; member < size; member++) {
-      const agent: Agent = { metFault: false, startMs: performance.now() };
-      working.push(work(scene, agent, scene.tally.counts.runs + agents.length, edited));
+    const starting: Promise<void>[] = [];
+    while (starting.length < size) {
+      const agent: Agent = { metFault: false, serial: tally.counts.runs + agents.length, startMs: performance.now() };
       agents.push(agent);
+      starting.push(start(scene, agent));
       await setImmediate();
     }
-    await firstEdit;
+    await Promise.all(starting);
+    const group = agents.slice(-size);
+    await each(group, async (agent, run) => {
+      await tally.call(agent, 'context', () => run.context());
+      project.revise(agent.serial % MODULES);
+    });
+    consulting.push(
+      each(group, async (agent, run) => {
+        const consultation = await tally.call(agent, 'consult', () => run.consult());
+        if (consultation?.outcome === 'advised') tally.counts.advised++;
+      }),
+    );
   }
-  await Promise.all(working);
+  await Promise.all(consulting);
   return agents;
 }
 
