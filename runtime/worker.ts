@@ -22,5 +22,5 @@ const trace = openTrace(
 // Messages wait in the port until the link listens. A rejection ends the thread, which the kernel sees.
 void ACTORS[name].load().then(({ start }) => {
   const actor = start({ ...settings, trace }, (message, signal) => send(message, signal));
-  const send: Send = link(port, answeringPings(actor.receive));
+  const send: Send = link(port, answeringPings(actor.receive)).send;
 });

@@ -1,12 +1,12 @@
 import { fromCallback, fromPromise, waitFor, type Actor } from 'xstate';
-import type { RunningActor } from '../../actors/shared/actor.ts';
 import { createChart } from '../../actors/shared/chart.ts';
+import type { Delivery } from '../../actors/shared/link.ts';
 import type { Trace } from '../../actors/shared/trace.ts';
 import { Fault, messageOf } from '../../machines/contracts/fault.ts';
 import type { Message, Send } from '../../machines/contracts/service.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { supervisionMachine } from '../../machines/supervision.ts';
-import { PING, type Placement } from './placement.ts';
+import { PING, type PlacedActor, type Placement } from './placement.ts';
 
 export interface ChildHooks {
   /** Routes what the child sends. */
@@ -29,7 +29,7 @@ const RUNNING = { alive: 'running' } as const;
 export class Child {
   readonly #name: string;
   readonly #chart: Actor<typeof supervisionMachine>;
-  #actor: RunningActor | undefined;
+  #actor: PlacedActor | undefined;
   /** Calls that wait for it to start. A later one must not overtake them. */
   #waiting = 0;
   #reaped: Promise<void> = Promise.resolve();
@@ -77,11 +77,14 @@ export class Child {
   }
 
   /** Starts the actor on first use, and waits out a restart. Calls keep their order. */
-  async deliver(message: Message, signal: AbortSignal, delivered: () => void): Promise<unknown> {
-    if (this.#waiting > 0 || !this.#chart.getSnapshot().matches(RUNNING)) await this.#whenRunning(signal);
-    if (!this.#actor) throw new Fault('WORKER_DIED', `The ${this.#name} stopped.`);
-    delivered();
-    return this.#actor.receive(message, signal);
+  post(message: Message, delivered: () => void): Delivery {
+    if (this.#waiting === 0 && this.#chart.getSnapshot().matches(RUNNING)) return this.#deliver(message, delivered);
+    const waiting = new AbortController();
+    let delivery: Delivery | undefined;
+    return {
+      reply: this.#whenRunning(waiting.signal, () => (delivery = this.#deliver(message, delivered)).reply),
+      cancel: (reason) => (delivery ? delivery.cancel(reason) : waiting.abort(reason)),
+    };
   }
 
   kill(cause: string): void {
@@ -103,7 +106,13 @@ export class Child {
     await waitFor(this.#chart, (state) => state.matches('stopped'));
   }
 
-  async #whenRunning(signal: AbortSignal): Promise<void> {
+  #deliver(message: Message, delivered: () => void): Delivery {
+    if (!this.#actor) throw new Fault('WORKER_DIED', `The ${this.#name} stopped.`);
+    delivered();
+    return this.#actor.post(message);
+  }
+
+  async #whenRunning(signal: AbortSignal, deliver: () => Promise<unknown>): Promise<unknown> {
     this.#waiting++;
     using _waiting = { [Symbol.dispose]: () => this.#waiting-- };
     this.demand();
@@ -112,13 +121,15 @@ export class Child {
       (now) => now.matches(RUNNING) || now.matches('failed') || now.matches('stopped'),
       { signal },
     );
-    if (!state.matches('failed')) return;
+    signal.throwIfAborted();
+    // Not awaited: it stops waiting here, and not when its reply comes.
+    if (!state.matches('failed')) return deliver();
     const { deaths, cause } = state.context;
     throw new Fault('RESTART_LIMIT', `The ${this.#name} died ${deaths} times in a row, last because ${cause}.`);
   }
 
   async #ping(): Promise<void> {
-    await this.#actor?.receive({ from: 'kernel', to: this.#name, method: PING, input: undefined, timeoutMs: 0 });
+    await this.#actor?.post({ from: 'kernel', to: this.#name, method: PING, input: undefined, timeoutMs: 0 }).reply;
   }
 
   async #end(hooks: ChildHooks): Promise<void> {

@@ -1,11 +1,12 @@
-import { onAbort, unlessAborted } from '../../actors/shared/abort.ts';
+import { onAbort } from '../../actors/shared/abort.ts';
+import type { Delivery } from '../../actors/shared/link.ts';
 import type { Trace } from '../../actors/shared/trace.ts';
 import { Fault } from '../../machines/contracts/fault.ts';
 import { processesService } from '../../machines/contracts/processes.ts';
 import type { Message, Send } from '../../machines/contracts/service.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { Child, type ChildHooks } from './child.ts';
-import type { Placement } from './placement.ts';
+import { postTo, type Placement } from './placement.ts';
 import { ProcessTable } from './processes.ts';
 
 export interface ChildSpec {
@@ -40,7 +41,7 @@ interface PendingCall {
   until: AbortSignal | undefined;
   /** Set once the message has reached its actor; until then it may wait out a restart. */
   isDelivered: boolean;
-  controller: AbortController;
+  abort(reason: unknown): void;
 }
 
 /** Routes messages between supervised actors, and owns the processes that they start. */
@@ -115,27 +116,41 @@ export class Kernel {
     }
 
     const child = this.#children.get(to);
-    const controller = new AbortController();
-    const call: PendingCall = { from, until, controller, isDelivered: false };
+    let reject: (reason: unknown) => void;
+    let delivery: Delivery | undefined;
+    let isAborted = false;
+    const abort = (reason: unknown): void => {
+      if (isAborted) return;
+      isAborted = true;
+      reject(reason);
+      delivery?.cancel(reason);
+    };
+    const call: PendingCall = { from, until, abort, isDelivered: false };
     const deadline = setTimeout(() => {
-      controller.abort(new Fault('DEADLINE', `${to}.${method} gave no answer in ${timeoutMs} ms.`));
+      abort(new Fault('DEADLINE', `${to}.${method} gave no answer in ${timeoutMs} ms.`));
       child?.killIfUnresponsive();
     }, timeoutMs);
     if (message.isBackground) deadline.unref();
-    using _forwarding = onAbort(signal, () => controller.abort(signal?.reason));
-    mailbox.add(call);
     const settled = this.#options.onMessage(message);
+    let forwarding: Disposable | undefined;
     try {
-      const answer = child
-        ? child.deliver(message, controller.signal, () => (call.isDelivered = true))
-        : this.#services.get(to)?.(message, controller.signal);
-      const reply = await unlessAborted(Promise.resolve(answer), controller.signal);
+      const reply = await new Promise((resolve, fail) => {
+        reject = fail;
+        mailbox.add(call);
+        const service = this.#services.get(to);
+        delivery = service ? postTo(service)(message) : child?.post(message, () => (call.isDelivered = true));
+        delivery?.reply.then(resolve, fail);
+        // Its delivery may have been what ended it.
+        if (isAborted) delivery?.cancel();
+        forwarding = signal && onAbort(signal, () => abort(signal.reason));
+      });
       settled({ reply });
       return reply;
     } catch (error) {
-      settled({ error, isAborted: controller.signal.aborted });
+      settled({ error, isAborted });
       throw error;
     } finally {
+      forwarding?.[Symbol.dispose]();
       clearTimeout(deadline);
       mailbox.delete(call);
     }
@@ -150,7 +165,7 @@ export class Kernel {
 
   #abortCalls(fault: Fault, isLost: (call: PendingCall, to: string) => boolean): void {
     for (const [to, mailbox] of this.#mailboxes) {
-      for (const call of mailbox) if (isLost(call, to)) call.controller.abort(fault);
+      for (const call of mailbox) if (isLost(call, to)) call.abort(fault);
     }
   }
 }

@@ -1,18 +1,30 @@
 import { Worker } from 'node:worker_threads';
 import type { RunningActor } from '../../actors/shared/actor.ts';
-import { link } from '../../actors/shared/link.ts';
+import { link, type Post } from '../../actors/shared/link.ts';
 import type { Traced } from '../../actors/shared/trace.ts';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import type { Send } from '../../machines/contracts/service.ts';
 
+export interface PlacedActor {
+  post: Post;
+  stop(): Promise<void>;
+}
+
 /** Starts an actor somewhere. `died` may be called more than once, and after `stop`. */
-export type Placement = (send: Send, died: (cause: string) => void) => RunningActor;
+export type Placement = (send: Send, died: (cause: string) => void) => PlacedActor;
 
 /** The method that every placed actor answers once it has loaded. */
 export const PING = '$ping';
 
 export function answeringPings(receive: Send): Send {
   return (message, signal) => (message.method === PING ? Promise.resolve() : receive(message, signal));
+}
+
+export function postTo(receive: Send): Post {
+  return (message) => {
+    const controller = new AbortController();
+    return { reply: receive(message, controller.signal), cancel: (reason) => controller.abort(reason) };
+  };
 }
 
 export function inWorker(entry: string, name: string, workerData: unknown, take: (traced: Traced) => void): Placement {
@@ -23,10 +35,10 @@ export function inWorker(entry: string, name: string, workerData: unknown, take:
     worker.on('exit', (code) => died(`its thread exited with code ${code}`));
     // They share the link's port, which keeps them in order with its calls.
     worker.on('message', ({ traced = [] }: { traced?: Traced[] }) => traced.forEach(take));
-    const receive = link(worker, send);
+    const { post } = link(worker, send);
     // The deadline of a pending call keeps the process alive; an idle worker must not.
     worker.unref();
-    return { receive, stop: () => worker.terminate().then(() => undefined) };
+    return { post, stop: () => worker.terminate().then(() => undefined) };
   };
 }
 
@@ -34,7 +46,7 @@ export function inThisThread(load: (send: Send) => Promise<RunningActor>): Place
   return (send) => {
     const loading = load(send);
     return {
-      receive: async (message, signal) => answeringPings((await loading).receive)(message, signal),
+      post: postTo(async (message, signal) => answeringPings((await loading).receive)(message, signal)),
       stop: async () => (await loading).stop(),
     };
   };

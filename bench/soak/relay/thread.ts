@@ -24,5 +24,5 @@ if (isBare) {
     role === 'echo'
       ? serve(echoService, { echo: (payload) => payload })
       : serve(callerService, { drive: (load) => drive(() => peer.echo(PAYLOAD), load) });
-  const send: Send = link(parentPort, answeringPings(receive));
+  const send: Send = link(parentPort, answeringPings(receive)).send;
 }
