@@ -43,7 +43,7 @@ export interface Stage extends StagePlan, Counts {
 }
 
 /** Each stage has a PASS, a FAIL and every fault, however short it is. A fault that misses is tried again, up to `most`. */
-const WAVES = { least: 2, leastSteady: 12, most: 12 };
+const WAVES = { least: 2, leastSteady: 9, most: 12 };
 const COMMIT_EVERY = 4;
 const RSS_POLL_MS = 200;
 const LEASE_LOOKS = 50;

@@ -4,7 +4,7 @@ import type { Worker } from 'node:worker_threads';
 
 interface Attached {
   sessionId: string;
-  workerInfo: { workerId: string; title: string };
+  workerInfo: { title: string };
 }
 
 interface Reply {
@@ -47,7 +47,7 @@ export class Threads implements Disposable {
   /** What each thread still holds after a full collection, in bytes. Likewise. */
   async liveBytes(): Promise<Record<string, number>> {
     using inspector = await this.#attach();
-    const { session, actors } = inspector;
+    const { session, actors, signal } = inspector;
     const replies = new EventEmitter();
     session.on('NodeWorker.receivedMessageFromWorker', ({ params }) => {
       const reply = JSON.parse(params.message) as Reply;
@@ -56,7 +56,7 @@ export class Threads implements Disposable {
     let lastId = 0;
     async function ask(sessionId: string, method: string, params?: object): Promise<Reply> {
       const id = ++lastId;
-      const reply = once(replies, String(id)) as Promise<[Reply]>;
+      const reply = once(replies, String(id), { signal }) as Promise<[Reply]>;
       await session.post('NodeWorker.sendMessageToWorker', {
         sessionId,
         message: JSON.stringify({ id, method, params }),
@@ -80,7 +80,7 @@ export class Threads implements Disposable {
   }
 
   async #attach(): Promise<
-    Disposable & { session: Session; actors: Map<string, { sessionId: string; worker: Worker }> }
+    Disposable & { session: Session; signal: AbortSignal; actors: Map<string, { sessionId: string; worker: Worker }> }
   > {
     const session = new Session();
     session.connect();
@@ -92,13 +92,15 @@ export class Threads implements Disposable {
     const actors = new Map<string, { sessionId: string; worker: Worker }>();
     while (actors.size < this.#alive.size) {
       const [{ params }] = (await arrivals.next()).value as [{ params: Attached }];
-      const worker = this.#alive.get(params.workerInfo.workerId);
-      if (worker) actors.set(params.workerInfo.title.split(' ').at(-1) ?? '', { sessionId: params.sessionId, worker });
+      const [, threadId = '', name = ''] = /^\[worker (\d+)\] ues (.+)/.exec(params.workerInfo.title) ?? [];
+      const worker = this.#alive.get(threadId);
+      if (worker) actors.set(name, { sessionId: params.sessionId, worker });
     }
     await arrivals.return?.();
     return {
       session,
       actors,
+      signal: patience.signal,
       [Symbol.dispose]() {
         clearTimeout(timer);
         session.disconnect();
