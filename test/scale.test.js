@@ -88,13 +88,15 @@ test(
 );
 
 test(
-  'runs that start together share one copy of the uncommitted work, until the last has closed',
+  'runs that find the same work tree share one copy of the uncommitted work, until the last has closed',
   withSample(async (sample) => {
     const supervisor = await sample.write(MATH).commit().write({ 'notes.txt': 'mine' }).supervisor();
     const copies = () => fs.readdirSync(sample.path('.git/ues/v1/uncommitted'));
+    const start = () => supervisor.startRun({ task: TASK, env: sample.env });
     let runs;
     const workers = await withWorkers(async () => {
-      runs = await times(5, () => supervisor.startRun({ task: TASK, env: sample.env }));
+      runs = await times(5, start);
+      runs.push(await start());
     });
     assert.is(copies().length, 1);
     const [last, ...others] = runs;
@@ -105,10 +107,17 @@ test(
     assert.is(sample.read(`.git/ues/v1/uncommitted/${copies()[0]}/files/notes.txt`), 'mine');
     assert.match(last.record.notes.join(), copies()[0]);
 
-    await times(5, () => supervisor.startRun({ task: TASK, env: sample.env }));
-    assert.is(copies().length, 2);
+    await times(5, start);
+    sample.write({ 'notes.txt': 'OVERWRITTEN' });
+    await start();
+    assert.is(copies().length, 3);
     await supervisor.close();
-    assert.is(copies().length, 1);
+    assert.equal(
+      copies()
+        .map((name) => sample.read(`.git/ues/v1/uncommitted/${name}/files/notes.txt`))
+        .sort(),
+      ['mine', 'overwritten'],
+    );
   }),
 );
 

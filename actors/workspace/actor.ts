@@ -162,7 +162,7 @@ export const start: StartActor = (settings, send) => {
     },
     ignored,
     headTree: () => treeOfHead(root),
-    pin: async ({ name, isCopied }, { signal }) => (await pins()).take(name, isCopied, signal),
+    pin: async (request, { signal }) => (await pins()).take(request, signal),
     pinnedTree: async (pin) => (await pins()).tree(pin),
     freeze: async (_, { signal }) => (await pins()).freeze(signal),
     changesSince: async (pin, { signal }) => (await pins()).changes(pin, signal),

@@ -32,6 +32,10 @@ function pinned({ path: name, isInSubmodule, stats }: Found, atMs: number): Pinn
   return { path: name, kind, signature: stats ? signatureOf(stats) : '', isRacy, isInSubmodule };
 }
 
+function hasStagedVersion({ status, isInSubmodule }: Found): boolean {
+  return /^[MAT][MDT]$/.test(status) && !isInSubmodule;
+}
+
 /** How many of the first files fit. */
 function fitting(files: Pick<Found, 'stats'>[], most: { bytes: number; files: number }): number {
   let bytesLeft = most.bytes;
@@ -54,8 +58,7 @@ export class Pins {
 
   /** Only what an agent could destroy is copied: edits first, then new files, the smallest first. */
   async take(
-    name: string,
-    isCopied: boolean,
+    { name, isCopied, like }: { name: string; isCopied: boolean; like?: Pin | undefined },
     signal: AbortSignal,
   ): Promise<{ pin: Pin; uncommitted: string[]; orphans: string[] }> {
     const top = this.#top;
@@ -74,8 +77,10 @@ export class Pins {
       .sort((a, b) => rankOf(a) - rankOf(b) || (a.stats?.size ?? 0) - (b.stats?.size ?? 0));
     const atMs = Date.now();
     const pin: Pin = { folder, head, files: found.map((file) => pinned(file, atMs)), staged: [], atMs };
+    const news = { uncommitted: this.#fromRoot(uncommitted.map((file) => file.path)), orphans };
+    if (like && !found.some(hasStagedVersion) && this.#standsFor(like, pin)) return { pin: like, ...news };
     if (isCopied && found.length > 0) pin.staged = await this.#copy(pin, found, signal);
-    return { pin, uncommitted: this.#fromRoot(uncommitted.map((file) => file.path)), orphans };
+    return { pin, ...news };
   }
 
   async tree(pin: Pin): Promise<string | null> {
@@ -131,6 +136,21 @@ export class Pins {
     return overwritten;
   }
 
+  /** Whether the earlier pin has a copy of just what the new one would copy. */
+  #standsFor(earlier: Pin, { head, files }: Pin): boolean {
+    const copies = this.#copiesOf(earlier);
+    const isKept = (file: PinnedFile, index: number): boolean =>
+      file.path === files[index]?.path &&
+      file.signature === files[index].signature &&
+      (file.kind === 'absent' || (copies.has(file) && !copies.differs(file)));
+    return (
+      earlier.head === head &&
+      earlier.staged.length === 0 &&
+      earlier.files.length === files.length &&
+      earlier.files.every(isKept)
+    );
+  }
+
   /** Returns the index's entries that it has copied. */
   async #copy(pin: Pin, found: Found[], signal: AbortSignal): Promise<string[]> {
     const copies = this.#copiesOf(pin);
@@ -140,11 +160,7 @@ export class Pins {
     await copies.claim();
     await copies.save(present(0, first));
     this.#saving.set(pin.folder, copies.save(present(first, all)));
-    const staged = new Set(
-      found
-        .filter(({ status, isInSubmodule }) => /^[MAT][MDT]$/.test(status) && !isInSubmodule)
-        .map((file) => file.path),
-    );
+    const staged = new Set(found.filter(hasStagedVersion).map((file) => file.path));
     if (staged.size === 0) return [];
     const prefix = `--prefix=${toPosix(pin.folder)}/staged/`;
     await git(this.#top, ['checkout-index', prefix, '-z', '--stdin'], { input: [...staged].join('\0'), signal });

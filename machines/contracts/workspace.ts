@@ -100,9 +100,9 @@ export const workspaceService = {
     ignored: { input: Strings, output: Strings, timeoutMs },
     /** The id of HEAD's tree; null before the first commit. */
     headTree: { input: z.void(), output: z.nullable(tree), timeoutMs },
-    /** Keeps the work tree as it is now. `uncommitted` is from the root; `orphans` are the copies of killed runs. Without `isCopied`, nothing is written. */
+    /** Keeps the work tree as it is now. `uncommitted` is from the root; `orphans` are the copies of killed runs. Without `isCopied`, nothing is written. `like` is given back if it still fits. */
     pin: {
-      input: z.object({ name: z.string(), isCopied: z.boolean() }),
+      input: z.object({ name: z.string(), isCopied: z.boolean(), like: z.optional(Pin) }),
       output: z.object({ pin: Pin, uncommitted: Strings, orphans: Strings }),
       timeoutMs,
     },

@@ -10,10 +10,20 @@ import { LIMITS } from '../../machines/policy/limits.ts';
 /** The work tree as some runs found it. They are counted here, in the host's thread, which outlives any worker. */
 export interface SharedPin {
   readonly pin: Pin;
-  readonly uncommitted: string[];
-  readonly orphans: string[];
+  /** Of its copies. Always empty where it has none. */
   readonly holders: Set<string>;
   tree?: string | null;
+}
+
+interface Pinner {
+  run: string;
+  isCopied: boolean;
+}
+
+export interface Pinned {
+  shared: SharedPin;
+  uncommitted: string[];
+  orphans: string[];
 }
 
 export interface Survey {
@@ -28,11 +38,12 @@ export class RunCommons {
   readonly #engine: Client<typeof contextService>;
   readonly #open = new Set<string>();
 
-  readonly #pins = new SharedWork<{ run: string; isCopied: boolean }, SharedPin>(
-    async ({ run: name, isCopied }, askers, signal) => {
-      const taken = await this.#workspace.pin({ name, isCopied }, signal);
-      return { ...taken, holders: new Set([...askers].map(({ run }) => run)) };
-    },
+  readonly #send: Send;
+  /** The newest pin with copies, which the next runs take too if the work tree has not moved. */
+  #latest: SharedPin | undefined;
+
+  readonly #pins = new SharedWork<Pinner, Pinned>(
+    (first, askers, signal) => this.#take(first, askers, signal),
     LIMITS.pinsAtOnce,
   );
 
@@ -59,6 +70,7 @@ export class RunCommons {
   }, LIMITS.pinsAtOnce);
 
   constructor(send: Send) {
+    this.#send = send;
     this.#workspace = connect(workspaceService, send);
     this.#engine = connect(contextService, send);
   }
@@ -75,7 +87,7 @@ export class RunCommons {
     this.#open.delete(run);
   }
 
-  pin(run: string, isCopied: boolean, signal: AbortSignal | undefined): Promise<SharedPin> {
+  pin(run: string, isCopied: boolean, signal: AbortSignal | undefined): Promise<Pinned> {
     return this.#pins.ask(String(isCopied), { run, isCopied }, signal);
   }
 
@@ -90,5 +102,23 @@ export class RunCommons {
   /** The copies stay until their last holder lets go. Safe to repeat. */
   release(held: SharedPin, run: string, send: Send): Promise<Overwritten> {
     return this.#releases.ask(held.pin.folder, { held, run, send });
+  }
+
+  async #take({ run: name, isCopied }: Pinner, askers: ReadonlySet<Pinner>, signal: AbortSignal): Promise<Pinned> {
+    const latest = isCopied ? this.#latest : undefined;
+    const like = latest && (latest.holders.size > 0 || latest.pin.files.length === 0) ? latest : undefined;
+    // Its last holder may close meanwhile, and must not drop the copies that are being offered.
+    const offer = `offer to ${name}`;
+    if (like?.holders.size) like.holders.add(offer);
+    try {
+      const { pin, ...news } = await this.#workspace.pin({ name, isCopied, like: like?.pin }, signal);
+      const shared = pin.folder === like?.pin.folder ? like : { pin, holders: new Set<string>() };
+      if (isCopied) this.#latest = shared;
+      if (isCopied && pin.files.length > 0) for (const { run } of askers) shared.holders.add(run);
+      return { shared, ...news };
+    } finally {
+      if (like?.holders.delete(offer) && like.holders.size === 0)
+        this.release(like, offer, this.#send).catch(() => undefined);
+    }
   }
 }

@@ -43,10 +43,9 @@ export class RunWork {
     // In "a total disaster" and "a typo on the login page", the words are not the functions.
     const symbols = shape ? 'leads' : soundsHard ? 'marked' : 'all';
     const folder = fromRoot(root, path.resolve(root, cwd));
-    const pinning = this.#host.commons.pin(name, isCopied, signal).then((shared) => {
-      const { pin, uncommitted, orphans } = shared;
+    const pinning = this.#host.commons.pin(name, isCopied, signal).then(({ shared, uncommitted, orphans }) => {
       this.#held = { shared, run: name };
-      if (isCopied && pin.files.length > 0) this.#host.releases.add(this.#unpin);
+      if (shared.holders.has(name)) this.#host.releases.add(this.#unpin);
       this.facts.uncommitted = uncommitted;
       for (const orphan of orphans)
         this.facts.notes.add(`A run was killed. Copies of the uncommitted work from before it are in ${orphan}`);
