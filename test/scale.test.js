@@ -126,12 +126,12 @@ test(
   withSample(async (sample) => {
     const supervisor = await sample.write(MATH).commit().supervisor();
     const start = (signal) => supervisor.startRun({ task: TASK, env: sample.env, signal });
-    const controllers = Array.from({ length: LIMITS.openRuns }, () => new AbortController());
-    const starts = Promise.allSettled(controllers.map(({ signal }) => start(signal)));
-    const refusal = await start().catch((error) => error);
+    const controllers = Array.from({ length: LIMITS.openRuns + 1 }, () => new AbortController());
+    const starts = controllers.map(({ signal }) => start(signal));
+    const refusal = await Promise.all(starts).catch((error) => error);
     assert.equal([refusal.code, refusal.message.includes(`${LIMITS.openRuns} runs`)], ['TOO_MANY_RUNS', true]);
     for (const controller of controllers) controller.abort();
-    await starts;
+    for (const { value: run } of await Promise.allSettled(starts)) await run?.close();
     assert.is((await start()).phase, 'executing');
   }),
 );

@@ -6,6 +6,8 @@ export interface Census {
   threads: string[];
   handles: string[];
   processes: string[];
+  /** Children that have exited, and that nobody has waited for. */
+  zombies: string[];
 }
 
 export interface Process {
@@ -13,6 +15,7 @@ export interface Process {
   command: string;
   isChild: boolean;
   isMarked: boolean;
+  isZombie: boolean;
 }
 
 const SETTLING = { looks: 50, pauseMs: 100 };
@@ -33,10 +36,12 @@ export function processesOf(home: string): Process[] {
     .flatMap((pid) =>
       unlessGone(() => {
         const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'latin1');
+        const status = read('status');
         return {
           pid: Number(pid),
           command: read('cmdline').replaceAll('\0', ' '),
-          isChild: read('status').includes(`\nPPid:\t${process.pid}\n`),
+          isChild: status.includes(`\nPPid:\t${process.pid}\n`),
+          isZombie: status.includes('\nState:\tZ'),
           isMarked: unlessGone(() => read('environ')).some((text) => text.includes(`HOME=${home}\0`)),
         };
       }),
@@ -45,10 +50,13 @@ export function processesOf(home: string): Process[] {
 }
 
 export function takeCensus(home: string): Census {
+  const all = processesOf(home);
+  const named = ({ pid, command }: Process): string => `${pid} ${command.slice(0, 80)}`;
   return {
     threads: readdirSync('/proc/self/task'),
     handles: readdirSync('/proc/self/fd').flatMap((fd) => unlessGone(() => readlinkSync(`/proc/self/fd/${fd}`))),
-    processes: processesOf(home).map(({ pid, command }) => `${pid} ${command.slice(0, 80)}`),
+    processes: all.filter(({ isZombie }) => !isZombie).map(named),
+    zombies: all.filter(({ isZombie }) => isZombie).map(named),
   };
 }
 

@@ -1,4 +1,3 @@
-import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout } from 'node:timers/promises';
 import type * as Api from '../../runtime/index.ts';
 import { createRandom } from '../shared/random.ts';
@@ -7,6 +6,7 @@ import { Faults } from './faults.ts';
 import { Project } from './project.ts';
 import { FAULTS, Tally, type Counts, type FaultKind } from './tally.ts';
 import { Threads } from './threads.ts';
+import { Vitals, type Figures } from './vitals.ts';
 import { playWave, type Scene, type WavePlan } from './wave.ts';
 
 export interface Bench {
@@ -31,12 +31,11 @@ export interface MemorySample {
   liveBytes: Record<string, number>;
 }
 
-export interface Stage extends StagePlan, Counts {
-  busyMs: number;
+export interface Stage extends StagePlan, Counts, Figures {
   latencies: Tally['latencies'];
   restarts: number;
-  peakRssBytes: number;
-  loopDelay: { p99Ms: number; maxMs: number };
+  /** Left by killed workers: only the thread that started a process can wait for it. */
+  zombies: number;
   memory: MemorySample[];
   leaks: string[];
   isOracleRight: boolean;
@@ -45,7 +44,6 @@ export interface Stage extends StagePlan, Counts {
 /** Each stage has a PASS, a FAIL and every fault, however short it is. A fault that misses is tried again, up to `most`. */
 const WAVES = { least: 2, leastSteady: 9, most: 12 };
 const COMMIT_EVERY = 4;
-const RSS_POLL_MS = 200;
 const LEASE_LOOKS = 50;
 
 /** Every other wave is free of faults. The others bring those that have not struck yet, or else one or two. */
@@ -78,12 +76,7 @@ export async function runStage(bench: Bench, plan: StagePlan): Promise<Stage> {
   const scene = { supervisor, project, tally, threads, random, faults: new Faults(project, tally, random) };
   const kinds = FAULTS.filter((kind) => kind !== 'worker' || !plan.isSteady);
 
-  const delay = monitorEventLoopDelay();
-  let [busyMs, peakRssBytes] = [0, 0];
-  const poll = setInterval(
-    () => (peakRssBytes = Math.max(peakRssBytes, process.memoryUsage.rss())),
-    RSS_POLL_MS,
-  ).unref();
+  const vitals = new Vitals();
   const memory: MemorySample[] = [];
   const leaks = new Set<string>();
   const endMs = performance.now() + plan.durationMs;
@@ -92,11 +85,7 @@ export async function runStage(bench: Bench, plan: StagePlan): Promise<Stage> {
     performance.now() < endMs ||
     (wave < WAVES.most && kinds.some((kind) => tally.counts.faults[kind] === 0));
   for (let wave = 0; isDue(wave) && tally.counts.unsettled === 0; wave++) {
-    const startMs = performance.now();
-    delay.enable();
-    await playWave(scene, planWave(scene, wave, plan.concurrency, kinds));
-    delay.disable();
-    busyMs += performance.now() - startMs;
+    await vitals.during(() => playWave(scene, planWave(scene, wave, plan.concurrency, kinds)));
     // Now, before a death or the close frees them.
     for (const leak of [...(await leasesOf(supervisor)), ...(await leaksSince(before, project.home, ['processes']))])
       leaks.add(leak);
@@ -106,21 +95,21 @@ export async function runStage(bench: Bench, plan: StagePlan): Promise<Stage> {
     const handles = takeCensus(project.home).handles.length;
     memory.push({ runs: tally.counts.runs, liveBytes, rssBytes: process.memoryUsage.rss(), handles });
   }
-  clearInterval(poll);
 
   const restarts = threads.deaths;
   await tally.call({ metFault: false }, 'close', () => supervisor.close());
   for (const leak of await leaksSince(before, project.home)) leaks.add(leak);
+  if (restarts === 0) for (const leak of await leaksSince(before, project.home, ['zombies'])) leaks.add(leak);
+  const zombies = takeCensus(project.home).zombies.length - before.zombies.length;
   const wasRight = await project.isOracleRight();
   scene.faults.spoil();
   return {
     ...plan,
     ...tally.counts,
-    busyMs,
+    ...vitals.figures,
     latencies: tally.latencies,
     restarts,
-    peakRssBytes,
-    loopDelay: { p99Ms: delay.percentile(99) / 1e6, maxMs: delay.max / 1e6 },
+    zombies,
     memory,
     leaks: [...leaks],
     isOracleRight: wasRight && (await project.isOracleRight()),
