@@ -73,7 +73,8 @@ export class Child {
 
   /** Starts the actor, unless it is alive or has failed. */
   demand(): void {
-    this.#chart.send({ type: 'DEMAND' });
+    // Even an event that the chart ignores wakes every call that waits on it.
+    if (this.#chart.getSnapshot().can({ type: 'DEMAND' })) this.#chart.send({ type: 'DEMAND' });
   }
 
   /** Starts the actor on first use, and waits out a restart. Calls keep their order. */
