@@ -115,7 +115,7 @@ test(
     assert.equal(
       copies()
         .map((name) => sample.read(`.git/ues/v1/uncommitted/${name}/files/notes.txt`))
-        .sort(),
+        .sort((a, b) => a.localeCompare(b)),
       ['mine', 'overwritten'],
     );
   }),

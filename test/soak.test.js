@@ -14,7 +14,7 @@ import { Threads } from '../bench/soak/threads.ts';
 
 const MIB = 2 ** 20;
 const answer = (verdict) => async () => ({ verdict, reasons: [] });
-const onLinux = process.platform === 'linux' ? test : test.skip;
+const onLinux = (...given) => (process.platform === 'linux' ? test(...given) : test.skip(...given));
 
 test('a verdict is false unless it held at some moment of its call', async () => {
   const oracle = new Oracle();
@@ -85,7 +85,13 @@ test('each invariant breaks on its own evidence, and on no other', () => {
     faultFree: { runs: 800, reached: 792 },
     verdicts: { PASS: 1, FAIL: 1 },
     faults: { worker: 0, runner: 1, edit: 1, receipts: 1 },
-    ...{ traps: 1, advised: 1, falsePasses: 0, falseFails: 0, unsettled: 0, leaks: [], isOracleRight: true },
+    traps: 1,
+    advised: 1,
+    falsePasses: 0,
+    falseFails: 0,
+    unsettled: 0,
+    leaks: [],
+    isOracleRight: true,
     memory: samples(),
   };
   const overload = { limit: 10, asked: 12, admitted: 10, refused: 2, hasRecovered: true };
@@ -113,7 +119,7 @@ test('each invariant breaks on its own evidence, and on no other', () => {
     [{ ratio: 0.49 }, 'bare relay'],
   ]) {
     const names = broken(change);
-    assert.ok(names.length === 1 && names[0].includes(name), `${name}: ${names.join('; ')}`);
+    assert.ok(names.length === 1 && names[0].includes(name), JSON.stringify([name, names]));
   }
 });
 
