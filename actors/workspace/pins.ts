@@ -89,7 +89,7 @@ export class Pins {
   }
 
   async freeze(signal: AbortSignal): Promise<string | null> {
-    const { pin } = await this.take(randomUUID(), false, signal);
+    const { pin } = await this.take({ name: randomUUID(), isCopied: false }, signal);
     const copies = this.#copiesOf(pin);
     const present = pin.files.filter(({ kind }) => kind !== 'absent');
     const sized = present.map((file) => ({ stats: statOf(path.join(this.#top, file.path), 'keep') }));
