@@ -4,6 +4,8 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { benchContext, type ContextOptions } from './context/bench-context.ts';
 import { corpora } from './context/corpora.ts';
 import { benchHosts, type HostsOptions } from './hosts/bench-hosts.ts';
+import { benchHistory, type HistoryOptions } from './history/bench-history.ts';
+import { historySubjects } from './history/subjects.ts';
 import { benchSoak, LEVELS, PARTS, type SoakOptions } from './soak/bench-soak.ts';
 import { benchSoundness, type SoundnessOptions } from './soundness/bench-soundness.ts';
 import { checkSubjects } from './subjects/check-subjects.ts';
@@ -59,6 +61,13 @@ benchmark('verify', timedSubjects)
   .description('time `ues verify` beside the plain command and the fastest peer')
   .option('--edits <n>', 'one-function edits for each subject', positiveInteger, 10)
   .action((options: VerifyOptions) => benchVerify(options));
+
+benchmark('history', historySubjects)
+  .description('replay successive versions, and time each verdict beside the fastest peers')
+  .option('--steps <n>', 'how many of the newest versions, or seeded edits, to replay', positiveInteger, 10)
+  .option('--files <pattern>', 'keep only the test files that match, for a trial', (text) => RegExp(text), /(?:)/)
+  .addOption(new Option('--only <part>', 'only one-shot commands, or only watchers').choices(['cold', 'warm']))
+  .action((options: HistoryOptions) => benchHistory(options));
 
 benchmark('watch', watchedSubjects)
   .description("time `ues watch` beside Vitest's watch mode, and measure its memory and idle CPU")

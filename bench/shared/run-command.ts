@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { stripVTControlCharacters } from 'node:util';
 
 export type Command = readonly [program: string, ...args: string[]];
 
@@ -7,6 +8,8 @@ export type Command = readonly [program: string, ...args: string[]];
 export interface Place {
   cwd: string;
   env: NodeJS.ProcessEnv;
+  /** The Node to use, if it is not this one. */
+  node?: string;
 }
 
 export interface Run {
@@ -14,6 +17,8 @@ export interface Run {
   exitCode: number | null;
   timedOut: boolean;
   wallMs: number;
+  /** When its output first matched the mark. */
+  markedMs?: number;
   stdout: string;
   stderr: string;
 }
@@ -32,7 +37,12 @@ function killGroup(leader: number | undefined): void {
 }
 
 /** Runs a command in its own process group, and leaves nothing of that group behind. */
-export async function runCommand(command: Command, place: Place, timeoutMs = DEFAULT_TIMEOUT_MS): Promise<Run> {
+export async function runCommand(
+  command: Command,
+  place: Place,
+  timeoutMs = DEFAULT_TIMEOUT_MS,
+  mark?: RegExp,
+): Promise<Run> {
   const [program, ...args] = command;
   const startedMs = performance.now();
   const child = spawn(program, args, {
@@ -45,6 +55,8 @@ export async function runCommand(command: Command, place: Place, timeoutMs = DEF
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text: string) => {
       if (run[stream].length < MAX_OUTPUT_CHARS) run[stream] += text;
+      if (run.markedMs === undefined && mark?.test(stripVTControlCharacters(text)))
+        run.markedMs = performance.now() - startedMs;
     });
   }
   const closed = new Promise((resolve) => child.once('close', resolve));

@@ -14,9 +14,9 @@ const reportSchema = z.object({
 
 export type UesReport = z.infer<typeof reportSchema>;
 
-export function verifyCommand(cli: string): Command {
+export function verifyCommand(cli: string, node: string = process.execPath): Command {
   if (!existsSync(cli)) throw new Error(`${cli} does not exist. Run \`npm run build\` first.`);
-  return [process.execPath, resolve(cli), 'verify', '--json'];
+  return [node, resolve(cli), 'verify', '--json'];
 }
 
 /** Undefined when ues broke its contract: no report, or an exit code that contradicts it. */

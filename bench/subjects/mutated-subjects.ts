@@ -96,7 +96,7 @@ const queryCoreTests = [
   'src/tests/{hydration,infiniteQueryBehavior,mutationCache,mutationObserver,notifyManager,queryCache}.test.tsx',
 ];
 
-const queryCore: Subject = {
+export const queryCore: Subject = {
   name: 'query-core',
   package: '@tanstack/query-core@4.36.1',
   devDependencies: {

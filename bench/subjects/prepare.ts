@@ -52,7 +52,7 @@ export async function commitAll(place: Place, message: string): Promise<void> {
   await runOrThrow(['git', 'init', '--quiet'], place);
   await runOrThrow(['git', 'add', '--all'], place);
   const settings = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.invalid', '-c', 'gc.auto=0'];
-  await runOrThrow(['git', ...settings, 'commit', '--quiet', '--message', message], place);
+  await runOrThrow(['git', ...settings, 'commit', '--quiet', '--allow-empty', '--message', message], place);
 }
 
 async function install(subject: Subject, place: Place, scratch: string): Promise<void> {

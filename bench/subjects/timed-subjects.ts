@@ -1,6 +1,6 @@
 import type { TimedSubject } from './subject.ts';
 
-const zod: TimedSubject = {
+export const zod: TimedSubject = {
   name: 'zod',
   package: 'zod@4.6.7',
   devDependencies: {
@@ -33,7 +33,7 @@ export default {
 
 const fastifyTests = ['test/*.test.js', 'test/*/*.test.js', 'test/*/*.test.mjs'];
 
-const fastify: TimedSubject = {
+export const fastify: TimedSubject = {
   name: 'fastify',
   package: 'fastify@5.12.10',
   devDependencies: {

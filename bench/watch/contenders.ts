@@ -21,7 +21,7 @@ export interface Contender extends AsyncDisposable {
 
 const Verdict = z.object({
   verdict: z.enum(['PASS', 'FAIL', 'UNVERIFIED']),
-  reasons: z.array(z.object({ message: z.string() })),
+  reasons: z.array(z.object({ code: z.string(), message: z.string() })),
   ran: z.array(z.string()),
   failures: z.array(z.object({ rerun: z.string() })),
 });
@@ -40,9 +40,11 @@ export function watchWithUes(
     process: watcher,
     async answer() {
       const { verdict, reasons, ran, failures } = Verdict.parse(await watcher.next());
-      if (verdict === 'UNVERIFIED') throw new Error(`ues watch said UNVERIFIED: ${reasons[0]?.message}`);
+      // A real commit may delete a test, and its author would accept that.
+      const isDoubtful = verdict === 'UNVERIFIED' && reasons.some(({ code }) => code !== 'WEAKENED_TESTS');
+      if (isDoubtful) throw new Error(`ues watch said UNVERIFIED: ${reasons[0]?.message}`);
       return {
-        hasPassed: verdict === 'PASS',
+        hasPassed: verdict !== 'FAIL',
         filesRun: ran.length,
         atMs: performance.now(),
         rerun: failures[0]?.rerun,
@@ -53,23 +55,27 @@ export function watchWithUes(
 }
 
 const MARK = 'bench: ';
-/** The only reporter, so Vitest spends nothing on printing. */
+/** The only reporter, so the runner spends nothing on printing. */
 const REPORTER = `export default class {
   say = (value) => process.stdout.write('\\n${MARK}' + JSON.stringify(value) + '\\n');
   onTestRunStart() { this.say('started'); }
   onTestRunEnd(modules, errors) { this.say({ hasPassed: errors.length === 0 && modules.every((one) => one.ok()), filesRun: modules.length }); }
+  onRunStart() { this.say('started'); }
+  onRunComplete(_, results) { this.say({ hasPassed: results.numFailedTestSuites === 0, filesRun: results.numTotalTestSuites }); }
 }`;
 const Ending = z.object({ hasPassed: z.boolean(), filesRun: z.number() });
-/** Vitest says nothing of a file that no test imports. */
+/** A runner says nothing of a file that no test imports. */
 const NOTICE_MS = 10_000;
 
-export function watchWithVitest(checkout: Checkout, workers: number): Contender {
+export function watchWithRunner(runner: 'vitest' | 'jest', checkout: Checkout, workers: number): Contender {
   const reporter = join(checkout.scratch, 'reporter.mjs');
   writeFileSync(reporter, REPORTER);
-  const args = ['node_modules/vitest/vitest.mjs', '--watch', `--maxWorkers=${workers}`, `--reporter=${reporter}`];
-  const watcher = new WatcherProcess(args, { cwd: checkout.cwd, env: checkout.env });
+  const flag = runner === 'jest' ? '--reporters' : '--reporter';
+  const args = [`node_modules/.bin/${runner}`, '--watch', `--maxWorkers=${workers}`, `${flag}=${reporter}`];
+  const watcher = new WatcherProcess(args, checkout);
   let start: Promise<unknown> | undefined;
-  let isFirst = true;
+  // Jest begins with only the files that git sees as changed.
+  let isFirst = runner === 'vitest';
   return {
     async answer() {
       start ??= watcher.next(MARK);

@@ -8,7 +8,7 @@ import { applySplices, functionsOf, inertStatement, parseSourceFile, prependStat
 import { restore, type Checkout } from '../subjects/prepare.ts';
 import type { TimedSubject } from '../subjects/subject.ts';
 import { breakingEdit, drawFunctions } from '../verify/edits.ts';
-import { watchWithUes, watchWithVitest, type Answer, type Contender } from './contenders.ts';
+import { watchWithRunner, watchWithUes, type Answer, type Contender } from './contenders.ts';
 
 interface Save {
   site: string;
@@ -95,7 +95,7 @@ export async function measureSaves(
 
   const { breaking, ues } = await timeUes();
   await restore(checkout);
-  await using vitest = watchWithVitest(checkout, workers);
+  await using vitest = watchWithRunner('vitest', checkout, workers);
   await started(vitest, 'vitest --watch');
   const edits: SaveTimings['edits'] = [];
   for (const { save: edit, ues: ours } of timed) {

@@ -13,8 +13,8 @@ export class WatcherProcess implements AsyncDisposable {
   readonly #kill = (): void => void this.child.kill();
   #stderr = '';
 
-  constructor(args: string[], place: Place, channel: 'ipc' | 'ignore' = 'ignore') {
-    const child = spawn(process.execPath, args, { ...place, stdio: ['ignore', 'pipe', 'pipe', channel] });
+  constructor(args: string[], { cwd, env, node = process.execPath }: Place, channel: 'ipc' | 'ignore' = 'ignore') {
+    const child = spawn(node, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe', channel] });
     this.child = child;
     this.#closed = once(child, 'exit');
     this.#lines = createInterface({ input: child.stdout as NodeJS.ReadableStream })[Symbol.asyncIterator]();
