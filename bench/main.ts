@@ -8,6 +8,7 @@ import { benchHistory, type HistoryOptions } from './history/bench-history.ts';
 import { historySubjects } from './history/subjects.ts';
 import { benchSoak, LEVELS, PARTS, type SoakOptions } from './soak/bench-soak.ts';
 import { benchSoundness, type SoundnessOptions } from './soundness/bench-soundness.ts';
+import { MUTATION_KINDS } from './soundness/mutate.ts';
 import { checkSubjects } from './subjects/check-subjects.ts';
 import { mutatedSubjects } from './subjects/mutated-subjects.ts';
 import { selectSubjects, type Subject } from './subjects/subject.ts';
@@ -80,6 +81,7 @@ benchmark('soundness', mutatedSubjects)
   .description('compare the verdict on seeded mutations with a fresh full run')
   .option('--mutations <n>', 'mutations, shared among the subjects', positiveInteger, 320)
   .option('--only <n>', 'replay just the mutation with this number', positiveInteger)
+  .addOption(new Option('--kind <kind>', 'only mutations of this kind').choices(MUTATION_KINDS))
   .option('--jobs <n>', 'subjects to run at once', positiveInteger, 1)
   .action((options: SoundnessOptions) => benchSoundness(options));
 

@@ -15,6 +15,8 @@ import { hashFile } from './hash-file.ts';
 import type { Pool } from './pool.ts';
 import type { OutlineTask } from './pool-tasks.ts';
 
+declare const POLICY_VERSION: string;
+
 const CACHED_FUNCTIONS = 500_000;
 const CACHED_MATCHERS = 5000;
 
@@ -35,9 +37,9 @@ interface Matcher {
 
 const StoredOutline = z.nullable(Outline);
 
-/** The extension decides how the bytes parse. */
+/** The extension decides how the bytes parse, and the build what is made of them. */
 function nameOf({ file, form, digest: bytes }: Content): string {
-  return `${bytes}.${form}${path.extname(file)}`;
+  return `${bytes}.${POLICY_VERSION.slice(0, 8)}.${form}${path.extname(file)}`;
 }
 
 /** Outlines of modules, cached by content in memory and on disk. */

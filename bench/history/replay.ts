@@ -1,7 +1,8 @@
 import { progress, seconds } from '../shared/output.ts';
 import { runCommand, shell } from '../shared/run-command.ts';
+import { applySplices, insertAt } from '../shared/source-file.ts';
 import { commitAll, forgetState } from '../subjects/prepare.ts';
-import { breakingEdit } from '../verify/edits.ts';
+import { breakingSite } from '../verify/edits.ts';
 import type { Contender, Timing } from './contenders.ts';
 import { checkOut, type HistoryCheckout, type Version } from './versions.ts';
 
@@ -16,10 +17,13 @@ export interface Replay {
 /** How many steps are really run by a peer that ignores the edit. */
 const SAMPLED_STEPS = 3;
 
+/** The edit is laid out so that no linter minds it: only a test can tell. */
 function broken(checkout: HistoryCheckout, { files }: Version): Version {
-  const { site, change } = breakingEdit(checkout);
-  const edited = Object.entries(change).map(([path, text]) => [path, Buffer.from(text ?? '')] as const);
-  return { name: site, files: new Map([...files, ...edited]) };
+  const { id, file, body } = breakingSite(checkout);
+  const [lineStart = ''] = /^\s*/.exec(file.text.slice(body.start + 1)) ?? [];
+  const statement = `${lineStart}if (!globalThis.neverSet) throw new Error('breaking edit')`;
+  const text = applySplices(file.text, [insertAt(body.start + 1, statement)]);
+  return { name: id, files: new Map(files).set(file.path, Buffer.from(text)) };
 }
 
 /** Takes one contender through the history, alone on the machine. Each step is committed once it has been answered. */

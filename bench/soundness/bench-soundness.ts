@@ -13,6 +13,7 @@ export interface SoundnessOptions {
   subject?: string;
   mutations: number;
   only?: number;
+  kind?: string;
   seed: number;
   jobs: number;
   json?: string;
@@ -27,12 +28,12 @@ async function trySubject(
   subject: Subject,
   ues: Command,
   count: number,
-  { seed, only }: SoundnessOptions,
+  { seed, only, kind }: SoundnessOptions,
 ): Promise<Trial[]> {
   const checkout = await prepare(subject);
   const plain = await runOrThrow(shell(subject.testScript), checkout);
   const limitSeconds = Math.max(MIN_LIMIT_SECONDS, Math.ceil((HANG_FACTOR * plain.wallMs) / 1000));
-  const drawn = drawMutations(await survey(checkout), subject.name, seed, only ?? count);
+  const drawn = drawMutations(await survey(checkout), subject.name, seed, only ?? count, kind);
   // The receipts of the untouched tree are what each mutation puts to the test.
   await runOrThrow(ues, checkout);
 
@@ -40,7 +41,7 @@ async function trySubject(
   for (const mutation of only === undefined ? drawn : drawn.slice(-1)) {
     const trial = await runTrial(checkout, ues, mutation, limitSeconds);
     progress(`${describeTrial(trial)}, ${trial.reused}/${trial.testFiles} reused`);
-    printEvidence(trial, seed);
+    printEvidence(trial, seed, kind);
     trials.push(trial);
   }
   return trials;

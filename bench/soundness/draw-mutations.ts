@@ -1,5 +1,6 @@
 import { createRandom } from '../shared/random.ts';
-import { mutators, type Mutant, type Mutator } from './mutators.ts';
+import type { Mutant, Mutator } from './mutate.ts';
+import { mutators } from './mutators.ts';
 import type { Survey } from './survey.ts';
 
 export interface Mutation extends Mutant, Pick<Mutator, 'kind' | 'name'> {
@@ -9,12 +10,19 @@ export interface Mutation extends Mutant, Pick<Mutator, 'kind' | 'name'> {
 const MAX_DRAWS = 1000;
 
 /** Mutations 1 to `count`, all different. Each is the same whatever the count, so it can be replayed by number. */
-export function drawMutations(survey: Survey, subjectName: string, seed: number, count: number): Mutation[] {
+export function drawMutations(
+  survey: Survey,
+  subjectName: string,
+  seed: number,
+  count: number,
+  kind?: string,
+): Mutation[] {
+  const candidates = mutators.filter((mutator) => (kind ?? mutator.kind) === mutator.kind);
   const seen = new Set<string>();
   function draw(number: number): Mutation {
     const random = createRandom(seed, subjectName, number);
     for (let attempt = 0; attempt < MAX_DRAWS; attempt++) {
-      const mutator = random.pickWeighted(mutators);
+      const mutator = random.pickWeighted(candidates);
       const mutant = mutator.mutate(survey, random, number);
       const content = JSON.stringify(mutant?.change);
       if (!mutant || seen.has(content)) continue;

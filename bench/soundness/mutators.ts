@@ -4,67 +4,23 @@ import {
   applySplices,
   inertStatement,
   insertAt,
-  locate,
   prependStatement,
-  type FunctionSite,
   type Site,
   type SourceFile,
   type Splice,
 } from '../shared/source-file.ts';
-import { spliceFile, type Change } from '../subjects/change.ts';
+import type { Change } from '../subjects/change.ts';
+import { append, atNode, inSource, replace, spliced, THROW, type Mutate, type Mutator } from './mutate.ts';
+import { shellMutators } from './shell-mutators.ts';
 import type { Survey } from './survey.ts';
 
-export const MUTATION_KINDS = ['function body', 'top-level code', 'data file', 'deletion', 'addition'] as const;
-
-export interface Mutant {
-  where: string;
-  change: Change;
-}
-
-export interface Mutator {
-  kind: (typeof MUTATION_KINDS)[number];
-  name: string;
-  weight: number;
-  /** Undefined when this draw found nothing to mutate. `tag` is different for every mutation. */
-  mutate(survey: Survey, random: Random, tag: number): Mutant | undefined;
-}
-
-type Mutate = Mutator['mutate'];
-
-const THROW = "throw new Error('mutant');";
 /** Invalid as JSON and in each of the template languages. */
 const UNCLOSED_TAGS = '<% ( %> {{#open {% if ';
-
-function spliced(file: SourceFile, splices: Splice[]): Mutant {
-  return { where: locate(file, splices[0]?.start ?? 0), change: spliceFile(file, splices) };
-}
 
 function atEntry(pool: 'functions' | 'executed', statement: (tag: number) => string): Mutate {
   return (survey, random, tag) => {
     const site = random.pick(survey[pool]);
     return site && spliced(site.file, prependStatement(site, statement(tag)));
-  };
-}
-
-/** Rewrites one of the nodes that `rewrite` has an answer for, in executed functions or in top-level code. */
-function atNode(scope: 'executed' | 'top level', rewrite: (site: Site) => Splice | undefined): Mutate {
-  return ({ sources, executed }, random) => {
-    const owners = new Set<FunctionSite | undefined>(scope === 'executed' ? executed : [undefined]);
-    const candidates = sources
-      .flatMap((file) => file.sites)
-      .flatMap((site) => {
-        const splice = owners.has(site.owner) ? rewrite(site) : undefined;
-        return splice ? [{ file: site.file, splice }] : [];
-      });
-    const chosen = random.pick(candidates);
-    return chosen && spliced(chosen.file, [chosen.splice]);
-  };
-}
-
-function inSource(rewrite: (file: SourceFile, tag: number) => Change): Mutate {
-  return ({ sources }, random, tag) => {
-    const file = random.pick(sources);
-    return file && { where: file.path, change: rewrite(file, tag) };
   };
 }
 
@@ -74,14 +30,6 @@ function inData(rewrite: (file: Survey['data'][number], random: Random, tag: num
     const change = file && rewrite(file, random, tag);
     return file && change && { where: file.path, change };
   };
-}
-
-function append({ path, text }: { path: string; text: string }, addition: string): Change {
-  return { [path]: `${text}\n${addition}\n` };
-}
-
-function replace({ start, end }: Site['node'], text: string): Splice {
-  return { start, end, text };
 }
 
 function negateCondition({ file, node }: Site): Splice | undefined {
@@ -205,4 +153,6 @@ export const mutators: readonly Mutator[] = [
     weight: 3,
     mutate: inData(({ path, text }, _, tag) => ({ [sibling(path, tag)]: text })),
   },
+
+  ...shellMutators,
 ];

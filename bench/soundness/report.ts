@@ -1,6 +1,6 @@
 import { percent, printTable, printTargets, type Target } from '../shared/output.ts';
 import { sum } from '../shared/statistics.ts';
-import { MUTATION_KINDS } from './mutators.ts';
+import { MUTATION_KINDS } from './mutate.ts';
 import type { Outcome, Trial } from './trial.ts';
 
 const COUNTED_OUTCOMES: readonly Outcome[] = ['false PASS', 'false FAIL', 'no report', 'UNVERIFIED', 'hang', 'flaky'];
@@ -49,10 +49,13 @@ export function describeTrial({ subject, number, kind, name, where, answer, orac
   return `${subject} ${number}, ${kind} (${name}) at ${where}: ues ${answer}, plain run ${oracle}`;
 }
 
-export function printEvidence(trial: Trial, seed: number): void {
+export function printEvidence(trial: Trial, seed: number, kind?: string): void {
   if (!trial.evidence) return;
   console.log(`\n${trial.outcome}: ${describeTrial(trial)}`);
-  console.log(`Replay: npm run bench -- soundness --seed ${seed} --subject ${trial.subject} --only ${trial.number}`);
+  const flag = kind === undefined ? '' : ` --kind '${kind}'`;
+  console.log(
+    `Replay: npm run bench -- soundness --seed ${seed} --subject ${trial.subject} --only ${trial.number}${flag}`,
+  );
   console.log(`ues: ${trial.evidence.ues}\n${trial.evidence.diff}`);
 }
 

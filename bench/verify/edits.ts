@@ -20,13 +20,17 @@ function editFunction(site: FunctionSite, statement: string): Edit {
   return { site: site.id, change: spliceFile(site.file, prependStatement(site, statement)) };
 }
 
-export function breakingEdit({ cwd, subject }: Checkout<TimedSubject>): Edit {
+export function breakingSite({ cwd, subject }: Checkout<TimedSubject>): FunctionSite {
   const { path, after } = subject.breakingEdit;
   const file = parseSourceFile(cwd, path);
   const offset = file.text.indexOf(after);
   const site = functionsOf(file).find(({ node }) => node.start >= offset);
   if (offset < 0 || !site) throw new Error(`No function follows "${after}" in ${path}`);
-  return editFunction(site, "throw new Error('breaking edit');");
+  return site;
+}
+
+export function breakingEdit(checkout: Checkout<TimedSubject>): Edit {
+  return editFunction(breakingSite(checkout), "throw new Error('breaking edit');");
 }
 
 /** Draws functions uniformly. */

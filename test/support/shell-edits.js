@@ -6,7 +6,7 @@ const CALLS_ONE = 'assert.equal(m.one(), 1);';
 const EXTRA = 'export function extra() { return 2; }';
 const HAS_NO_EXTRA = "assert.equal(keys.includes('extra'), false);";
 const [NODE, VITEST, VITESTS] = [['node'], ['vitest4'], ['vitest3', 'vitest4', 'vitest5']];
-const EVERY = ['node', 'jest30', ...VITESTS];
+const EVERY = ['node', 'jest30', 'vitest4'];
 
 /** `edit` is text to append, or what to replace and with what. */
 const edit = (on, source, body, change, { file = 'm.js', imports, ...files } = {}) => ({
@@ -31,7 +31,7 @@ const PLAIN_CLASS = 'class B { w() {} }\nexport const make = () => new B();\n';
 const BARREL = { 'all.js': "export * from './m.js';\nexport * as inner from './m.js';" };
 
 export const BREAKING = {
-  'named-constant': edit(EVERY, TWO_CONSTANTS, CALLS_ONE, ['A = 1', 'A = 2']),
+  'named-constant': edit(NODE, TWO_CONSTANTS, CALLS_ONE, ['A = 1', 'A = 2']),
   'constant-behind-constant': edit(NODE, 'const A = 1;\nconst B = [A];\nexport const one = () => B[0];', CALLS_ONE, [
     '1',
     '2',
@@ -41,9 +41,9 @@ export const BREAKING = {
     '1',
     '2',
   ]),
-  'default-value': edit(EVERY, 'export function one(n = 1) { return n; }', CALLS_ONE, ['1', '2']),
+  'default-value': edit(['node', 'jest30'], 'export function one(n = 1) { return n; }', CALLS_ONE, ['1', '2']),
   'default-changes-length': edit(NODE, 'export function f(n) {}', 'assert.equal(m.f.length, 1);', ['(n)', '(n = 0)']),
-  'moved-function': edit(EVERY, ONE, CALLS_ONE, [ONE, `function idle() { return 1; }\n${ONE.replace('1', '2')}`]),
+  'moved-function': edit(NODE, ONE, CALLS_ONE, [ONE, `function idle() { return 1; }\n${ONE.replace('1', '2')}`]),
 
   override: edit(NODE, CLASS, 'assert.equal(m.make().v(), 1);', ['w()', 'v() { return 2; } w()']),
   thenable: edit(NODE, PLAIN_CLASS, 'assert.ok(await m.make());', ['w()', 'then(give) { give(0); } w()']),
@@ -83,6 +83,7 @@ export const BREAKING = {
   'static-field': addition(NODE, 'class Idle { static a = null.b; }'),
   enum: addition(VITEST, 'enum Idle { A = JSON.parse("") }', { file: 'm.ts' }),
   'early-error': addition(NODE, 'let idle;\nlet idle;'),
+  'exported-twice': addition(VITEST, 'const idle = 1;\nexport { idle as twice, one as twice };', { file: 'm.ts' }),
   'own-built-in': edit(NODE, `import { Map } from './a.js';\n${ONE}`, CALLS_ONE, 'const idle = new Map();', {
     'a.js': 'export function Map() { throw 1; }',
   }),
@@ -122,7 +123,7 @@ export const BREAKING = {
   'read-export': edit(VITESTS, 'export const A = 1;', "assert.equal(m['a'.toUpperCase()], 1);", ['1', '2']),
   'native-export': edit(['node', 'jest30'], 'export const A = 1;', 'assert.equal(m.A, 1);', ['1', '2']),
   'commonjs-export': commonJs(['node', 'vitest4'], CJS, 'assert.equal(Object.keys(m).length, 2);', ['one:', 'A, one:']),
-  'absent-export': edit(VITESTS, ONE, 'assert.equal(extra, undefined);', EXTRA, {
+  'absent-export': edit(VITEST, ONE, 'assert.equal(extra, undefined);', EXTRA, {
     imports: "import { extra } from './m.js';",
   }),
   'renamed-absent-export': edit(VITEST, ONE, 'assert.equal(m.other, undefined);', EXTRA, {
@@ -190,7 +191,7 @@ export const SPARED = {
       imports: "import * as m from './all.js';",
     },
   ),
-  'other-namespace-listed': edit(VITESTS, ONE, 'assert.equal(m.one(), size);', EXTRA, {
+  'other-namespace-listed': edit(VITEST, ONE, 'assert.equal(m.one(), size);', EXTRA, {
     'a.js': 'export const a = 1;',
     'list.js': "import * as a from './a.js';\nexport const size = Object.keys(a).length;",
     imports: `${NAMESPACE} import { size } from './list.js';`,

@@ -35,8 +35,11 @@ export class Links {
     for (const statement of statements) this.#add(statement);
   }
 
-  /** False if a name is a string that would not survive in a list. */
+  /** False if a name is a string that would not survive in a list, or stands twice, which a transformer may reject. */
   get areAllPlain(): boolean {
+    const nameOfLink = ({ name }: Link): string => name;
+    const variables = [...this.imports.map(nameOfLink), ...this.pieces.flatMap(({ code }) => boundNames(code))];
+    if ([variables, this.exports.map(nameOfLink)].some((names) => new Set(names).size < names.length)) return false;
     return [...this.imports, ...this.exports].every(
       ({ name, origin }) => PLAIN_NAME.test(name) && (PLAIN_NAME.test(origin) || origin.startsWith(EVERY_EXPORT)),
     );

@@ -3,9 +3,11 @@ import { CALLED, EVERY_EXPORT, type Link, type Parts } from '../../../machines/c
 import { isOwnSpecifier } from '../../../machines/policy/paths.ts';
 import { DEFAULT_VALUE, type Links } from './links.ts';
 import type { References } from './references.ts';
-import { child, children, isFunction, nameOf, withoutTypes, type Node } from './syntax.ts';
+import { boundNames, child, children, isFunction, nameOf, withoutTypes, type Node } from './syntax.ts';
 
 const MOST_HOPS = 8;
+/** Calling one of these throws before any code runs. */
+const UNCALLABLE = /^(?:Literal|TemplateLiteral|ObjectExpression|ArrayExpression)$/;
 
 /** The imported names that must be blind too; undefined where it cannot be told. */
 type Terms = string[] | undefined;
@@ -38,6 +40,11 @@ export function blindExportsOf({ imports, exports, pieces }: Links, references: 
   const ofLink = ({ origin, from = '' }: Link, suffix: string): Terms =>
     isOwnSpecifier(from) ? [origin + suffix] : undefined;
 
+  const isOwn = (name: string): boolean =>
+    imported.has(name) || pieces.some(({ code }) => boundNames(code).includes(name));
+  const isNewPattern = (node: Node): boolean =>
+    node.type === 'NewExpression' && nameOf(child(node, 'callee')) === 'RegExp' && !isOwn('RegExp');
+
   function resultOf(factory: Node): Node | undefined {
     const body = child(factory, 'body');
     if (body?.type !== 'BlockStatement') return body;
@@ -63,6 +70,7 @@ export function blindExportsOf({ imports, exports, pieces }: Links, references: 
       const result = suffix === '' ? node : resultOf(node);
       return result && isFunction(withoutTypes(result)) && !sighted.has(withoutTypes(result)) ? [] : undefined;
     }
+    if (UNCALLABLE.test(node.type) || isNewPattern(node)) return [];
     if (node.type === 'Identifier') return ofVariable(String(node.name), suffix, hops);
     if (node.type === 'CallExpression') return suffix === '' ? ofValue(child(node, 'callee'), CALLED, hops) : undefined;
     const holder = node.type === 'MemberExpression' && !node.computed ? child(node, 'object') : undefined;
