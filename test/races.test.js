@@ -42,7 +42,7 @@ function listingIsSealed() {
   return ({ method }) => method === 'capture' && ++captures === 2;
 }
 
-for (const name of ['node', 'vitest4']) {
+for (const name of ['node', 'vitest4', 'jest30']) {
   test(
     `a test that is saved while the tests are being listed is run (${name})`,
     withSample(async (sample) => {
