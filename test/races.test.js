@@ -1,4 +1,4 @@
-// Edits that land between two messages of one verification. The simulation found each of these orders.
+// Edits that land between two messages of one verification. No test of the running processes can place them so exactly.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { RUNNERS } from './support/runners.js';
@@ -60,9 +60,9 @@ const FILE_BY_FILE = {
   'checks/a.sh': 'true',
 };
 
-for (const [kind, files, file] of [
-  ['node:test', { ...MATH, [LATE]: spec('', '') }, LATE],
-  ['a command for each file', { ...FILE_BY_FILE, 'checks/b.sh': 'true' }, 'checks/b.sh'],
+for (const { kind, files, file } of [
+  { kind: 'node:test', files: { ...MATH, [LATE]: spec('', '') }, file: LATE },
+  { kind: 'a command for each file', files: { ...FILE_BY_FILE, 'checks/b.sh': 'true' }, file: 'checks/b.sh' },
 ]) {
   test(
     `a test that is deleted before its turn does not fail (${kind})`,
@@ -85,9 +85,9 @@ const TWO_GATES = {
 };
 const FAILING = 'test/hopeless.test.js';
 
-for (const [kind, spoil, mend] of [
-  ['restored', { 'second.txt': 'bad' }, (sample) => sample.write({ 'second.txt': 'good' })],
-  ['deleted', { [FAILING]: spec('', 'assert.fail();') }, (sample) => sample.remove(FAILING)],
+for (const { kind, spoil, mend } of [
+  { kind: 'restored', spoil: { 'second.txt': 'bad' }, mend: (sample) => sample.write({ 'second.txt': 'good' }) },
+  { kind: 'deleted', spoil: { [FAILING]: spec('', 'assert.fail();') }, mend: (sample) => sample.remove(FAILING) },
 ]) {
   test(
     `no PASS is pieced together from a file read before it broke and another read after it was ${kind}`,
