@@ -34,6 +34,8 @@ export const distributionMachine = setup({
   actors: {
     /** Stores the receipts that the team has published. */
     fetch: effect(),
+    /** Holds them against this machine's files, which takes as long as it takes. */
+    validate: effect(),
     /** How many test files are still unproven, and could be proven elsewhere. */
     choose: effect<number>(),
     countWorkers: effect<number>(),
@@ -64,8 +66,12 @@ export const distributionMachine = setup({
     fetching: {
       on: { CANCEL: 'done' },
       after: { transfer: fallBack('done', 'FAULT') },
+      invoke: { src: 'fetch', onDone: 'validating', onError: fallBack('done', 'FAULT') },
+    },
+    validating: {
+      on: { CANCEL: 'done' },
       invoke: {
-        src: 'fetch',
+        src: 'validate',
         onDone: [{ guard: 'wantsWorkers', target: 'choosing' }, { target: 'done' }],
         onError: fallBack('done', 'FAULT'),
       },

@@ -87,10 +87,9 @@ function withCrew(name, body) {
 }
 
 /** The verdict, with the names that started on this machine. */
-async function distribute(sample, verdict, options) {
-  const here = [];
+async function distribute(sample, verdict, here = []) {
   const onProgress = ({ type, name }) => type === 'started' && here.push(name);
-  const result = await sample.expect(verdict, { distribute: true, onProgress, ...options });
+  const result = await sample.expect(verdict, { distribute: true, onProgress });
   return { ...result, here: here.sort((a, b) => a.localeCompare(b)) };
 }
 
@@ -131,6 +130,7 @@ withCrew('a worker rebuilds the exact tree without its secrets, builds, and inst
       'build.cjs':
         "require('fs').mkdirSync('generated', { recursive: true }); require('fs').writeFileSync('generated/out', 'built');",
       'gone.txt': '',
+      'pasted.txt': '',
       'edited.txt': 'old',
       'becomes-a-link/file': '',
       'fixtures/server.key': 'committed',
@@ -154,17 +154,24 @@ withCrew('a worker rebuilds the exact tree without its secrets, builds, and inst
   const token = 'Zq8fK2mWx7Lp4RtY';
   sample.env.API_TOKEN = token;
   sample.remove('gone.txt').remove('becomes-a-link').link('becomes-a-link', 'vendor').link('escape', sample.home);
-  sample.write({ 'edited.txt': 'new\r\n', 'new/ü "file".sh': '#!/bin/sh', '.env': 'A=1', 'notes.txt': token });
+  sample.write({
+    'edited.txt': 'new\r\n',
+    'new/ü "file".sh': '#!/bin/sh',
+    '.env': 'A=1',
+    'notes.txt': token,
+    'pasted.txt': `key ${token}`,
+  });
   sample.write({ 'ci.sh': `export UES_TEAM_KEY=${sample.env.UES_TEAM_KEY}` }).git('add', 'ci.sh');
   fs.chmodSync(sample.path('new/ü "file".sh'), 0o750);
   const second = await distribute(sample, 'PASS');
   assert.equal([second.ran, second.here], [[TREE], []]);
   assert.is(crew.count('installing'), 1);
+  assert.match(notesOf(second), /Not sent to workers, for holding a secret: .*pasted\.txt/);
   const there = (file) => path.join(crew.tree, file);
   assert.is(fs.readFileSync(there('edited.txt'), 'utf8'), 'new\r\n');
   assert.is(fs.statSync(there('new/ü "file".sh')).mode & 0o777, 0o750);
   assert.is(fs.readlinkSync(there('becomes-a-link')), 'vendor');
-  for (const file of ['gone.txt', '.env', 'fixtures/server.key', 'notes.txt', 'ci.sh', 'escape'])
+  for (const file of ['gone.txt', '.env', 'fixtures/server.key', 'notes.txt', 'pasted.txt', 'ci.sh', 'escape'])
     assert.not(fs.lstatSync(there(file), { throwIfNoEntry: false }), `${file} is on the worker`);
   const seen = textBelow(crew.folder) + textBelow(sample.path('.git/ues')) + JSON.stringify(crew.events);
   for (const secret of [sample.env.UES_TEAM_KEY, redis.password, token]) assert.not(seen.includes(secret));
@@ -185,12 +192,14 @@ function waiting(sample) {
 withCrew('the job of a killed worker goes to another, and that of the last one comes home', async (sample, crew) => {
   const rendezvous = waiting(sample);
   const first = await crew.hireProcess();
-  const verdict = distribute(sample, 'PASS');
+  const here = [];
+  const verdict = distribute(sample, 'PASS', here);
   const onFirst = await rendezvous.next();
   const second = await crew.hireProcess();
   first.child.kill('SIGKILL');
   await onFirst.gone;
   const onSecond = await rendezvous.next();
+  assert.equal(here, []);
   rendezvous.close();
   second.child.kill('SIGTERM');
   await onSecond.gone;

@@ -72,7 +72,9 @@ export class ReceiptStore {
 
   /** These are kept apart, so that they never push out this machine's own. */
   saveShared(gate: string, unit: string, receipt: Receipt): boolean {
-    return this.#prepend(this.#fileOf(gate, unit, 'shared'), { ...receipt, isShared: true }, LIMITS.receiptsPerUnit);
+    const file = this.#fileOf(gate, unit, 'shared');
+    if (statOf(`${file}.withheld`)) rmSync(`${file}.withheld`, { force: true });
+    return this.#prepend(file, { ...receipt, isShared: true }, LIMITS.receiptsPerUnit);
   }
 
   /** Why a teammate's pass came without its receipt. */

@@ -12,7 +12,15 @@ export const model = {
   inputs: [true, false].map((wantsWorkers) => ({ wantsWorkers })),
   events: ({ now }) =>
     ['CANCEL', ...(now.matches('waiting') ? ['PULSE', 'ANSWERED', 'LOST'] : [])].map((type) => ({ type })),
-  effects: { fetch: NOTHING, choose: COUNTS, countWorkers: COUNTS, send: NOTHING, renew: COUNTS, withdraw: NOTHING },
+  effects: {
+    fetch: NOTHING,
+    validate: NOTHING,
+    choose: COUNTS,
+    countWorkers: COUNTS,
+    send: NOTHING,
+    renew: COUNTS,
+    withdraw: NOTHING,
+  },
   memory: { hasWorkers: false, sends: 0, hasWithdrawn: false, isCancelled: false, isServed: false },
   remember: ({ input, event: { type, resolved, output }, started, memory }) => ({
     hasWorkers: resolved === 'countWorkers' || resolved === 'renew' ? output > 0 : memory.hasWorkers,
@@ -22,7 +30,7 @@ export const model = {
     isServed:
       memory.isServed ||
       type === 'ANSWERED' ||
-      (resolved === 'fetch' && !input.wantsWorkers) ||
+      (resolved === 'validate' && !input.wantsWorkers) ||
       (resolved === 'choose' && output === 0),
   }),
   properties: {
@@ -34,7 +42,7 @@ export const model = {
     'after a cancellation it only withdraws': (step) =>
       !step.memory.isCancelled || isDone(step) || step.now.matches('withdrawing'),
     'it never waits for the server without a time limit': (step) =>
-      isDone(step) || step.now.matches('choosing') || hasTimer(step.now),
+      isDone(step) || step.now.matches('validating') || step.now.matches('choosing') || hasTimer(step.now),
     'a fallback always has its cause, and nothing else has one': (step) =>
       !isDone(step) || step.memory.isCancelled || (step.now.output.fallback === undefined) === step.memory.isServed,
   },

@@ -50,7 +50,8 @@ export class Distribution {
     const machine = distributionMachine.provide({
       actors: {
         fetch: effect((left) => team.fetch(ledger, left)),
-        choose: effect(() => this.#choose().finally(onFetched)),
+        validate: effect(() => team.validate(ledger).then(onFetched)),
+        choose: effect(() => this.#choose()),
         countWorkers: effect(async () => (this.#workers = await (await this.#openBoard()).workers()).length),
         send: effect((left) => this.#send(left)),
         collect: fromCallback(({ sendBack }) => {
@@ -130,7 +131,11 @@ export class Distribution {
     await using _lease = await this.#launcher.lease('IO_HEAVY', 1);
     const { project, access, findings } = team;
     const secrets = { credentials: secretsOfAccess(access), findSecrets: customs.findSecrets };
-    const tree = await sendTree({ root, top, project, workspace, server: await team.server(), ...secrets }, signal);
+    const { tree, withheld } = await sendTree(
+      { root, top, project, workspace, server: await team.server(), ...secrets },
+      signal,
+    );
+    if (withheld.length > 0) team.note(`Not sent to workers, for holding a secret: ${listOf(withheld)}.`);
 
     const units = [...this.#chosen.values()];
     const known = [ledger.newest(), ...units.map((unit) => ledger.newest(unit))].filter((one) => one !== undefined);

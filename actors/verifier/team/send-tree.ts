@@ -3,6 +3,7 @@ import path from 'node:path';
 import { inputKey } from '../../../machines/contracts/inputs.ts';
 import type { TreeEntry } from '../../../machines/contracts/team.ts';
 import type { Finder } from '../../../machines/policy/redaction/redact.ts';
+import { LENGTHS } from '../../../machines/policy/redaction/shapes.ts';
 import { holdsPrivateKey } from '../../../machines/policy/secret-files.ts';
 import { isPathInTree } from '../../../machines/policy/team/travel.ts';
 import { inExchanges } from '../../../machines/policy/team/jobs.ts';
@@ -24,17 +25,27 @@ export interface TreeSources {
   workspace: Workspace;
   /** No file that holds one of these is sent. */
   credentials: string[];
-  /** Nor is a file that git does not track, if this finds anything in it. */
+  /** Nor is a file that differs from the last commit, if this finds anything in it. */
   findSecrets: Finder;
 }
 
-/** By path from `top`: whether git tracks it. Submodules and nested repositories are entered. */
+/** A password such as `redis` is a word of much innocent source. */
+const asWritten = (secret: string): string => (secret.length < LENGTHS.unexplained ? `:${secret}@` : secret);
+
+/** By path from `top`: whether it is as it was committed. Submodules and nested repositories are entered. */
 async function listFiles(top: string, folder: string, signal: AbortSignal): Promise<Map<string, boolean>> {
   const args = ['ls-files', '-z', '-t', '--cached', '--others', '--exclude-standard'];
   const files = new Map<string, boolean>();
+  const diff = ['diff', '-z', '--name-only', '--no-renames', '--ignore-submodules', 'HEAD', '--'];
+  // Before the first commit there is no HEAD.
+  const edited = await git(path.join(top, folder), diff, { signal }).then(
+    (names) => new Set(splitNul(names)),
+    () => undefined,
+  );
   for (const line of splitNul(await git(path.join(top, folder), args, { signal }))) {
     const file = path.posix.join(folder, line.slice(2)).replace(/\/$/, '');
-    if (!statOf(path.join(top, file), 'keep')?.isDirectory()) files.set(file, !line.startsWith('?'));
+    if (!statOf(path.join(top, file), 'keep')?.isDirectory())
+      files.set(file, !line.startsWith('?') && edited?.has(line.slice(2)) === false);
     else if (statOf(path.join(top, file, '.git')))
       for (const inner of await listFiles(top, file, signal)) files.set(...inner);
   }
@@ -78,23 +89,28 @@ async function describe(
 }
 
 /** Puts on the server the files that it lacks, and lists the work tree as it is on disk. A worker needs no commit. */
-export async function sendTree(sources: TreeSources, signal: AbortSignal): Promise<TreeEntry[]> {
+export async function sendTree(
+  sources: TreeSources,
+  signal: AbortSignal,
+): Promise<{ tree: TreeEntry[]; withheld: string[] }> {
   const { top, project, server, credentials, findSecrets } = sources;
-  const isTracked = await listFiles(top, '.', signal);
-  const tree = await describe(sources, [...isTracked.keys()], signal);
+  const isCommitted = await listFiles(top, '.', signal);
+  const tree = await describe(sources, [...isCommitted.keys()], signal);
   const files = [...tree.values()].filter((entry) => entry.kind === 'file');
   const isThere = await server.renew(
     files.map((file) => AT.file(project, file.digest)),
     TEAM.filesKeptMs,
   );
+  const withheld: string[] = [];
   for (const group of inExchanges(files.filter((_, index) => !isThere[index]))) {
     signal.throwIfAborted();
     const records = group.flatMap((file): [Address, Buffer][] => {
       const content = readFileSync(path.join(top, file.path));
       const text = content.toString();
-      const isPrivate = holdsPrivateKey(text) || credentials.some((secret) => text.includes(secret));
-      if (isPrivate || (!isTracked.get(file.path) && findSecrets(text).length > 0)) {
+      const isPrivate = holdsPrivateKey(text) || credentials.some((secret) => text.includes(asWritten(secret)));
+      if (isPrivate || (!isCommitted.get(file.path) && findSecrets(text).length > 0)) {
         tree.delete(file.path);
+        withheld.push(file.path);
         return [];
       }
       // It may have been edited since it was hashed.
@@ -104,5 +120,5 @@ export async function sendTree(sources: TreeSources, signal: AbortSignal): Promi
     });
     await server.put(records, TEAM.filesKeptMs);
   }
-  return [...tree.values()];
+  return { tree: [...tree.values()], withheld };
 }

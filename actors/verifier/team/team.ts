@@ -64,8 +64,11 @@ export class Team {
       this.note(`The team's receipts are for Node ${maker.node}, and cannot count under Node ${node.identity}.`);
     else if (maker && maker.build !== POLICY_VERSION)
       this.note("The team's receipts come from another build of ues, and cannot count under this one.");
-    if (bundle.parcels.length === 0) return;
     shelve(ledger.sources, bundle);
+  }
+
+  async validate(ledger: GateLedger): Promise<void> {
+    const wanted = [...(ledger.latestStatus?.unproven.keys() ?? [])];
     const { unproven } = await ledger.check();
     const left = new Set([...unproven.keys()].map(({ id }) => id));
     for (const name of wanted.filter(({ id }) => !left.has(id)).flatMap(namesOf)) this.#fromServer.add(name);
@@ -94,9 +97,8 @@ export class Team {
 
   /** Publishes what is proven in these ledgers, if this machine may, and says what the team did. */
   async close(ledgers: GateLedger[], signal: AbortSignal): Promise<void> {
-    using limit = firstAbortOf(signal, AbortSignal.timeout(TEAM.transferMs));
     if (this.access.publishes && this.isOpen && ledgers.length > 0) {
-      await unlessAborted(this.#publish(ledgers, limit.signal), limit.signal).catch((error: unknown) =>
+      await unlessAborted(this.#publish(ledgers, signal), signal).catch((error: unknown) =>
         this.giveUp(error, 'Receipts were not published'),
       );
     }
@@ -109,7 +111,9 @@ export class Team {
     const tally = { published: 0, withheld: [] as string[] };
     for (const ledger of ledgers) {
       const bundle = await bundleOf(ledger, this.findings.env);
-      if (bundle) await shelf.publish(bundle, { build: POLICY_VERSION, node: ledger.sources.node.identity }, signal);
+      const maker = { build: POLICY_VERSION, node: ledger.sources.node.identity };
+      using limit = firstAbortOf(signal, AbortSignal.timeout(TEAM.transferMs));
+      if (bundle) await unlessAborted(shelf.publish(bundle, maker, limit.signal), limit.signal);
       for (const parcel of bundle?.parcels ?? [{ unit: ledger.sources.gate.name, withheld: SECRET_GATE }]) {
         if ('withheld' in parcel) tally.withheld.push(`${parcel.unit} (${parcel.withheld})`);
         else tally.published++;
