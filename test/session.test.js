@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Rendezvous } from './support/rendezvous.js';
+import { RUNNERS } from './support/runners.js';
 import { ADD, HALF, spec } from './support/sample.js';
 import { breakAdd, mendAdd, SOURCE, TASK, withSession } from './support/sessions.js';
 
@@ -87,6 +88,16 @@ test(
 );
 
 test(
+  'what the gate says is redacted',
+  withSession(async ({ sample, open }) => {
+    const session = await open({ API_TOKEN: 'zq81mvb27xk4pw90' });
+    sample.replace(SOURCE, 'return a + b', 'throw new Error(`No: ${process.env.API_TOKEN}`)');
+    const { toAgent } = await session.onStop();
+    assert.ok(toAgent.includes('No: ') && !toAgent.includes('zq81mvb27xk4pw90'), toAgent);
+  }),
+);
+
+test(
   'the gate stops waiting, says how far the proof is, and the proof goes on',
   withSession(async ({ sample, session, rested }) => {
     const rendezvous = new Rendezvous(sample);
@@ -162,6 +173,26 @@ test(
     assert.equal([outcome, result.ran, sample.takeRunLog()], ['proven', [], []]);
   }),
 );
+
+for (const name of ['vitest4', 'jest30']) {
+  test(
+    `under ${name} too, each edit is proven in the background`,
+    withSession(
+      async ({ sample, session, rested }) => {
+        for (const [from, to, invalidated] of [
+          ['a + b', 'b + a', [ADD, HALF]],
+          ['n / 2', 'n * 0.5', [HALF]],
+        ]) {
+          sample.replace(SOURCE, from, to);
+          await Promise.all([rested(), session.afterTool(EDIT)]);
+          assert.equal(sample.takeRunLog(), invalidated);
+        }
+        assert.equal([await outcomeOf(session), sample.takeRunLog()], ['proven', []]);
+      },
+      { runner: RUNNERS[name] },
+    ),
+  );
+}
 
 test(
   'it gives way to a shell command, and a newer edit ends a stale run',

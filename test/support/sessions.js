@@ -8,7 +8,7 @@ export const breakAdd = (sample) => sample.replace(SOURCE, 'a + b', 'a - b');
 export const mendAdd = (sample) => sample.replace(SOURCE, 'a - b', 'b + a');
 
 /** A test body that gets a committed sample, and a session in it. `rested` settles when background proof next comes to rest. */
-export const withSession = (body, { files = {}, git = true } = {}) =>
+export const withSession = (body, { files = {}, git = true, runner } = {}) =>
   withSample(
     async (sample) => {
       sample.write({ ...MATH, ...files });
@@ -28,6 +28,6 @@ export const withSession = (body, { files = {}, git = true } = {}) =>
         await supervisor.close();
       }
     },
-    undefined,
+    runner,
     { git },
   );
