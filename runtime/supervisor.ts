@@ -248,7 +248,13 @@ export class Supervisor implements AsyncDisposable {
   /** @internal */
   async offer(): Promise<void> {
     const isVerifying = (): boolean => this.#board.isVerifying;
-    this.#offer = (await import('./resident/offer.ts')).offer({ supervisor: this, host: this.#host, isVerifying });
+    const flush = (): void => this.#board.recording.flush();
+    this.#offer = (await import('./resident/offer.ts')).offer({
+      supervisor: this,
+      host: this.#host,
+      isVerifying,
+      flush,
+    });
     await this.#offer.placed;
   }
 

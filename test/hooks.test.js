@@ -122,7 +122,7 @@ test(
     assert.equal(sample.takeRunLog(), []);
 
     const { gone } = resident();
-    fs.rmSync(sample.path('.git'), { recursive: true, maxRetries: 10 });
+    await fs.promises.rm(sample.path('.git'), { recursive: true, maxRetries: 10 });
     await gone;
   }),
 );

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -34,7 +35,7 @@ function projectIn(root: string, log: string): void {
 export async function measureHooks(cli: string, runs: number): Promise<HookTimings> {
   const home = realpathSync(mkdtempSync(path.join(tmpdir(), 'ues-hooks-')));
   // The resident leaves when its project is deleted.
-  using _home = { [Symbol.dispose]: () => rmSync(home, { recursive: true, maxRetries: 10 }) };
+  await using _home = { [Symbol.asyncDispose]: () => rm(home, { recursive: true, maxRetries: 10 }) };
   const [root, log] = [path.join(home, 'project'), path.join(home, 'ran.log')];
   const env = { PATH: process.env.PATH, HOME: home, UES_SOCKET_FOLDER: path.join(home, 's') };
   projectIn(root, log);

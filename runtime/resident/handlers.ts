@@ -10,6 +10,8 @@ export interface Residence {
   supervisor: Supervisor;
   host: SessionHost;
   isVerifying(): boolean;
+  /** Writes what the journal holds. */
+  flush(): void;
 }
 
 interface Call {
@@ -58,6 +60,8 @@ export function handlersFor(
       const caller = hostFor(request);
       const session = await supervisor.sessionOver(caller, { ...options, env: request.env } as never);
       onSession(session);
+      // Whoever deletes the project after a hook has answered must not meet a late write.
+      using _journal = { [Symbol.dispose]: () => residence.flush() };
       return await (await import('../session/answer-event.ts')).answerEvent(caller, session, event, signal);
     },
     status: async (_, { signal }) => ({
