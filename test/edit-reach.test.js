@@ -10,7 +10,7 @@ import { FunctionMatcher } from '../machines/policy/function-match.ts';
 import { provisoHolds } from '../machines/policy/provisos.ts';
 import { installed } from './support/runners.js';
 
-const NAMES = ['a', 'b', 'c', 'd'];
+const NAMES = ['a', 'b', 'c'];
 const PARAMETERS = ['exports', 'import', 'exportAll', 'exportName'].map((name) => `__vite_ssr_${name}__`);
 const name = fc.constantFrom(...NAMES);
 const digit = fc.integer({ min: 0, max: 2 });
@@ -23,10 +23,12 @@ const oneOf = (...templates) =>
 /** `@` stands for the declared name. */
 const declaration = fc
   .tuple(
-    fc.constantFrom('', 'export '),
+    fc.constantFrom('', 'export ', 'export '),
     oneOf(
       'const @ = N;',
       'var @ = [X];',
+      'const @ = [a];',
+      'const @ = { X: b };',
       'const @ = see(N);',
       'const @ = { X() { return N; } };',
       'const @ = () => { return typeof X; };',
@@ -40,18 +42,20 @@ const declaration = fc
     ),
   )
   .map((words) => words.join(''));
-const slot = fc.option(declaration, { nil: '', freq: 3 });
+const slot = fc.option(declaration, { nil: '', freq: 6 });
 const probe = oneOf('m.X', 'm.X()', 'm.X.length', 'new m.X().Y()', 'all.inner.X()', 'all.X', 'renamed');
 const wideProbe = oneOf('Object.keys(m)', "'X' in all", "all.inner['X']", '({ ...all.inner })');
-const probes = fc.array(fc.oneof({ arbitrary: probe, weight: 6 }, wideProbe), { minLength: 1, maxLength: 3 });
+const probes = fc.array(fc.oneof({ arbitrary: probe, weight: 8 }, wideProbe), { minLength: 1, maxLength: 4 });
 
 const sourceOf = (slots) => `export {};\n${slots.map((text, at) => text.replace('@', NAMES[at])).join('\n')}`;
-const BARREL = "export * from './m.js';\nexport * as inner from './m.js';\nexport { d as renamed } from './m.js';";
+const BARREL = "export * from './m.js';\nexport * as inner from './m.js';\nexport { c as renamed } from './m.js';";
 const testOf = (expressions) =>
   [
     "import * as m from './m.js'; import * as all from './all.js'; import { renamed } from './all.js';",
     ...expressions.map((expression) => `try { see(${expression}); } catch (error) { see(error.name); }`),
   ].join('\n');
+
+const transformed = new Map();
 
 /** Runs the modules as Vitest would. A probe in each function stands in for V8's coverage. */
 async function evaluate(sources) {
@@ -63,7 +67,9 @@ async function evaluate(sources) {
 
   async function load(file) {
     if (modules.has(file)) return modules.get(file).namespace;
-    const { code } = await moduleRunnerTransform(sources[file], null, file, sources[file]);
+    const source = sources[file];
+    if (!transformed.has(source)) transformed.set(source, await moduleRunnerTransform(source, null, file, source));
+    const { code } = transformed.get(source);
     const text = `async (${PARAMETERS.join()}) => {{${code.replaceAll('"./', '"/')}\n}}`;
     const module = { namespace: Object.create(null), emitted: outlineOf(file, text, 'emitted'), ran: [] };
     modules.set(file, module);
@@ -95,28 +101,29 @@ function usageOf(file, source, { emitted, ran }) {
 }
 
 test('a test that the rules spare sees the same after the edit', async () => {
-  const tally = { spared: 0, sparedOnTerms: 0, changed: 0 };
-  const edits = fc.tuple(fc.nat(NAMES.length - 1), slot);
+  const tally = { rerun: 0, spared: 0, sparedOnTerms: 0 };
+  const edits = fc.array(fc.tuple(fc.nat(NAMES.length - 1), slot), { minLength: 8, maxLength: 8 });
   const property = fc.asyncProperty(
     fc.tuple(...NAMES.map(() => slot)),
-    edits,
     probes,
-    async (slots, edit, expressions) => {
+    edits,
+    async (slots, expressions, all) => {
       const before = { '/m.js': sourceOf(slots), '/all.js': BARREL, '/test.js': testOf(expressions) };
-      const after = { ...before, '/m.js': sourceOf(slots.with(...edit)) };
-      fc.pre(before['/m.js'] !== after['/m.js']);
-      const [was, now] = [await evaluate(before), await evaluate(after)];
+      const was = await evaluate(before);
       const ran = new Map(Array.from(was.modules, ([file, module]) => [file, usageOf(file, before[file], module)]));
       const { outline, used } = ran.get('/m.js');
-      const proviso = provisoOfEdit(outline, outlineOf('/m.js', after['/m.js'], 'source'), used);
-      tally.changed += Number(JSON.stringify(was.seen) !== JSON.stringify(now.seen));
-      if (!proviso || !provisoHolds(proviso, ['/m.js'], [...ran.values()])) return;
-      tally[proviso.exports.length > 0 ? 'sparedOnTerms' : 'spared']++;
-      assert.equal(now.seen, was.seen);
+      for (const edited of all
+        .map((edit) => sourceOf(slots.with(...edit)))
+        .filter((text) => text !== before['/m.js'])) {
+        const proviso = provisoOfEdit(outline, outlineOf('/m.js', edited, 'source'), used);
+        const isSpared = proviso !== undefined && provisoHolds(proviso, ['/m.js'], [...ran.values()]);
+        tally[isSpared ? (proviso.exports.length > 0 ? 'sparedOnTerms' : 'spared') : 'rerun']++;
+        if (isSpared) assert.equal((await evaluate({ ...before, '/m.js': edited })).seen, was.seen);
+      }
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 400 });
-  for (const [kind, count] of Object.entries(tally)) assert.ok(count >= 20, `only ${count} cases were ${kind}`);
+  await fc.assert(property, { seed: 1, numRuns: 600 });
+  for (const [kind, count] of Object.entries(tally)) assert.ok(count >= 200, `only ${count} cases were ${kind}`);
 });
 
 test.run();
