@@ -63,9 +63,13 @@ const jestConfig = JSON.parse(queryCore.addedFiles?.['jest.config.json'] ?? '{}'
 
 const queryCoreEdits: HistorySubject = {
   ...queryCore,
+  devDependencies: { ...queryCore.devDependencies, '@testing-library/jest-dom': '5.17.0' },
   tests: [queryCoreTests],
+  leftOut: { 'src/tests/{focus,online}Manager.test.tsx': 'redefines an export, which swc does not allow' },
   replayed: ['src/**'],
-  addedFiles: { 'jest.config.json': JSON.stringify({ ...jestConfig, testMatch: [`<rootDir>/${queryCoreTests}`] }) },
+  addedFiles: {
+    'jest.config.json': JSON.stringify({ ...jestConfig, clearMocks: true, testMatch: [`<rootDir>/${queryCoreTests}`] }),
+  },
   withWorkers: (script, workers) => `${script} --maxWorkers=${workers}`,
   breakingEdit: { path: 'src/hydration.ts', after: 'export function hydrate' },
   peers: (workers) => [{ script: 'jest --onlyChanged' }, { script: `jest --onlyChanged --maxWorkers=${workers}` }],
