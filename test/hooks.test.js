@@ -6,7 +6,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { HOSTS } from './support/hook-hosts.js';
 import { ADD, CLI, HALF, MATH, spec, withSample } from './support/sample.js';
-import { breakAdd, mendAdd, SOURCE, TASK } from './support/sessions.js';
+import { breakAdd, hangTests, mendAdd, SOURCE, TASK } from './support/sessions.js';
 
 /** A committed sample with a socket folder of its own. `hook` runs the command as a host does. */
 const withHooks = (name, body) =>
@@ -124,6 +124,21 @@ test(
     const { gone } = resident();
     await fs.promises.rm(sample.path('.git'), { recursive: true, maxRetries: 10 });
     await gone;
+  }),
+);
+
+test(
+  'the small bundle tells the resident to give way to a shell command, and to go on after it',
+  withHooks('claude', async ({ sample, hook, host }) => {
+    const nextRun = hangTests(sample);
+    await hook(host.edited(SOURCE));
+    const first = await nextRun();
+    await hook(host.shell('ls'));
+    await first.gone;
+    await hook(host.ran('ls', ''));
+    const second = await nextRun();
+    await hook(host.shell('ls'));
+    await second.gone;
   }),
 );
 

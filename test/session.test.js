@@ -1,11 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Rendezvous } from './support/rendezvous.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, HALF, spec } from './support/sample.js';
-import { breakAdd, mendAdd, SOURCE, TASK, withSession } from './support/sessions.js';
+import { breakAdd, hangTests, mendAdd, SOURCE, TASK, withSession } from './support/sessions.js';
 
 const EDIT = { call: { kind: 'write', paths: [SOURCE] } };
 const SHELL = { call: { kind: 'shell', id: 'a', command: 'ls' } };
@@ -197,12 +196,7 @@ for (const name of ['vitest4', 'jest30']) {
 test(
   'it gives way to a shell command, and a newer edit ends a stale run',
   withSession(async ({ sample, session }) => {
-    // A socket would count as a service. A pipe tells just as well that a run has begun, and that it has gone.
-    const pipe = `${sample.home}/pipe`;
-    execFileSync('mkfifo', [pipe]);
-    const nextRun = async () => ({ gone: (await fs.promises.open(pipe)).createReadStream().toArray() });
-    const hangs = `add(); fs.openSync(${JSON.stringify(pipe)}, 'w'); await new Promise(() => setInterval(() => {}, 1000));`;
-    sample.remove('test').write({ 'test/wait.test.js': spec("import { add } from '../src/math.js';", hangs) });
+    const nextRun = hangTests(sample);
     await session.afterTool(EDIT);
     const first = await nextRun();
     await session.beforeTool(SHELL);

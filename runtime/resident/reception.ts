@@ -53,13 +53,15 @@ export class Reception {
       this.#callers.delete(socket);
       hungUp.abort();
     });
-    connection.onRequest('nudge', (given: unknown): boolean => {
+    const hear = (given: unknown): boolean => {
       const nudge = Nudge.parse(given);
       const session = this.#sessions.get(nudge.session);
       if (session) this.#usedAtMs = performance.now();
       void session?.hear(nudge);
       return session !== undefined;
-    });
+    };
+    connection.onRequest('nudge', hear);
+    connection.onNotification('nudge', (given: unknown) => void hear(given));
     connection.onRequest('hello', (given: unknown): Welcome => {
       const { challenge, identity } = Hello.parse(given);
       if (differences(this.#identity, identity).length === 0)

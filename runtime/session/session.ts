@@ -103,7 +103,9 @@ export class Session implements AsyncDisposable {
   /** Starts background proof where the tool has edited. Call it also when the tool has failed. */
   async afterTool(options: ToolOptions): Promise<void> {
     checkSessionOptions('session.afterTool', options);
-    if (!isDisabled(this.#env)) await this.hear(nudgeOf(this.id, 'afterTool', options.call));
+    if (isDisabled(this.#env)) return;
+    await this.#store.ensure();
+    await this.hear(nudgeOf(this.id, 'afterTool', options.call));
   }
 
   /** The gate. Only `blocked` keeps the agent from stopping. */

@@ -48,6 +48,14 @@ export class SessionStore {
     };
   }
 
+  /** Later hooks find the resident through the record. Never rejects: the gate tells of a record that cannot be stored. */
+  async ensure(): Promise<void> {
+    if (statOf(this.file)) return;
+    await this.load()
+      .then((record) => statOf(this.file) ?? this.save(record))
+      .catch(() => undefined);
+  }
+
   save(record: SessionRecord): void {
     const { settings, canRemember } = this.#host;
     const address = settings.user.resident ? placeOf(settings).address : '';

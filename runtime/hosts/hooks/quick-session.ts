@@ -22,14 +22,16 @@ async function isUnchanged({ checkout }: Whereabouts, record: SessionRecord | un
 
 /** Whether a resident that knows the session has taken it. One request needs no JSON-RPC library. */
 function send(address: string, nudge: Nudge): Promise<boolean> {
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'nudge', params: nudge });
+  // Nothing follows from the answer to this one, so the agent's command does not wait for it.
+  const needsAnswer = nudge.type !== 'shellStarted';
+  const body = JSON.stringify({ jsonrpc: '2.0', id: needsAnswer ? 1 : undefined, method: 'nudge', params: nudge });
   return new Promise((resolve) => {
     let reply = '';
     const socket = net.connect({ path: address, timeout: LIMITS.residentGreetingMs });
     socket.on('error', () => undefined).on('timeout', () => socket.destroy());
     socket.on('data', (chunk) => (reply += chunk.toString()).endsWith('}') && socket.destroy());
     socket.on('close', () => resolve(reply.includes('"result":true')));
-    socket.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+    socket.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`, () => needsAnswer || socket.destroy());
   });
 }
 
