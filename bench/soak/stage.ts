@@ -43,6 +43,7 @@ export interface Stage extends StagePlan, Counts, Figures {
 
 /** Each stage has a PASS, a FAIL and every fault, however short it is. A fault that misses is tried again, up to `most`. */
 const WAVES = { least: 2, leastSteady: 9, most: 12 };
+const LEAST_RUNS = 20;
 const COMMIT_EVERY = 4;
 const LEASE_LOOKS = 50;
 
@@ -82,6 +83,7 @@ export async function runStage(bench: Bench, plan: StagePlan): Promise<Stage> {
   const endMs = performance.now() + plan.durationMs;
   const isDue = (wave: number): boolean =>
     wave < (plan.isSteady ? WAVES.leastSteady : WAVES.least) ||
+    tally.counts.runs < LEAST_RUNS ||
     performance.now() < endMs ||
     (wave < WAVES.most && kinds.some((kind) => tally.counts.faults[kind] === 0));
   for (let wave = 0; isDue(wave) && tally.counts.unsettled === 0; wave++) {
