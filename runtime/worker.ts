@@ -2,7 +2,10 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import type { SharedSettings } from '../actors/shared/actor.ts';
 import { link } from '../actors/shared/link.ts';
+import { connect } from '../actors/shared/messaging.ts';
+import { runProgramsThrough } from '../actors/shared/program.ts';
 import { inBatches, openTrace } from '../actors/shared/trace.ts';
+import { processesService } from '../machines/contracts/processes.ts';
 import type { Send } from '../machines/contracts/service.ts';
 import { ACTORS, type ActorName } from './actors.ts';
 import { answeringPings } from './kernel/placement.ts';
@@ -23,4 +26,5 @@ const trace = openTrace(
 void ACTORS[name].load().then(({ start }) => {
   const actor = start({ ...settings, trace }, (message, signal) => send(message, signal));
   const send: Send = link(port, answeringPings(actor.receive)).send;
+  runProgramsThrough(connect(processesService, send).run);
 });

@@ -1,5 +1,6 @@
-import { execFile } from 'node:child_process';
+import type { Environment } from '../../machines/contracts/processes.ts';
 import { TEAM_VARIABLES } from '../../machines/policy/environment.ts';
+import { runProgram } from './program.ts';
 
 /** Inherited from a git hook, these would point every command at the hook's repository and index. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
@@ -13,23 +14,15 @@ export interface GitOptions {
 }
 
 /** Runs git and returns its output. Any error rejects: it must never read as "no changes". */
-export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const inherited = Object.entries(process.env).filter(
+export async function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const inherited = Object.entries(process.env as Environment).filter(
     ([name]) => !REPOSITORY_VARIABLE.test(name) && !TEAM_VARIABLES.includes(name),
   );
   const env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...options.env };
-  return new Promise((resolve, reject) => {
-    const child = execFile(
-      'git',
-      args,
-      { cwd, env, encoding: 'buffer', maxBuffer: 2 ** 29, signal: options.signal },
-      (error, out, err) => {
-        if (!error || (options.alsoAccept !== undefined && error.code === options.alsoAccept)) resolve(out);
-        else reject(new Error(err.toString().trim() || error.message, { cause: error }));
-      },
-    );
-    child.stdin?.on('error', () => undefined).end(options.input);
-  });
+  const { input, signal, alsoAccept } = options;
+  const { code, output, complaint } = await runProgram({ argv: ['git', ...args], cwd, env, input }, signal);
+  if (code !== 0 && code !== alsoAccept) throw new Error(complaint);
+  return Buffer.from(output.buffer, output.byteOffset, output.length);
 }
 
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {

@@ -1,7 +1,6 @@
-import { execFile } from 'node:child_process';
 import { realpathSync } from 'node:fs';
-import { promisify } from 'node:util';
 import type { Environment } from '../../machines/contracts/processes.ts';
+import { runProgram } from '../shared/program.ts';
 import { findProgram } from './recorder/node-program.ts';
 
 export interface NodeRuntime {
@@ -28,9 +27,10 @@ function runtimeFrom([file, version, platform, arch, typescript]: unknown[]): No
 export async function findNode(cwd: string, env: Environment): Promise<NodeRuntime> {
   const { file } = findProgram(['node'], cwd, env.PATH);
   if (file !== undefined && realpathSync(file) !== process.execPath) {
-    const options = { cwd, env: { ...env, NODE_OPTIONS: '' }, timeout: ASK_TIMEOUT_MS };
-    const { stdout } = await promisify(execFile)(file, ['-p', `JSON.stringify(${FACTS})`], options);
-    return runtimeFrom(JSON.parse(stdout) as unknown[]);
+    const argv = [file, '-p', `JSON.stringify(${FACTS})`];
+    const ran = await runProgram({ argv, cwd, env: { ...env, NODE_OPTIONS: '' }, timeoutMs: ASK_TIMEOUT_MS });
+    if (ran.code !== 0) throw new Error(ran.complaint);
+    return runtimeFrom(JSON.parse(new TextDecoder().decode(ran.output)) as unknown[]);
   }
   const { typescript } = process.features as { typescript?: unknown };
   return runtimeFrom([process.execPath, process.version, process.platform, process.arch, typescript]);

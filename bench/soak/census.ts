@@ -70,7 +70,7 @@ function surplus(before: Census, now: Census, kind: keyof Census): string[] {
 export async function leaksSince(
   before: Census,
   home: string,
-  kinds: (keyof Census)[] = ['threads', 'handles', 'processes'],
+  kinds: (keyof Census)[] = ['threads', 'handles', 'processes', 'zombies'],
   looks = SETTLING.looks,
 ): Promise<string[]> {
   const now = takeCensus(home);

@@ -26,7 +26,6 @@ function printStages(stages: Stage[]): void {
     row('runs advised', ({ advised }) => advised),
     row(`faults: ${FAULTS.join(' / ')}`, ({ faults }) => FAULTS.map((kind) => faults[kind]).join(' / ')),
     row('worker restarts', ({ restarts }) => restarts),
-    row('exited children that killed workers left unreaped', ({ zombies }) => zombies),
     row('peak resident memory', ({ peakRssBytes }) => mebibytes(peakRssBytes)),
     row('event-loop delay, p99 / max ms', ({ loopDelay }) => `${whole(loopDelay.p99Ms)} / ${whole(loopDelay.maxMs)}`),
   ]);

@@ -34,8 +34,6 @@ export interface MemorySample {
 export interface Stage extends StagePlan, Counts, Figures {
   latencies: Tally['latencies'];
   restarts: number;
-  /** Left by killed workers: only the thread that started a process can wait for it. */
-  zombies: number;
   memory: MemorySample[];
   leaks: string[];
   isOracleRight: boolean;
@@ -101,8 +99,6 @@ export async function runStage(bench: Bench, plan: StagePlan): Promise<Stage> {
   const restarts = threads.deaths;
   await tally.call({ metFault: false }, 'close', () => supervisor.close());
   for (const leak of await leaksSince(before, project.home)) leaks.add(leak);
-  if (restarts === 0) for (const leak of await leaksSince(before, project.home, ['zombies'])) leaks.add(leak);
-  const zombies = takeCensus(project.home).zombies.length - before.zombies.length;
   const wasRight = await project.isOracleRight();
   scene.faults.spoil();
   return {
@@ -111,7 +107,6 @@ export async function runStage(bench: Bench, plan: StagePlan): Promise<Stage> {
     ...vitals.figures,
     latencies: tally.latencies,
     restarts,
-    zombies,
     memory,
     leaks: [...leaks],
     isOracleRight: wasRight && (await project.isOracleRight()),

@@ -44,10 +44,24 @@ export const SpawnRequest = z.object({
 });
 export type SpawnRequest = z.infer<typeof SpawnRequest>;
 
+export const RunRequest = z.object({
+  argv: z.array(z.string()),
+  cwd: z.string(),
+  env: Environment,
+  input: z.optional(z.string()),
+  timeoutMs: z.optional(z.number()),
+});
+export type RunRequest = z.infer<typeof RunRequest>;
+
+export const Ran = z.object({ code: z.number(), output: Bytes, complaint: z.string() });
+export type Ran = z.infer<typeof Ran>;
+
 /** Served by the kernel, because a terminated thread runs no clean-up. */
 export const processesService = {
   name: 'processes',
   methods: {
+    /** For a short program of our own choosing, such as git. It ends with the call. */
+    run: { input: RunRequest, output: Ran, timeoutMs: LIMITS.scanTimeoutMs },
     spawn: { input: SpawnRequest, output: z.void(), timeoutMs: LIMITS.callTimeoutMs },
     /** Waits for lines on the channel, or for the exit. */
     next: {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { serve } from '../../actors/shared/messaging.ts';
+import { runHere } from '../../actors/shared/program.ts';
 import { Fault } from '../../machines/contracts/fault.ts';
 import { processesService, type SpawnRequest } from '../../machines/contracts/processes.ts';
 import { OWNER_VARIABLE } from '../../machines/contracts/recording.ts';
@@ -28,6 +29,7 @@ export class ProcessTable {
     this.#label = label;
     this.#watchdog = new Watchdog(reaperScript, this.#mark);
     this.receive = serve(processesService, {
+      run: (request, { signal }) => runHere(request, signal),
       spawn: (request, { from }) => this.#spawn(request, from),
       next: async ({ id }, { signal }) => {
         const { scope, child } = this.#find(id);

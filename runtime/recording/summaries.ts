@@ -41,7 +41,7 @@ export function summarize({ to, method, input }: Message, reply?: unknown): Summ
   const summary: Summary = {};
   add(summary, input, 'items');
   if (!ArrayBuffer.isView(reply)) add(summary, reply, 'answers');
-  if (to === 'processes' && method === 'spawn') {
+  if (to === 'processes' && (method === 'spawn' || method === 'run')) {
     const { argv, shell } = input as { argv?: unknown[]; shell?: boolean };
     summary.program = shell ? 'shell' : path.basename(String(argv?.[0]));
   }
