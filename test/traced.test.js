@@ -60,6 +60,7 @@ test('what a trace cannot tell widens the receipt', async (sample) => {
     winds: "assert.equal(run('cat', 'test/../data/a'), 'a');",
     awaited: "assert.equal(String(execFileSync('node_modules/helper/cat', ['data/a'])), 'a');",
     beside: "run('cat', 'data/a'); execFileSync('cat', ['data/a']);",
+    searched: "spawnSync('cat', ['data/a'], { stdio: 'ignore', env: { PATH: 'bin:node_modules/helper' } });",
     fed: "fs.writeFileSync('generated/in', 'i'); assert.equal(run('cat', 'generated/in'), 'i'); fs.rmSync('generated/in');",
   };
   const files = Object.entries(bodies).map(([name, body]) => [`test/${name}.test.js`, spec(IMPORTS, body)]);

@@ -48,7 +48,9 @@ export class Tracer {
   wrap(options: SpawnOptions, program: string, trace: string): boolean {
     const isPlain =
       !options.detached && typeof (options.uid ?? options.gid) !== 'number' && options.args[0] === options.file;
-    if (process.platform !== 'linux' || !isPlain || !isInstalled(program)) return false;
+    // No trace shows a search of the PATH, so a program that came to stand earlier on it would go unseen.
+    const isSearched = !options.file.includes('/');
+    if (process.platform !== 'linux' || !isPlain || isSearched || !isInstalled(program)) return false;
     if (readStart(program, NATIVE_PROGRAM.length).toString('latin1') !== NATIVE_PROGRAM) return false;
     const { strace } = (this.#found ??= { strace: this.#find() });
     if (strace === undefined) return false;
