@@ -45,4 +45,24 @@ for (const runnerName of ['node', 'jest30', 'vitest3', 'vitest4', 'vitest5']) {
   );
 }
 
+test(
+  'a new export is seen across the edge of the project',
+  withSample(async (sample) => {
+    const listing = (from) => `import * as m from '${from}';\nexport const keys = Object.keys(m);`;
+    const listed = (from) => spec(`import { keys } from '${from}';`, "assert.deepEqual(keys, ['one']);");
+    const modules = ['../sibling/m.js', 'm.js'];
+    sample.scripts({ test: 'vitest run --pool=threads' }).write({
+      ...Object.fromEntries(modules.map((file) => [file, 'export const one = 1;'])),
+      'list.js': listing('../sibling/m.js'),
+      '../sibling/list.js': listing('../repo/m.js'),
+      'inward.test.js': listed('../sibling/list.js'),
+      'outward.test.js': listed('./list.js'),
+    });
+    await sample.expect('PASS');
+    for (const file of modules) sample.replace(file, ';', ';\nexport const two = 2;');
+    const { failures } = await sample.expect('FAIL');
+    assert.equal(failures.map(({ file }) => file).sort(), ['inward.test.js', 'outward.test.js']);
+  }, RUNNERS.vitest4),
+);
+
 test.run();

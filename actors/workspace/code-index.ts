@@ -76,17 +76,19 @@ export class CodeIndex {
 
   async checkAll(claims: Claim[], sources: Map<string, Content | undefined>): Promise<boolean[]> {
     await this.#load([...sources.values()].flatMap((source) => source ?? []));
+    // Only the files inside the project are named from its root, and an import may lead in or out.
+    const placeOf = (file: string): string => toPosix(sources.get(file)?.file ?? file);
     const inPlay = (file: string, used?: UsedCode): RanModule | undefined => {
       const source = sources.get(file);
       const outline = source && this.#stored({ ...source, digest: used?.[0] ?? source.digest })?.outline;
-      return outline ? { path: file, outline, used } : undefined;
+      return outline ? { path: placeOf(file), outline, used } : undefined;
     };
     return claims.map(({ proviso, edited, code, otherModules }) => {
       const modules = [
         ...Object.entries(code).map(([file, used]) => inPlay(file, used)),
         ...otherModules.filter((file) => !file.endsWith('.json')).map((file) => inPlay(file)),
       ];
-      return modules.every((module) => module !== undefined) && provisoHolds(proviso, edited, modules);
+      return modules.every((module) => module !== undefined) && provisoHolds(proviso, edited.map(placeOf), modules);
     });
   }
 

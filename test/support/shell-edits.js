@@ -4,6 +4,7 @@ const NAMESPACE = "import * as m from './m.js';";
 const ONE = 'export function one() { return 1; }\n';
 const CALLS_ONE = 'assert.equal(m.one(), 1);';
 const EXTRA = 'export function extra() { return 2; }';
+const IDLE = 'export function idle() { return 0; }';
 const HAS_NO_EXTRA = "assert.equal(keys.includes('extra'), false);";
 const [NODE, VITEST, VITESTS] = [['node'], ['vitest4'], ['vitest3', 'vitest4', 'vitest5']];
 const EVERY = ['node', 'jest30', 'vitest4'];
@@ -23,6 +24,21 @@ const commonJs = (on, source, body, change) =>
 /** `keys` must come to hold the new export. */
 const listing = (source, expression, more) =>
   edit(VITEST, ONE + source, `const keys = ${expression}; ${HAS_NO_EXTRA}`, EXTRA, more);
+/** The mock throws if it is asked for `Base`. */
+const mocked = (change) =>
+  edit(VITESTS, `import { a, Base } from './a.js';\nexport const one = () => a;\n${IDLE}`, CALLS_ONE, change, {
+    'a.js': 'export const a = 2;\nexport class Base {}',
+    imports: `${NAMESPACE} vi.mock('./a.js', () => ({ a: 1 }));`,
+  });
+/** TypeScript drops the import until a value uses it, whatever else bears its name. */
+const woken = (namesake) =>
+  edit(
+    ['vitest4', 'jest30'],
+    `import { Base } from './a';\n${namesake}\n${ONE}${IDLE}`,
+    CALLS_ONE,
+    ['return 0;', 'return new Base();'],
+    { file: 'm.ts', 'a.ts': 'export class Base {}\nthrow 1;' },
+  );
 
 const TWO_CONSTANTS = 'const A = 1;\nconst B = 2;\nexport const one = () => A;\nexport const idle = () => B;\n';
 const CJS = 'const A = 1;\nconst B = 2;\nmodule.exports = { one: () => A, idle: () => B };\n';
@@ -103,6 +119,10 @@ export const BREAKING = {
       'b.js': 'globalThis.last = 2;',
     },
   ),
+  'lifted-field': mocked('class Idle { v = Base; }'),
+  'lifted-parent': mocked(['return 0;', 'class Idle extends Base {}']),
+  'import-woken-beside-enum': woken('enum Kind { Base }'),
+  'import-woken-beside-parameter': woken('export const same = (Base: Base) => Base;'),
   'link-error': edit(NODE, `import { a } from './a.js';\n${ONE}`, CALLS_ONE, ['{ a }', '{ a, b }'], {
     'a.js': 'export let a;',
   }),
@@ -179,6 +199,13 @@ export const SPARED = {
       file: 'm.ts',
       'a.ts': 'export const a = 1;\nexport type T = 1;',
     },
+  ),
+  'shadowed-import': edit(
+    ['vitest4', 'jest30'],
+    "import { a } from './a';\nexport const one = () => a;\nexport const idle = (a: number) => a + 2;",
+    CALLS_ONE,
+    ['+ 2', '+ 3'],
+    { file: 'm.ts', 'a.ts': 'export const a = 1;' },
   ),
   'unread-export': edit(VITESTS, `${ONE}export const A = 1;`, "assert.ok('A' in m);", ['A = 1', 'A = 2']),
   'new-export': edit(

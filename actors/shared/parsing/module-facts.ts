@@ -1,3 +1,4 @@
+import type { ImportUses } from './import-uses.ts';
 import { child, children, nameOf, type Node } from './syntax.ts';
 
 /** Syntax that a runtime or transformer may reject, or must add an import for, wherever it stands. */
@@ -57,20 +58,26 @@ export class ModuleFacts {
     }
   }
 
-  describe(program: Node, isTypeScript: boolean): string {
-    return JSON.stringify([[...this.#facts], isTypeScript ? this.#elisions(program) : []]);
+  describe(program: Node, isTypeScript: boolean, uses: ImportUses): string {
+    return JSON.stringify([[...this.#facts], isTypeScript ? this.#elisions(program, uses) : []]);
   }
 
   /** TypeScript drops an import that no value uses, with its side effects, and an export that names a type. */
-  #elisions(program: Node): unknown[] {
+  #elisions(program: Node, uses: ImportUses): unknown[] {
     const statements = children(program, 'body');
     const imports = statements.filter(({ type, importKind }) => type === 'ImportDeclaration' && importKind !== 'type');
-    const isUsed = (specifier: Node): boolean => this.#valueNames.has(nameOf(child(specifier, 'local')) ?? '');
+    const usageOf = (statement: Node): unknown[] => {
+      const names = children(statement, 'specifiers')
+        .filter(({ importKind }) => importKind !== 'type')
+        .map((specifier) => nameOf(child(specifier, 'local')) ?? '');
+      const deciding = uses.scopesInDoubt(names).map(({ start, end }) => this.#text.slice(start, end));
+      return [names.some((name) => this.#valueNames.has(name)), deciding];
+    };
     const exportedTypes = statements
       .filter(({ type, declare }) => declare || type === 'TSInterfaceDeclaration' || type === 'TSTypeAliasDeclaration')
       .map((statement) => nameOf(child(statement, 'id')) ?? '')
       .filter((name) => this.#valueNames.has(name));
-    return [imports.map((statement) => children(statement, 'specifiers').some(isUsed)), exportedTypes];
+    return [imports.map(usageOf), exportedTypes];
   }
 
   #noteCall(call: Node): void {

@@ -181,14 +181,18 @@ function outlineOfSource(file: string, text: string, { program, comments, goal }
     links.imports,
   );
   let functionCount = 0;
-  const statements = links.pieces.map(({ code, request, isOpenEnded }): Statement => {
+  const statements = links.pieces.flatMap(({ code, request, isOpenEnded }): Statement[] => {
     const scope = openScope('', functionCount);
     if (code) outliner.visit(code, scope, '');
     if (isOpenEnded) scope.uses.add(LOADS_MODULES);
     const added = scope.childCount - functionCount;
     functionCount = scope.childCount;
     const inert = code && request === '' ? inertia.of(code) : undefined;
-    return { syntax: digest(request + scope.tokens), functionCount: added, ...mentionsOf(scope), ...inert };
+    const lifted = references.importUses.takeLifted();
+    return [
+      ...lifted.map((name) => ({ syntax: digest(`read ${name}`), functionCount: 0, names: name, uses: '' })),
+      { syntax: digest(request + scope.tokens), functionCount: added, ...mentionsOf(scope), ...inert },
+    ];
   });
   if (facts.isOpaque) return undefined;
 
@@ -199,7 +203,7 @@ function outlineOfSource(file: string, text: string, { program, comments, goal }
   const imports = links.imports.map((link) =>
     isTypeScript && !facts.names(link.name) ? { ...link, isElided: true } : link,
   );
-  const described = facts.describe(program, isTypeScript);
+  const described = facts.describe(program, isTypeScript, references.importUses);
   const frame = digest(JSON.stringify([goal, child(program, 'hashbang')?.value, links.isModule, described, pragmas]));
   const shell = digest(JSON.stringify([frame, statements.map(({ syntax }) => syntax), imports, exports]));
   const evaluates = facts.names('eval');

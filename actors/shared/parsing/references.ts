@@ -6,8 +6,9 @@ import {
   type Link,
   type Mentions,
 } from '../../../machines/contracts/outline.ts';
+import { ImportUses } from './import-uses.ts';
 import { BUILT_INS } from './inertia.ts';
-import { boundNames, child, children, isFunction, nameOf, withoutTypes, type Node } from './syntax.ts';
+import { boundNames, child, children, holds, isFunction, nameOf, type Node } from './syntax.ts';
 
 /** As a variable, a property or a string, these lead to a namespace that no import statement shows. */
 const LOADER = /^(?:importActual|importMock|doMock|__vite|__vi_)/;
@@ -26,11 +27,6 @@ export interface Mentioned {
 
 export function mentionsOf({ names, uses }: Mentioned): Mentions {
   return { names: [...names].join(' '), uses: [...uses].join(' ') };
-}
-
-function holds(parent: Node | undefined, key: string, node: Node): boolean {
-  const found = child(parent, key);
-  return found !== undefined && withoutTypes(found) === node;
 }
 
 function isOnlyRead(node: Node, parent: Node | undefined, grandparent: Node | undefined): boolean {
@@ -55,9 +51,11 @@ export class References {
   readonly returnCounts = new Map<Node | undefined, number>();
   /** Variables that may be assigned to, or declared again. */
   readonly written = new Set<string>();
+  readonly importUses: ImportUses;
   readonly #imports: Map<string, Link>;
 
   constructor(imports: Link[]) {
+    this.importUses = new ImportUses(imports);
     this.#imports = new Map(imports.map((link) => [link.name, link]));
   }
 
@@ -87,6 +85,7 @@ export class References {
     const name = String(variable.name);
     const parent = this.ancestors.at(-1);
     names.add(name);
+    this.importUses.note(variable, this.ancestors);
     const isDeclared = holds(parent, 'id', variable);
     if (isDeclared ? parent?.type === 'VariableDeclarator' : !isOnlyRead(variable, parent, this.ancestors.at(-2)))
       this.written.add(name);

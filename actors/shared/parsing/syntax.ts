@@ -48,6 +48,11 @@ export function withoutTypes(node: Node): Node {
   return inner ? withoutTypes(inner) : node;
 }
 
+export function holds(parent: Node | undefined, key: string, node: Node): boolean {
+  const found = child(parent, key);
+  return found !== undefined && withoutTypes(found) === node;
+}
+
 export function isTypeOnly(node: Node): boolean {
   // `declare` on a class field decides whether the field exists, so that one stays.
   if (TYPE_DECLARATIONS.has(node.type) || (node.declare && node.type !== 'PropertyDefinition')) return true;
