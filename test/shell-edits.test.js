@@ -7,7 +7,7 @@ import { BREAKING, SPARED } from './support/shell-edits.js';
 
 const fileOf = (name) => `cases/${name}/case.test.js`;
 
-for (const runnerName of ['node', 'jest30', 'vitest3', 'vitest4', 'vitest5']) {
+for (const runnerName of ['node', 'node24', 'jest30', 'vitest3', 'vitest4', 'vitest5']) {
   const runner = RUNNERS[runnerName];
   const [breaking, spared] = [BREAKING, SPARED].map((table) =>
     Object.entries(table).filter(([, { on }]) => on.includes(runnerName)),

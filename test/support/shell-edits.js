@@ -98,6 +98,14 @@ export const BREAKING = {
   'static-block': addition(NODE, 'class Idle { static { throw 1; } }'),
   'static-field': addition(NODE, 'class Idle { static a = null.b; }'),
   enum: addition(VITEST, 'enum Idle { A = JSON.parse("") }', { file: 'm.ts' }),
+  'declared-field': addition(['jest30'], 'class Idle { declare a: number; }', { file: 'm.ts' }),
+  'import-assertion': edit(
+    ['node24'],
+    `import a from './a.json' with { type: 'json' };\n${ONE}`,
+    CALLS_ONE,
+    ['with', 'assert'],
+    { 'a.json': '1' },
+  ),
   'early-error': addition(NODE, 'let idle;\nlet idle;'),
   'exported-twice': addition(VITEST, 'const idle = 1;\nexport { idle as twice, one as twice };', { file: 'm.ts' }),
   'own-built-in': edit(NODE, `import { Map } from './a.js';\n${ONE}`, CALLS_ONE, 'const idle = new Map();', {
@@ -150,6 +158,13 @@ export const BREAKING = {
     'all.js': "export { extra as other } from './m.js';",
     imports: "import * as m from './all.js';",
   }),
+  'export-turned-type': edit(
+    VITEST,
+    "import { a, B } from './a';\nexport { a, B };",
+    "assert.ok('B' in m);",
+    ['B', 'type B'],
+    { file: 'm.ts', 'a.ts': 'export const a = 1;\nexport class B {}' },
+  ),
   'then-export': addition(VITEST, 'export function then(give) { give({}); }'),
   'listed-namespace': listing('', 'Object.keys(m)'),
   'nested-namespace': listing('', 'Object.keys(inner)', { ...BARREL, imports: "import { inner } from './all.js';" }),

@@ -37,12 +37,21 @@ export class Links {
 
   /** False if a name is a string that would not survive in a list, or stands twice, which a transformer may reject. */
   get areAllPlain(): boolean {
-    const nameOfLink = ({ name }: Link): string => name;
-    const variables = [...this.imports.map(nameOfLink), ...this.pieces.flatMap(({ code }) => boundNames(code))];
-    if ([variables, this.exports.map(nameOfLink)].some((names) => new Set(names).size < names.length)) return false;
+    const lists = [this.#variables(), this.exports.map(({ name }) => name)];
+    if (lists.some((names) => new Set(names).size < names.length)) return false;
     return [...this.imports, ...this.exports].every(
       ({ name, origin }) => PLAIN_NAME.test(name) && (PLAIN_NAME.test(origin) || origin.startsWith(EVERY_EXPORT)),
     );
+  }
+
+  /** What it exports without a variable of that name. TypeScript takes each for a type, and drops it. */
+  get unboundExports(): Link[] {
+    const variables = new Set(this.#variables());
+    return this.exports.filter(({ origin, from }) => from === undefined && !variables.has(origin));
+  }
+
+  #variables(): string[] {
+    return [...this.imports.map(({ name }) => name), ...this.pieces.flatMap(({ code }) => boundNames(code))];
   }
 
   #add(node: Node): void {
@@ -78,7 +87,9 @@ export class Links {
     const isBare = /^import\s*$/.test(this.#text.slice(node.start, child(node, 'source')?.start));
     const listed = [children(node, 'specifiers'), valueSpecifiers(node)].map(({ length }) => length > 0);
     const attributes = children(node, 'attributes').map(({ start, end }) => this.#text.slice(start, end));
-    const request = JSON.stringify([node.type, from, node.phase, isStar, isBare, listed, attributes]);
+    // The tree does not tell `assert` from `with`, and each version of Node may reject one.
+    const asserts = /^\s*assert\b/.test(this.#text.slice(child(node, 'source')?.end, node.end));
+    const request = JSON.stringify([node.type, from, node.phase, isStar, isBare, listed, attributes, asserts]);
     this.pieces.push({ code: undefined, request, isOpenEnded: isStar && !isOwnSpecifier(from) });
   }
 }

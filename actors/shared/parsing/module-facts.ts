@@ -48,6 +48,10 @@ export class ModuleFacts {
       case 'VariableDeclaration':
         if (String(node.kind).endsWith('using')) this.#facts.add('using');
         return;
+      case 'PropertyDefinition':
+        // Babel rejects it by default.
+        if (node.declare) this.#facts.add('declare');
+        return;
       case 'CallExpression':
       case 'NewExpression':
         return this.#noteCall(node);

@@ -204,7 +204,8 @@ function outlineOfSource(file: string, text: string, { program, comments, goal }
     isTypeScript && !facts.names(link.name) ? { ...link, isElided: true } : link,
   );
   const described = facts.describe(program, isTypeScript, references.importUses);
-  const frame = digest(JSON.stringify([goal, child(program, 'hashbang')?.value, links.isModule, described, pragmas]));
+  const hashbang = child(program, 'hashbang')?.value;
+  const frame = digest(JSON.stringify([goal, hashbang, links.isModule, links.unboundExports, described, pragmas]));
   const shell = digest(JSON.stringify([frame, statements.map(({ syntax }) => syntax), imports, exports]));
   const evaluates = facts.names('eval');
   // JSX calls a factory that it does not name.
