@@ -63,13 +63,13 @@ for (const name of ['vitest3', 'vitest4', 'vitest5']) {
         assert.match(fs.readFileSync((await sample.expect('FAIL')).failures[0].log, 'utf8'), 'evil');
         sample.replace(IT, 'import { value }', "vi.mock('../src/value', () => ({ value: 'good' }));\nimport { value }");
         await sample.expect('PASS');
-        sample.write({ [IT]: CHECKS_VALUE, 'src/value/index.js': `${valued('good')} export const more = 1;` });
+        sample.write({ [IT]: CHECKS_VALUE, 'src/value/index.js': `${valued('good')} globalThis.edits = 1;` });
         assert.equal((await sample.expect('PASS')).executed, [IT]);
         assert.is(drivers().length, 1);
 
         sample.write({ 'src/value.js': valued('shadow') });
         assert.match((await sample.expect('FAIL')).failures[0].message, 'shadow');
-        sample.remove('src/value.js').write({ 'src/value/index.js': `${valued('good')} export const more = 2;` });
+        sample.remove('src/value.js').write({ 'src/value/index.js': `${valued('good')} globalThis.edits = 2;` });
         assert.equal((await sample.expect('PASS')).executed, [IT]);
       },
       RUNNERS[name],
