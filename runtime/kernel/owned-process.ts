@@ -4,6 +4,7 @@ import { closeSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Exit, SpawnRequest } from '../../machines/contracts/processes.ts';
+import { withoutTeam } from '../../machines/policy/environment.ts';
 
 /** A descendant that inherited the channel may hold it open after the process has gone. */
 const DRAIN_MS = 1000;
@@ -52,7 +53,7 @@ export class OwnedProcess {
       cwd,
       shell,
       // Node would otherwise pass on the host's own coverage setting.
-      env: { NODE_V8_COVERAGE: undefined, ...env },
+      env: { NODE_V8_COVERAGE: undefined, ...withoutTeam(env) },
       detached: process.platform !== 'win32',
       stdio: usesSidePipes
         ? ['ignore', output, output, 'pipe', 'pipe']

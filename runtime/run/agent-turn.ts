@@ -10,7 +10,6 @@ import { Fault } from '../../machines/contracts/fault.ts';
 import { governorService } from '../../machines/contracts/governor.ts';
 import { processesService, type Exit } from '../../machines/contracts/processes.ts';
 import type { Turn } from '../../machines/contracts/run.ts';
-import { withoutTeam } from '../../machines/policy/environment.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { commandFor } from '../../machines/policy/pack/prompt.ts';
 import { duration } from '../../machines/policy/wording.ts';
@@ -63,7 +62,7 @@ export async function takeTurn(
   await using _scope = { [Symbol.asyncDispose]: () => processes.endScope({ scope: id }).catch(() => undefined) };
 
   const env = {
-    ...withoutTeam(definedVariables(options.env)),
+    ...definedVariables(options.env),
     UES_PROMPT_FILE: file,
     UES_TURN: turn.kind,
     UES_ATTEMPT: String(turn.attempt),

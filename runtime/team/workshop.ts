@@ -92,7 +92,7 @@ export class Workshop implements AsyncDisposable {
     task.onInstall(command);
     await rm(log, { force: true });
     await using _scope = { [Symbol.asyncDispose]: () => processes.endScope({ scope: id }) };
-    await processes.spawn({ id, scope: id, argv, cwd, env: withoutTeam(this.#env), log }, signal);
+    await processes.spawn({ id, scope: id, argv, cwd, env: this.#env, log }, signal);
     const { exit } = await processes.next({ id }, signal);
     if (exit?.code === 0) return;
     const error = new Error(`"${command}" failed (${exit?.spawnError ?? `see ${log} on the worker`})`);
