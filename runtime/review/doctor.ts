@@ -7,6 +7,7 @@ import { checkOptions, definedVariables, type CallOptions } from '../options.ts'
 import { checkAdvisor } from './check-advisor.ts';
 import { checkGates } from './check-gates.ts';
 import { checkGit, checkNode, checkResident, checkState, checkWatches } from './check-machine.ts';
+import { checkTeam } from './check-team.ts';
 import { ok, problem, type Examination, type Finding } from './findings.ts';
 import type { ReviewHost } from './host.ts';
 
@@ -29,6 +30,7 @@ const CHECKS: Record<Checkup['topic'], (examination: Examination) => Finding[] |
   settings: checkSettings,
   secrets: checkSecrets,
   advisor: checkAdvisor,
+  team: checkTeam,
   watch: checkWatches,
   resident: checkResident,
 };
