@@ -12,7 +12,7 @@ import * as z from 'zod/mini';
  * - `dotenv`: its bytes, if Vite would pass any of its variables to a test
  * - `stamp`: its size and time, for programs and folders of programs
  * - `glob`, `tree`: a `GlobQuery` or `TreeQuery`, as JSON
- * - `env`: a variable or, ending in `*`, all that start so
+ * - `env`: a variable; ending in `?`, whether it is set; ending in `*`, all that start so
  * - `place`: the folder that holds the root, for a run that reached outside it
  */
 export type InputKind =

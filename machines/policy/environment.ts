@@ -9,6 +9,14 @@ const TERMINAL = new RegExp(
 const LAUNCHER =
   /^(?:PATH|EDITOR|npm_(?:config_user_agent|execpath)|AI_AGENT|AGENT|REPL_ID|(?:CLAUDE|CURSOR|CODEX|GEMINI|OPENCODE|AUGMENT|GOOSE|JUNIE|COPILOT|PI_).*)$/;
 
+/** Vitest words its summary for GitHub with these. `CI` and `GITHUB_ACTIONS` do change what it does. */
+const CI_REPORT = /^GITHUB_(?:SHA|STEP_SUMMARY|REPOSITORY|WORKSPACE)$/;
+/** They name one build of a CI service. The toolchain asks only whether they are set, to tell that it is in CI. */
+const CI_BUILD =
+  /^(?:(?:CI_|CF_|APPCENTER_)?BUILD_(?:ID|NUMBER)|RUN_ID|CHANGE_ID|ghprbPullId|BITBUCKET_(?:COMMIT|PR_ID)|CODEBUILD_BUILD_ARN|CI_MERGE_REQUEST_ID|CIRCLE_PULL_REQUEST|GO_PIPELINE_LABEL)$/;
+/** After a name: all that counts is whether the variable is set. */
+const IF_SET = '?';
+
 /** Read by Node, ICU, OpenSSL or the loader of libraries, out of the recorder's sight. */
 export const RUNTIME_VARIABLES = [
   'TZ',
@@ -62,7 +70,17 @@ export function namesOnlyATerminal(name: string): boolean {
 
 /** Whether a read of this variable is no input when it is the toolchain that reads it. */
 export function isAmbient(name: string): boolean {
-  return TERMINAL.test(name) || LAUNCHER.test(name);
+  return TERMINAL.test(name) || LAUNCHER.test(name) || CI_REPORT.test(name);
+}
+
+/** The `env` input for a read of this variable by the toolchain. */
+export function asToolchainReads(name: string): string {
+  return CI_BUILD.test(name) ? name + IF_SET : name;
+}
+
+/** The variable of an `env` input, without the way in which it was read. */
+export function variableOf(name: string): string {
+  return name === TOOLS_HOME ? 'HOME' : name.endsWith(IF_SET) ? name.slice(0, -1) : name;
 }
 
 export function checkEnvironment(caller: Record<string, string>): Record<string, string> {
@@ -73,12 +91,12 @@ export function checkEnvironment(caller: Record<string, string>): Record<string,
 export function variablesMeantBy(env: Record<string, string>, name: string): string[] {
   const isMeant = (one: string): boolean =>
     one.startsWith(name.slice(0, -1)) && !namesOnlyATerminal(one) && !one.startsWith('UES_');
-  if (name === TOOLS_HOME) return ['HOME'];
-  return name.endsWith('*') ? Object.keys(env).filter(isMeant) : [name];
+  return name.endsWith('*') ? Object.keys(env).filter(isMeant) : [variableOf(name)];
 }
 
 /** The text that an `env` input is a digest of. The root is left out, so that another worktree agrees. */
 export function environmentText(env: Record<string, string>, name: string, root: string): string {
+  if (name.endsWith(IF_SET)) return String(Boolean(env[variableOf(name)]));
   const names = variablesMeantBy(env, name);
   return JSON.stringify(names.sort().map((one) => [one, env[one]?.replaceAll(root, '\0root') ?? null]));
 }

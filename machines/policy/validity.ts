@@ -1,6 +1,6 @@
 import { ABSENT, inputKey, splitKey } from '../contracts/inputs.ts';
 import type { Inputs } from '../contracts/receipt.ts';
-import { TOOLS_HOME } from './environment.ts';
+import { variableOf } from './environment.ts';
 import { folderOf, installedPackageOf } from './paths.ts';
 
 /** Fewer inputs than this are cheaper to repeat than to share. */
@@ -43,7 +43,7 @@ export function withoutPresence(inputs: Inputs): Inputs {
 export function describeDifference({ key, was, now, isCode }: Difference): string {
   const [kind, subject] = splitKey(key);
   if (kind === 'env' && subject === '*') return 'the environment changed';
-  if (kind === 'env') return `the variable ${subject === TOOLS_HOME ? 'HOME' : subject} changed`;
+  if (kind === 'env') return `the variable ${variableOf(subject)} changed`;
   if (kind === 'tree') return WORKSPACE_CHANGED;
   if (kind === 'glob') return 'the files that match one of its patterns changed';
   if (kind === 'place') return 'it was proven in another folder, and reads files outside the project';

@@ -56,16 +56,16 @@ export async function lineOf(lines, pattern) {
   for await (const [line] of on(lines, 'line', { signal: ended.signal })) if (pattern.test(line)) return line;
 }
 
-/** At another path and depth, with a home of its own. It notes what it runs in the original's log. */
+/** At another path and depth, with a home and a temporary folder of its own. It notes what it runs in the original's log. */
 export function cloneOf(sample) {
-  const clone = new Sample(sample.runner, {
-    git: false,
-    folder: `${'deep/'.repeat(sample.root.split(path.sep).length)}clone`,
-  });
+  // Jest's receipts name the way from the root to its own packages, which are only linked into a sample.
+  const deeper = sample.runner.family === 'jest' ? 0 : sample.root.split(path.sep).length;
+  const clone = new Sample(sample.runner, { git: false, folder: `${'deep/'.repeat(deeper)}clone` });
   fs.rmSync(clone.root, { recursive: true });
   execFileSync('git', ['clone', '-q', sample.root, clone.root], { env: clone.env });
   for (const [name, folder] of Object.entries(sample.runner.packages)) clone.install(name, folder);
   clone.env = { ...sample.env, HOME: clone.home, PATH: `${sample.env.PATH}${path.delimiter}${clone.home}` };
+  clone.env.TMPDIR = fs.mkdtempSync(path.join(clone.home, 'tmp'));
   clone.runLog = sample.runLog;
   return clone;
 }

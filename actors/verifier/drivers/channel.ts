@@ -1,4 +1,5 @@
 import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
 import { createInterface } from 'node:readline';
 import type { DriverMessage, DriverOptions, DriverOrder } from '../../../machines/contracts/driver.ts';
 import { RECORDER_HANDLE, type RecorderHandle } from '../../../machines/contracts/recording.ts';
@@ -46,4 +47,12 @@ export class Channel {
       }
     }
   }
+}
+
+/** For a driver's own use. Asking would otherwise make `TMPDIR` an input of every test. */
+export function tempFolder(): string {
+  const unmute = findRecorder()?.mute();
+  const folder = tmpdir();
+  unmute?.();
+  return folder;
 }

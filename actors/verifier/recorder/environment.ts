@@ -1,19 +1,32 @@
 import os from 'node:os';
-import { isAmbient, TOOLS_HOME } from '../../../machines/policy/environment.ts';
-import { callers, loadEnvCaller, PASSES_ENVIRONMENT_ON, RESOLVER, TOOLCHAIN, userCaller } from './callers.ts';
+import { asToolchainReads, isAmbient, TOOLS_HOME } from '../../../machines/policy/environment.ts';
+import {
+  callers,
+  loadEnvCaller,
+  PASSES_ENVIRONMENT_ON,
+  RESOLVER,
+  TOOLCHAIN,
+  userCaller,
+  type Frame,
+} from './callers.ts';
 import { around, before } from './patch.ts';
 import type { Recording } from './recording.ts';
 
 /** Parts of Node that look through an object for whoever called them. */
 const LOOKS_FOR_ITS_CALLER = /^node:(?:assert|util|internal\/(?:assert|util\/))/;
 
+/** So do the toolchain's own stand-ins for the environment, such as Vitest's `import.meta.env`. */
+function isStandIn({ file, functionName }: Frame): boolean {
+  return (functionName === 'get' || functionName === 'has') && TOOLCHAIN.test(file);
+}
+
 function isToolchainAsking(): boolean {
-  const file = callers().find((frame) => !LOOKS_FOR_ITS_CALLER.test(frame.file))?.file ?? '';
+  const file = callers().find((frame) => !LOOKS_FOR_ITS_CALLER.test(frame.file) && !isStandIn(frame))?.file ?? '';
   return file.startsWith('node:') || TOOLCHAIN.test(file) || PASSES_ENVIRONMENT_ON.test(file);
 }
 
 function isToolLookingForHome(): boolean {
-  const caller = userCaller();
+  const caller = callers().find((frame) => !frame.file.startsWith('node:') && !isStandIn(frame))?.file ?? '';
   return TOOLCHAIN.test(caller) || RESOLVER.test(caller);
 }
 
@@ -28,6 +41,8 @@ export function watchedEnvironment(recording: Recording, real: NodeJS.ProcessEnv
       const isInCopy = isValueRead ? beingCopied.delete(name) : beingCopied.has(name);
       if ((isInCopy || isAmbient(name)) && isToolchainAsking()) return;
       if (name === 'HOME' && isToolLookingForHome()) return recording.sendLater('env', TOOLS_HOME);
+      if (asToolchainReads(name) !== name && isToolchainAsking())
+        return recording.sendLater('env', asToolchainReads(name));
       recording.noted.add(`env ${name}`);
       recording.sendLater('env', name);
     });
@@ -70,7 +85,7 @@ export function recordEnvironment(recording: Recording): void {
   around(globalThis, 'structuredClone', (proceed, args) => (args[0] === watched ? { ...watched } : proceed(args)));
   before(os, 'tmpdir', () =>
     recording.watch(() => {
-      if (!TOOLCHAIN.test(userCaller())) recording.sendLater('env', 'TMPDIR');
+      if (!recording.isMuted && !TOOLCHAIN.test(userCaller())) recording.sendLater('env', 'TMPDIR');
     }),
   );
   before(os, 'homedir', () =>

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import type { Environment } from '../../contracts/processes.ts';
 import type { TreeEntry } from '../../contracts/team.ts';
-import { isAmbient, RUNTIME_VARIABLES } from '../environment.ts';
+import { isAmbient, RUNTIME_VARIABLES, variableOf } from '../environment.ts';
 import { folderOf } from '../paths.ts';
 import { TEAM } from './limits.ts';
 
 /** Nearly every runner reads these. */
 const COMMONLY_READ = ['CI', 'NODE_ENV', 'FORCE_COLOR', 'NO_COLOR', 'DEBUG', 'GITHUB_ACTIONS'];
 /** A worker needs its own. */
-const OF_THE_MACHINE = /^(?:~|HOME|USERPROFILE|TMPDIR|TEMP|TMP|USER|LOGNAME|XDG_.*|UES_.*|npm_.*)$|\*$/;
+const OF_THE_MACHINE = /^(?:HOME|USERPROFILE|TMPDIR|TEMP|TMP|USER|LOGNAME|XDG_.*|UES_.*|npm_.*)$|\*$/;
 const ROOT = '\0root';
 
 /** Deals files into jobs of about equal length, each enough for the cores of the smallest worker. */
@@ -29,7 +29,7 @@ export function variablesForWorkers(
   root: string,
   holdsSecret: (name: string) => boolean,
 ): Record<string, string | null> {
-  const names = [...new Set([...RUNTIME_VARIABLES, ...COMMONLY_READ, ...read])].filter(
+  const names = [...new Set([...RUNTIME_VARIABLES, ...COMMONLY_READ, ...read.map(variableOf)])].filter(
     (name) => !OF_THE_MACHINE.test(name) && !isAmbient(name) && !holdsSecret(name),
   );
   return Object.fromEntries(names.map((name) => [name, env[name]?.replaceAll(root, ROOT) ?? null]));

@@ -1,9 +1,9 @@
-import os from 'node:os';
 import path from 'node:path';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
 import type { GlobQuery } from '../../../../machines/contracts/inputs.ts';
 import type { RecordedEvent } from '../../../../machines/contracts/recording.ts';
 import { fromRoot, toPosix } from '../../../shared/paths.ts';
+import { tempFolder } from '../channel.ts';
 import type { Argv, Configs, ProjectConfig, Test } from './api.ts';
 import { mayFailLate } from './settings.ts';
 
@@ -58,7 +58,7 @@ function coverageFollowUps({ globalConfig }: Configs, argv: Argv): Listed['follo
   if (!globalConfig.collectCoverage || Object.keys(globalConfig.coverageThreshold ?? {}).length === 0) return [];
   // Reporters on the command line add up, so those of the script are sent elsewhere.
   const isRedirected = argv.coverageReporters !== undefined && argv.coverageDirectory === undefined;
-  const elsewhere = isRedirected ? [`--coverageDirectory=${path.join(os.tmpdir(), 'ues-jest-coverage')}`] : [];
+  const elsewhere = isRedirected ? [`--coverageDirectory=${path.join(tempFolder(), 'ues-jest-coverage')}`] : [];
   const args = ['--ci', '--watchman=false', '--reporters=default', '--coverageReporters=text-summary', ...elsewhere];
   return [{ kind: 'coverage', args }];
 }

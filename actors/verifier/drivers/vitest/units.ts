@@ -1,7 +1,7 @@
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
 import { fromRoot } from '../../../shared/paths.ts';
+import { tempFolder } from '../channel.ts';
 import type { Config, Specification, Vitest } from './api.ts';
 
 type Listed = Extract<DriverMessage, { type: 'listed' }>;
@@ -26,7 +26,7 @@ function hasThresholds({ coverage }: Config): boolean {
 /** Only those that Vitest has made under a random name of their own. */
 function tempFoldersOf({ projects }: Vitest): string[] {
   return projects.flatMap(({ tmpDir }) =>
-    tmpDir && path.resolve(tmpDir, '..') === path.resolve(tmpdir()) ? tmpDir : [],
+    tmpDir && path.resolve(tmpDir, '..') === path.resolve(tempFolder()) ? tmpDir : [],
   );
 }
 
