@@ -1,5 +1,5 @@
 // Receipts that travel: through a real Redis server, and through an archive.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -8,7 +8,9 @@ import fc from 'fast-check';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Cipher } from '../actors/shared/team/cipher.ts';
+import { unpack } from '../actors/verifier/team/bundles.ts';
 import { Bundle, Order } from '../machines/contracts/team.ts';
+import { environmentText } from '../machines/policy/environment.ts';
 import { readAccess } from '../machines/policy/team/access.ts';
 import { dealJobs } from '../machines/policy/team/jobs.ts';
 import { arriving, leaving } from '../machines/policy/team/relocation.ts';
@@ -139,17 +141,48 @@ served(
     await clone.expect('FAIL');
     await publish();
     assert.equal((await clone.expect('FAIL')).executed, ['test/flaky.test.js']);
+
+    const original = clone.read('test/flaky.test.js');
+    await clone.replace('test/flaky.test.js', '> 0', '>= 0').expect('PASS');
+    await clone.write({ 'test/flaky.test.js': original }).expect('FAIL');
   },
 );
 
+/** What a job's environment holds on GitHub, and on a Jenkins. */
+const inCi = (build) => ({
+  CI: 'true',
+  GITHUB_ACTIONS: 'true',
+  GITHUB_EVENT_NAME: 'push',
+  GITHUB_REPOSITORY: 'team/sample',
+  GITHUB_WORKSPACE: `/builds/${build}`,
+  GITHUB_SHA: `commit-${build}`,
+  GITHUB_STEP_SUMMARY: `/builds/${build}/summary`,
+});
+const onJenkins = (build) => ({ JENKINS_URL: 'jenkins', BUILD_ID: `${build}`, BUILD_NUMBER: `${build}` });
+
 served(
-  'receipts of Vitest travel too',
-  MATH,
+  "Vitest's receipts travel from build to build, unless the test itself asks which build it is",
+  { ...MATH, 'test/sha.test.js': spec('', 'import.meta.env.GITHUB_SHA;') },
   async ({ clone, publish }) => {
-    await publish();
-    assert.equal((await clone.expect('PASS')).executed, []);
+    await publish(inCi(1));
+    assert.equal((await clone.expect('PASS', { env: { ...clone.env, ...inCi(2) } })).executed, ['test/sha.test.js']);
+    // Outside CI Vitest allows other things. So the documented workflow unsets these two.
+    await publish({ ...inCi(1), CI: undefined, GITHUB_ACTIONS: undefined });
+    const env = { ...clone.env, CI: undefined, GITHUB_ACTIONS: undefined };
+    assert.equal((await clone.expect('PASS', { env })).executed, ['test/sha.test.js']);
   },
   RUNNERS.vitest4,
+);
+
+served(
+  "Jest's receipts travel too: it asks only whether a build has a number",
+  { ...MATH, 'test/build.test.js': spec('', 'process.env.BUILD_ID;') },
+  async ({ clone, publish }) => {
+    await publish(onJenkins(1));
+    const env = { ...clone.env, ...onJenkins(2) };
+    assert.equal((await clone.expect('PASS', { env })).executed, ['test/build.test.js']);
+  },
+  RUNNERS.jest30,
 );
 
 served('with a wrong setting or a bad server the verdict still comes, and says why', MATH, async ({ ci }) => {
@@ -181,6 +214,24 @@ served('with a wrong setting or a bad server the verdict still comes, and says w
   }
 });
 
+served('doctor checks the variables, and connects to nothing', MATH, async ({ ci }) => {
+  const connections = async () => /total_connections_received:(\d+)/.exec(await redis.client.info('stats'))[1];
+  const before = await connections();
+  const supervisor = await ci.supervisor();
+  for (const [variables, expected] of [
+    [{ UES_TEAM_PUBLISH: '1' }, /^ok This machine reads and publishes receipts, at 127\.0\.0\.1:\d+\. No request/],
+    [{ UES_TEAM_KEY: 'short' }, /^problem UES_TEAM_KEY is shorter/],
+    [{ UES_REDIS_URL: `${redis.url}?db=1` }, /^problem UES_REDIS_URL must be/],
+    [{ UES_REDIS_URL: '', UES_TEAM_PUBLISH: '1' }, /^warning .*nothing is published/],
+    [{ UES_REDIS_URL: '' }, /^ok .*no server is used/],
+  ]) {
+    const { checkups } = await supervisor.doctor({ env: Object.assign({}, ci.env, variables) });
+    const { level, message } = checkups.find(({ topic }) => topic === 'team');
+    assert.match(`${level} ${message}`, expected);
+  }
+  assert.is(await connections(), before);
+});
+
 served(
   'without its packages, or with a server that only the repository names, nothing is shared',
   MATH,
@@ -198,6 +249,9 @@ served(
       stdio: 'pipe',
     });
     assert.match(String(output), /package ioredis could not be loaded .*npm install bullmq ioredis.*\nPASS/);
+
+    const doctor = spawnSync(process.execPath, [path.join(install, 'cli.cjs'), 'doctor'], { cwd: ci.root, env });
+    assert.match(String(doctor.stdout), /team .*could not be loaded .*npm install bullmq ioredis/);
 
     const { UES_REDIS_URL, ...rest } = env;
     ci.write({ '.env': `UES_REDIS_URL=${UES_REDIS_URL}\n` }).scripts({
@@ -225,6 +279,7 @@ test(
     assert.equal(await take(archive), refused);
     clone.replace('package.json', 'other', 'sample');
     assert.match(await take('{}').catch(String), 'not what "ues receipts export" writes');
+    assert.match(await take(archive + 'a\n'.repeat(200_000)).catch(String), 'at most 100000 parts');
     assert.match(await take(archive, { UES_TEAM_KEY: 'short' }).catch(String), 'shorter than 32');
     assert.is((await clone.cli(['receipts', 'import', 'absent'])).code, 3);
 
@@ -279,6 +334,21 @@ test('the contracts refuse what would name a file elsewhere, or could not be loo
   assert.ok(bundle(id, 'file:a'));
   assert.not(bundle('../../../hooks', 'file:a'));
   for (const key of ['glob:{', 'glob:{}', 'tree:{}', 'toString:a', 'file:a\0']) assert.not(bundle(id, key), key);
+});
+
+test("a receipt that travels on is held against each machine's home folder", () => {
+  const first = leaving({ 'env:~': '', 'path:/ci/.babelrc': 'absent' }, [], { root: '/w/app', home: '/ci' });
+  const parcel = { ...first, unit: 'a', receipt: { inputs: first.inputs, sets: [] } };
+  const [[, { inputs }]] = unpack({ root: '/w/app', env: { HOME: '/second' } }, { parcels: [parcel], sets: {} });
+  const second = leaving(inputs, [], { root: '/w/app', home: '/second' });
+  assert.is(arriving(second, { root: '/w/app', home: '/third' })['path:/third/.babelrc'], 'absent');
+});
+
+test('policy: a build number counts by whether it is set', () => {
+  const texts = [{ BUILD_ID: '1' }, { BUILD_ID: '2' }, { BUILD_ID: '' }, {}].map((env) =>
+    environmentText(env, 'BUILD_ID?', '/app'),
+  );
+  assert.equal(texts, ['true', 'true', 'false', 'false']);
 });
 
 test('policy: addresses, inputs outside the root, and the dealing of jobs', () => {

@@ -11,7 +11,7 @@ import { startWorker } from '../dist/index.js';
 import { Checkout } from '../runtime/team/checkout.ts';
 import { Rendezvous } from './support/rendezvous.js';
 import { testUnless } from './support/runners.js';
-import { ADD, CLI, HALF, MATH, spec, withSample } from './support/sample.js';
+import { ADD, CLI, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 import { lineOf, NO_REDIS, notesOf, startRedis, textBelow } from './support/team.js';
 
 const test = suite('workers');
@@ -104,7 +104,10 @@ withCrew('two workers give the verdicts of a local run, and only a failure seen 
   await Promise.all([crew.hire(), crew.hire()]);
   const first = await distribute(sample, 'PASS');
   assert.equal([first.ran, first.here], [[ADD, HALF, ONLY_HERE], [ONLY_HERE]]);
-  assert.match(notesOf(first), `${ONLY_HERE} failed on a worker and passed here`);
+  assert.match(
+    notesOf(first),
+    `${ONLY_HERE} failed on a worker and passed here, on other inputs: generated/data appeared`,
+  );
   assert.equal(await redis.client.keys('ues:receipts:*'), [], 'only a publisher publishes');
 
   sample.replace('src/math.js', 'n / 2', 'n / 3').replace('src/math.js', 'a + b', 'b + a');
@@ -118,6 +121,18 @@ withCrew('two workers give the verdicts of a local run, and only a failure seen 
   for (const key of await redis.client.keys('*')) {
     if (!/:(?:stalled|marker)$/.test(key)) assert.is.not(await redis.client.pttl(key), -1, `${key} never expires`);
   }
+});
+
+withCrew('a test that fails on a worker and passes here, on the same inputs, is flaky', async (sample, crew) => {
+  const FLAKY = 'test/flaky.test.js';
+  // The time of a file is no input, and does not travel.
+  sample.write({ 'fate.txt': '', [FLAKY]: spec('', "assert.equal(fs.statSync('fate.txt').mtimeMs, 0);") }).commit();
+  fs.utimesSync(sample.path('fate.txt'), 0, 0);
+  await crew.hire();
+  const result = await distribute(sample, 'UNVERIFIED');
+  assert.equal([codesOf(result), result.here], [['FLAKY'], [FLAKY]]);
+  assert.match(notesOf(result), `${FLAKY} failed on a worker and passed here, on the same inputs`);
+  assert.equal(codesOf(await sample.expect('UNVERIFIED')), ['FLAKY']);
 });
 
 withCrew('a worker rebuilds the exact tree without its secrets, builds, and installs once', async (sample, crew) => {

@@ -19,6 +19,8 @@ const REASONS_KEPT = 5;
 
 export const FAILED_ON_A_WORKER = 'it failed on a worker';
 
+export const FAILED_HERE = 'only a pass on this machine counts after a failure on it';
+
 export interface LedgerSources {
   root: string;
   gate: Gate;
@@ -135,7 +137,7 @@ export class GateLedger {
     const units = listing.receipt.units.filter(
       ({ id, followUp }) => (followUp !== 'coverage' || this.sources.checksCoverage) && (only?.includes(id) ?? true),
     );
-    const matches = await evidence.match(units.map(({ id }) => this.#candidates(id)));
+    const matches = await this.#match(evidence, units, (id) => this.#candidates(id));
     const receipts = matches.flatMap(({ receipt }) => receipt ?? []);
     for (const [index, unit] of units.entries()) {
       if (!matches[index]?.receipt) status.unproven.set(unit, matches[index]?.differences);
@@ -159,7 +161,13 @@ export class GateLedger {
 
   /** Whatever is stored for each unit, whether or not this verification may use it. */
   matchStored(units: Unit[]): Promise<Match[]> {
-    return new Evidence(this.sources).match(units.map(({ id }) => this.#stored(id)));
+    return this.#match(new Evidence(this.sources), units, (id) => this.#stored(id));
+  }
+
+  /** For each unit: whether it has failed here on the inputs that it has now. */
+  async failedOnTheseInputs(units: Unit[], evidence = new Evidence(this.sources)): Promise<boolean[]> {
+    const matches = await evidence.match(units.map(({ id }) => this.sources.store.failures(this.#identity, id)));
+    return matches.map(({ receipt }) => receipt !== undefined);
   }
 
   /** The same, of the receipts that other machines earned. */
@@ -223,6 +231,18 @@ export class GateLedger {
 
   saveHistory(): void {
     if (this.#history) this.sources.store.saveHistory(this.#identity, this.#history);
+  }
+
+  /** A revert may bring back the inputs of an earlier failure, which a teammate's pass must not hide either. */
+  async #match(evidence: Evidence, units: Unit[], receiptsOf: (id: string) => Iterator<Receipt>): Promise<Match[]> {
+    const matches = await evidence.match(units.map(({ id }) => receiptsOf(id)));
+    const shared = units.filter((_, index) => matches[index]?.receipt?.isShared);
+    const hasFailed = await this.failedOnTheseInputs(shared, evidence);
+    for (const unit of shared.filter((_, index) => hasFailed[index])) {
+      matches[units.indexOf(unit)] = { receipt: undefined, differences: [] };
+      this.teamReasons.set(unit.id, FAILED_HERE);
+    }
+    return matches;
   }
 
   *#candidates(id: string): Generator<Receipt> {

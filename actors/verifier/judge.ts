@@ -150,6 +150,8 @@ export class Judge {
           isFlaky: false,
         }
       : undefined;
+    if (history.failure)
+      this.#ledger.sources.store.saveFailure(this.#ledger.address.identity, unit.id, history.failure.receipt);
     if (!this.#options.alreadyProven.has(unit.id)) return;
     this.#ledger.revoke(unit);
     if (!this.#options.isRelease) return;

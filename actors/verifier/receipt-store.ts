@@ -86,6 +86,15 @@ export class ReceiptStore {
     writeRecord(`${this.#fileOf(gate, unit, 'shared')}.withheld`, because);
   }
 
+  /** The inputs of the unit's latest failures here. No teammate's pass counts on those. */
+  failures(gate: string, unit: string): Generator<Receipt> {
+    return this.#read(`${this.#fileOf(gate, unit, 'shared')}.failed`);
+  }
+
+  saveFailure(gate: string, unit: string, inputs: Receipt): void {
+    this.#prepend(`${this.#fileOf(gate, unit, 'shared')}.failed`, inputs, LIMITS.receiptsPerUnit);
+  }
+
   /** Returns its id. */
   saveSet(inputs: Inputs): string {
     const id = digest(JSON.stringify(inputs));

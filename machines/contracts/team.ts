@@ -68,6 +68,8 @@ export type Job = z.infer<typeof Job>;
 export const Answer = z.object({
   bundle: z.optional(Bundle),
   failed: z.array(z.string()),
+  /** The inputs on which they failed, in the form of receipts. These prove nothing. */
+  failures: z.optional(Bundle),
   /** What kept the worker from running the job. */
   problem: z.optional(z.string()),
 });

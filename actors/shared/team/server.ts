@@ -3,6 +3,7 @@ import type * as z from 'zod/mini';
 import { messageOf } from '../../../machines/contracts/fault.ts';
 import { secretsOfAccess, type Access } from '../../../machines/policy/team/access.ts';
 import { TEAM } from '../../../machines/policy/team/limits.ts';
+import { unlessAborted } from '../abort.ts';
 import { Cipher, type Address } from './cipher.ts';
 
 /** A digest of our own sources, set by the build. */
@@ -49,12 +50,12 @@ export class Server implements Disposable {
     const { redis } = server;
     const limit = AbortSignal.timeout(TEAM.answerMs);
     try {
-      await new Promise((resolve, reject) => {
+      const connected = new Promise((resolve, reject) => {
         limit.addEventListener('abort', () => reject(new Error('it did not answer in time')));
         // The event has the cause. The promise only says that the connection has closed.
         redis.on('error', reject).connect().then(resolve, reject);
       });
-      signal.throwIfAborted();
+      await unlessAborted(connected, signal);
       return server;
     } catch (error) {
       redis.disconnect();

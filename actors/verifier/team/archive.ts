@@ -4,6 +4,7 @@ import type { Environment } from '../../../machines/contracts/processes.ts';
 import { Bundle, type Answer } from '../../../machines/contracts/team.ts';
 import type { Exported, Imported, Part } from '../../../machines/contracts/verifier.ts';
 import { readKey } from '../../../machines/policy/team/access.ts';
+import { TEAM } from '../../../machines/policy/team/limits.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import type { Settings } from '../../shared/actor.ts';
 import { AT } from '../../shared/team/addresses.ts';
@@ -13,7 +14,7 @@ import type { GateLedger } from '../gate-ledger.ts';
 import type { Workspace } from '../peers.ts';
 import { Project } from '../project.ts';
 import { ReceiptStore } from '../receipt-store.ts';
-import { bundleOf, SECRET_GATE, shelve } from './bundles.ts';
+import { bundleOf, failuresOf, SECRET_GATE, shelve } from './bundles.ts';
 import { projectIdOf } from './project-id.ts';
 
 const HEADING = 'ues-receipts-1';
@@ -63,8 +64,10 @@ export function importReceipts(
   const [cipher, address] = [cipherFor(team), AT.archive(projectIdOf(settings))];
   if (archive.length > LIMITS.archiveChars)
     throw new Fault('BAD_OPTION', `An archive of receipts has at most ${LIMITS.archiveChars} characters.`);
-  const [heading, ...lines] = archive.trim().split(/\s+/);
+  const [heading, ...lines] = archive.trim().split(/\s+/, TEAM.archiveParts + 2);
   if (heading !== HEADING) throw new Fault('BAD_OPTION', 'This is not what "ues receipts export" writes.');
+  if (lines.length > TEAM.archiveParts)
+    throw new Fault('BAD_OPTION', `An archive of receipts has at most ${TEAM.archiveParts} parts.`);
   const store = new ReceiptStore(settings.stateFolder);
   const imported: Imported = { receipts: 0, refused: 0 };
   for (const line of lines) {
@@ -89,7 +92,8 @@ function answerFor(
     const failed = [...(ledger.latestStatus?.unproven.keys() ?? [])].filter(
       (unit) => ledger.historyOf(unit).failedLast,
     );
-    return { bundle, failed: failed.map(({ id }) => id), problem: bundle ? undefined : SECRET_GATE };
+    if (!bundle) return { failed: failed.map(({ id }) => id), problem: SECRET_GATE };
+    return { bundle, failed: failed.map(({ id }) => id), failures: await failuresOf(ledger, failed, request.env) };
   });
 }
 

@@ -1,25 +1,28 @@
 import { fromCallback, fromPromise, toPromise } from 'xstate';
 import { splitKey } from '../../../machines/contracts/inputs.ts';
-import type { Unit } from '../../../machines/contracts/receipt.ts';
+import type { Receipt, Unit } from '../../../machines/contracts/receipt.ts';
 import type { Answer } from '../../../machines/contracts/team.ts';
 import { distributionMachine, type Fallback } from '../../../machines/distribution.ts';
 import { secretsOfAccess } from '../../../machines/policy/team/access.ts';
 import { dealJobs, variablesForWorkers } from '../../../machines/policy/team/jobs.ts';
 import { TEAM } from '../../../machines/policy/team/limits.ts';
-import { describeDifference } from '../../../machines/policy/validity.ts';
+import { describeDifference, type Difference } from '../../../machines/policy/validity.ts';
 import { count, duration, listOf } from '../../../machines/policy/wording.ts';
 import { onAbort } from '../../shared/abort.ts';
 import { createChart } from '../../shared/chart.ts';
 import { fromRoot } from '../../shared/paths.ts';
-import { labelOf, namesOf, type GateLedger } from '../gate-ledger.ts';
+import { Evidence } from '../evidence.ts';
+import { FAILED_HERE, labelOf, namesOf, type GateLedger } from '../gate-ledger.ts';
 import type { Launcher } from '../launcher.ts';
-import { SECRET_GATE, shelve } from './bundles.ts';
+import { SECRET_GATE, shelve, unpack } from './bundles.ts';
 import { Customs } from './customs.ts';
 import { JobBoard } from './job-board.ts';
 import { sendTree } from './send-tree.ts';
 import type { Team } from './team.ts';
 
 const ON_A_WORKER = 'it ran on a worker';
+
+const describeAll = (differences: Difference[]): string => listOf([...new Set(differences.map(describeDifference))]);
 
 /** Gives the distribution chart its effects, for one gate in one round. */
 export class Distribution {
@@ -31,6 +34,8 @@ export class Distribution {
   readonly #chosen = new Map<string, Unit>();
   readonly #because = new Map<Unit, string[]>();
   #workers: number[] = [];
+  /** By the file system's clock. */
+  #treeReadAtMs = 0;
   #error: unknown = new Error("the team's server is too slow");
 
   constructor(team: Team, ledger: GateLedger, launcher: Launcher) {
@@ -104,7 +109,7 @@ export class Distribution {
   async #whyItStays(unit: Unit): Promise<string | undefined> {
     const ledger = this.#ledger;
     const { failedLast, escaped, fleetingBecause } = ledger.historyOf(unit);
-    if (failedLast || escaped) return 'only a pass on this machine counts after a failure on it';
+    if (failedLast || escaped || (await ledger.failedOnTheseInputs([unit]))[0]) return FAILED_HERE;
     const newest = ledger.newest(unit);
     return fleetingBecause ?? (newest && (await this.#theCustoms().objectionTo(newest)));
   }
@@ -131,6 +136,7 @@ export class Distribution {
     await using _lease = await this.#launcher.lease('IO_HEAVY', 1);
     const { project, access, findings } = team;
     const secrets = { credentials: secretsOfAccess(access), findSecrets: customs.findSecrets };
+    this.#treeReadAtMs = this.#launcher.nowMs();
     const { tree, withheld } = await sendTree(
       { root, top, project, workspace, server: await team.server(), ...secrets },
       signal,
@@ -169,19 +175,20 @@ export class Distribution {
   /** An answer's receipts are stored as any teammate's are. What is worked out here is only what to tell the user. */
   async #take(units: Unit[], answer: Answer | undefined, durationMs: number): Promise<void> {
     const [team, ledger] = [this.#team, this.#ledger];
-    const { bundle, failed = [], problem = answer ? undefined : 'it gave no signed answer' } = answer ?? {};
+    const { bundle, failed = [], failures, problem = answer ? undefined : 'it gave no signed answer' } = answer ?? {};
     const isOurs = bundle?.gate === ledger.address.identity;
     const parcels = isOurs ? bundle.parcels.filter(({ unit }) => units.some(({ id }) => id === unit)) : [];
     if (isOurs) shelve(ledger.sources, { ...bundle, parcels });
     const trouble = problem ?? (isOurs ? undefined : "the gate's command or Node is another there");
     if (trouble) team.note(`A worker could not run its job: ${trouble}. Those tests run on this machine.`);
 
+    const failedOn = new Map(isOurs && failures ? unpack(ledger.sources, failures) : []);
     const matches = await ledger.matchShared(units);
     for (const [index, unit] of units.entries()) {
       const parcel = parcels.find((one) => one.unit === unit.id);
       const { receipt, differences = [] } = matches[index] ?? {};
       if (failed.includes(unit.id)) {
-        team.noteFailure(ledger, unit);
+        await this.#takeFailure(unit, failedOn.get(unit.id));
       } else if (receipt) {
         for (const name of namesOf(unit))
           team.findings.ran.set(name, [...(this.#because.get(unit) ?? []), ON_A_WORKER]);
@@ -190,10 +197,19 @@ export class Distribution {
       } else if (parcel && 'withheld' in parcel) {
         ledger.teamReasons.set(unit.id, `a worker's pass cannot travel: ${parcel.withheld}`);
       } else {
-        const changes = listOf([...new Set(differences.map(describeDifference))]);
+        const changes = describeAll(differences);
         const reason = parcel ? `a worker's receipt does not hold here: ${changes}` : 'no worker proved it';
         ledger.teamReasons.set(unit.id, reason);
       }
     }
+  }
+
+  /** A failure on the inputs that this machine has is remembered as one of its own, so a pass here shows a flaky test. */
+  async #takeFailure(unit: Unit, receipt: Receipt | undefined): Promise<void> {
+    const ledger = this.#ledger;
+    const [differences] = receipt ? await new Evidence(ledger.sources).compare([receipt]) : [];
+    if (receipt && differences?.length === 0)
+      ledger.historyOf(unit).failure = { receipt, atMs: this.#treeReadAtMs, isFlaky: false };
+    this.#team.noteFailure(ledger, unit, differences && describeAll(differences));
   }
 }

@@ -27,7 +27,7 @@ export class Team {
   #server: Promise<Server> | undefined;
   readonly #fromServer = new Set<string>();
   readonly #fromWorkers = new Set<string>();
-  readonly #failedOnWorkers = new Map<Unit, GateLedger>();
+  readonly #failedOnWorkers = new Map<Unit, { ledger: GateLedger; changes: string | undefined }>();
 
   constructor(settings: Settings, access: Access, findings: Findings, distributes: boolean) {
     this.access = access;
@@ -84,10 +84,10 @@ export class Team {
   }
 
   /** It now runs first, and here, and no teammate's pass stands in for it until it has passed. */
-  noteFailure(ledger: GateLedger, unit: Unit): void {
+  noteFailure(ledger: GateLedger, unit: Unit, changes: string | undefined): void {
     ledger.historyOf(unit).failedLast = true;
     ledger.teamReasons.set(unit.id, FAILED_ON_A_WORKER);
-    this.#failedOnWorkers.set(unit, ledger);
+    this.#failedOnWorkers.set(unit, { ledger, changes });
   }
 
   giveUp(error: unknown, consequence = 'This machine goes on without its team'): void {
@@ -129,11 +129,15 @@ export class Team {
     const here = [...ran.keys()].filter((name) => !this.#fromWorkers.has(name));
     const rest = here.length > 0 ? `; ${here.length} ran here, and "ues why" says why` : '';
     if (reused + remote > 0) notes.add(`The team's receipts proved ${reused} and its workers ${remote}${rest}.`);
-    const passedHere = [...this.#failedOnWorkers].filter(([unit, ledger]) => !ledger.historyOf(unit).failedLast);
-    if (passedHere.length === 0) return;
-    notes.add(
-      `${listOf(passedHere.flatMap(([unit]) => namesOf(unit)))} failed on a worker and passed here. It is flaky, or needs something that workers lack, such as an ignored or secret file.`,
-    );
+    for (const [unit, { ledger, changes }] of this.#failedOnWorkers) {
+      const { failedLast, failure } = ledger.historyOf(unit);
+      if (failedLast && !failure?.isFlaky) continue;
+      const known = changes ? `, on other inputs: ${changes}` : ', on the same inputs';
+      const unknown = '. Its inputs there cannot be compared: it is flaky, or needs something that workers lack';
+      notes.add(
+        `${listOf(namesOf(unit))} failed on a worker and passed here${changes === undefined ? unknown : known}.`,
+      );
+    }
   }
 
   #disconnect(): void {

@@ -19,6 +19,8 @@ export const TEAM = {
   filesKeptMs: DAY,
   /** Of one record, packed or unpacked, and so of one file. */
   recordBytes: 64 * MIB,
+  /** An archive has one for each gate. */
+  archiveParts: 100_000,
   treeFiles: 200_000,
   treeBytes: 1024 * MIB,
   /** A larger ignored file is taken for data, and not for someone's settings. */
