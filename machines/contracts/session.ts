@@ -27,12 +27,17 @@ export const TaskStanding = z.object({
 });
 export type TaskStanding = z.infer<typeof TaskStanding>;
 
+/** When a baseline was taken, HEAD's commit then, and the length of its reflog. */
+export const TaskStart = z.object({ atMs: z.number(), commit: z.nullable(z.string()), moves: z.number() });
+export type TaskStart = z.infer<typeof TaskStart>;
+
 /** All that a session needs from one process to the next. It holds no word of a prompt but the paths in `named`. */
 export const SessionRecord = z.object({
   root: z.string(),
   standing: TaskStanding,
   /** A git tree. Null where there is nothing to compare with. */
   baseline: z.nullable(z.string()),
+  start: TaskStart,
   /** The work tree when the task began, or when the gate last let the agent stop. */
   mark: Glance,
   /** Digests of the regressions that have used up a task's blocks. */

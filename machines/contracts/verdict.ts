@@ -15,6 +15,7 @@ export const ReasonCode = z.enum([
   'FILES_KEPT_CHANGING',
   'FLAKY',
   'WEAKENED_TESTS',
+  'OUTSIDE_PROJECT',
   'DAG_DEADLOCK',
   'TIMED_OUT',
   'CANCELLED',

@@ -12,6 +12,8 @@ export interface RunHost {
   verify(options: VerifyOptions, asking: { run: string; baseline?: string | null }): Promise<VerifyResult>;
   /** A session's, in place of the work tree as the run finds it. */
   baseline?(): Promise<string | null>;
+  /** Absolute paths that a session has changed out of its baseline's reach. */
+  elsewhere?(signal: AbortSignal | undefined): Promise<string[]>;
   commons: RunCommons;
   closed: AbortSignal;
   /** For each run with copies on disk. The supervisor calls what is left here as it closes, with a way to send that still works. */

@@ -15,6 +15,7 @@ import type { SharedPin } from './commons.ts';
 import { RunFacts } from './facts.ts';
 import type { RunHost } from './host.ts';
 import type { RunOptions } from './options.ts';
+import { doubtOutside } from './outside.ts';
 
 /** The effects of one run's chart: its questions to the actors. */
 export class RunWork {
@@ -73,8 +74,10 @@ export class RunWork {
   }
 
   async prove(run: string, options: VerifyOptions): Promise<VerifyResult> {
-    const baseline = this.#options.baseline === 'commit' ? undefined : await this.baseline(options.signal);
-    return await this.#host.verify({ env: this.#options.env, ...options }, { run, baseline });
+    const atStart = await this.baseline(options.signal);
+    const baseline = this.#options.baseline === 'commit' ? undefined : atStart;
+    const result = await this.#host.verify({ env: this.#options.env, ...options }, { run, baseline });
+    return await doubtOutside(this.#host, result, atStart, options.signal);
   }
 
   /** What already failed when the run began says little of this task, unless nothing else fails. */

@@ -17,6 +17,7 @@ import { persistent } from '../request.ts';
 import type { Background } from './background.ts';
 import type { Checkout } from './checkout.ts';
 import { changesBetween, glance } from './glance.ts';
+import { baselineOf, orEmptyTree, startOf } from './history.ts';
 import type { SessionHost } from './host.ts';
 
 export interface GateSources {
@@ -25,6 +26,8 @@ export interface GateSources {
   checkout: Checkout;
   /** The chart's effects bring it up to date. */
   record: SessionRecord;
+  /** Whether the changes are another session's, as far as tool calls tell. */
+  isBystander(): boolean;
   /** Throws where the record could not be stored. */
   save(): void;
   verify(signal: AbortSignal): Promise<VerifyResult>;
@@ -38,6 +41,8 @@ export class Gate {
   readonly #sources: GateSources;
   #now: Glance | undefined;
   #changed: string[] = [];
+  #followed: string[] = [];
+  #isBystander = false;
   #waitMs = 0;
 
   constructor(sources: GateSources) {
@@ -64,15 +69,22 @@ export class Gate {
       actors: {
         survey: effect(async () => (await look()).includes('HEAD')),
         pin: effect(async () => {
-          const baseline = await connect(workspaceService, persistent(host)).freeze(undefined, signal);
-          Object.assign(record, { baseline, waived: [], isDeep: false });
+          const [tree, start] = await Promise.all([
+            connect(workspaceService, persistent(host)).freeze(undefined, signal),
+            startOf(checkout, signal),
+          ]);
+          Object.assign(record, { baseline: await orEmptyTree(checkout, tree), start, waived: [], isDeep: false });
         }),
         look: effect(async () => (await look()).length > 0),
         prove: effect(async () => {
           background.makeWay();
           const result = await (proof = this.#sources.verify(verification.signal));
           this.result = result;
-          return assess(result, (key) => record.waived.includes(digest(key)));
+          this.#followed = (await baselineOf(checkout, record, signal)).followed;
+          if (this.#isProse && result.reasons.every(({ code }) => code === 'NO_CHECKS')) return 'no-worse';
+          const assessment = assess(result, (key) => record.waived.includes(digest(key)));
+          this.#isBystander = assessment === 'regressed' && this.#sources.isBystander();
+          return this.#isBystander ? 'unverified' : assessment;
         }),
         save: effect(({ task, isCarried, blocks }) => {
           record.standing = { task, isCarried, blocks };
@@ -98,11 +110,23 @@ export class Gate {
 
   /** `censor` is only opened where there is something to say. */
   async answer(censor: () => Promise<Censor>): Promise<SessionAnswer> {
+    const answer = await this.#verdictInWords(censor);
+    const remarks = [
+      ...(this.#followed.length > 0 ? [words.followedNotice(this.#followed)] : []),
+      ...(this.#isBystander ? [words.BYSTANDER_NOTICE] : []),
+    ];
+    return remarks.length > 0 ? { ...answer, toUser: [answer.toUser ?? [], remarks].flat().join('\n') } : answer;
+  }
+
+  get #isProse(): boolean {
+    return this.#changed.length > 0 && this.#changed.every(isProseFile);
+  }
+
+  async #verdictInWords(censor: () => Promise<Censor>): Promise<SessionAnswer> {
     const { outcome = 'unverified', error } = this;
     const { host, background, record } = this.#sources;
     if (outcome === 'unchanged') return { outcome };
-    const isProse = this.#changed.length > 0 && this.#changed.every(isProseFile);
-    if (isProse && (outcome === 'proven' || outcome === 'no-worse')) return { outcome };
+    if (this.#isProse && (outcome === 'proven' || outcome === 'no-worse')) return { outcome };
     if (outcome === 'proven' && this.result) return { outcome, toUser: words.provenNotice(this.result) };
     const opened = await censor();
     const result = this.result && opened.result(this.result);

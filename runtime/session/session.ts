@@ -12,17 +12,21 @@ import { taskIn } from '../../machines/policy/pack/prompt.ts';
 import { errorNotice } from '../../machines/policy/session/gate-wording.ts';
 import { firstLines, isEngineering, mayBeTask, pathsNamedIn } from '../../machines/policy/session/prompts.ts';
 import { checkOptions, type VerifyOptions } from '../options.ts';
+import { doubtOutside } from '../run/outside.ts';
 import { Run } from '../run/run.ts';
 import type { Background } from './background.ts';
 import { checkoutAround, isDisabled, type Checkout } from './checkout.ts';
+import { changedElsewhere } from './elsewhere.ts';
 import { Gate } from './gate.ts';
 import { changesBetween, glance } from './glance.ts';
 import { guard } from './guard.ts';
+import { baselineOf } from './history.ts';
 import type { SessionHost } from './host.ts';
 import { nudgeOf } from './nudge.ts';
 import { checkSessionOptions } from './options.ts';
 import type { PromptOptions, SessionOptions, StopOptions, ToolOptions } from './options.ts';
 import { SessionStore } from './store.ts';
+import { isBystander, leaveTrace } from './traces.ts';
 
 export type StopAnswer = Pick<SessionAnswer, 'toAgent' | 'toUser'> &
   Required<Pick<SessionAnswer, 'outcome'>> & {
@@ -50,7 +54,10 @@ export class Session implements AsyncDisposable {
     checkSessionOptions('openSession', options);
     const { root, user } = host.settings;
     this.id = options.id;
-    this.#host = host;
+    this.#host = {
+      ...host,
+      elsewhere: async (signal) => changedElsewhere(this.#checkout, this.id, await this.#store.load(), signal),
+    };
     this.#background = background;
     this.#checkout = checkoutAround(root);
     this.#store = new SessionStore(host, this.#checkout, options.id);
@@ -96,6 +103,7 @@ export class Session implements AsyncDisposable {
       refusal = guard(call, { ...bounds, tracked, named: this.#store.stored?.named });
     }
     if (refusal) return { refusal: refusal.message };
+    leaveTrace(this.id, call, this.#cwd);
     await this.hear(nudgeOf(this.id, 'beforeTool', call));
     return {};
   }
@@ -104,6 +112,7 @@ export class Session implements AsyncDisposable {
   async afterTool(options: ToolOptions): Promise<void> {
     checkSessionOptions('session.afterTool', options);
     if (isDisabled(this.#env)) return;
+    leaveTrace(this.id, options.call, this.#cwd);
     await this.#store.ensure();
     await this.hear(nudgeOf(this.id, 'afterTool', options.call));
   }
@@ -169,7 +178,9 @@ export class Session implements AsyncDisposable {
   async #brief(record: SessionRecord, options: PromptOptions, signal: AbortSignal): Promise<string | undefined> {
     const { prompt, maxChars = Infinity } = options;
     if (!mayBeTask(prompt)) return undefined;
-    const host = { ...this.#host, baseline: async () => (await this.#store.load()).baseline };
+    const baseline = async (): Promise<string | null> =>
+      (await baselineOf(this.#checkout, await this.#store.load())).tree;
+    const host = { ...this.#host, baseline };
     const task = taskIn(prompt).slice(0, LIMITS.taskChars);
     const run = await Run.start(host, { task, cwd: this.#cwd, env: this.#env, signal }, false);
     if (!isEngineering(task, run.record.grounded.length)) return run.close().then(() => undefined);
@@ -207,14 +218,17 @@ export class Session implements AsyncDisposable {
       background,
       checkout: this.#checkout,
       record,
+      isBystander: () => isBystander(this.#checkout, this.id, record.start.atMs),
       save: () => this.#store.save(record),
       verify: (signal) => this.#verify(record, { signal, onProgress: follow }),
     });
   }
 
-  #verify({ baseline, isDeep }: SessionRecord, given: VerifyOptions): Promise<VerifyResult> {
-    const options: VerifyOptions = { env: this.#env, ...given, ...(isDeep && { risk: 'high' }) };
-    return this.#run?.verify(options) ?? this.#host.verify(options, { baseline });
+  async #verify(record: SessionRecord, given: VerifyOptions): Promise<VerifyResult> {
+    const options: VerifyOptions = { env: this.#env, ...given, ...(record.isDeep && { risk: 'high' }) };
+    if (this.#run) return await this.#run.verify(options);
+    const { tree: baseline } = await baselineOf(this.#checkout, record);
+    return await doubtOutside(this.#host, await this.#host.verify(options, { baseline }), baseline, options.signal);
   }
 
   #inHome(file: string): string {

@@ -6,6 +6,7 @@ import { SessionRecord } from '../../machines/contracts/session.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { placeOf } from '../resident/place.ts';
 import { recordNameOf, type Checkout } from './checkout.ts';
+import { orEmptyTree, startOf } from './history.ts';
 import type { SessionHost } from './host.ts';
 
 /** Undefined also for a record so old that git may have dropped its baseline. */
@@ -39,7 +40,8 @@ export class SessionStore {
     return {
       root: this.#host.settings.root,
       standing: { task: 'none', isCarried: false, blocks: 0 },
-      baseline: head,
+      baseline: await orEmptyTree(this.#checkout, head),
+      start: { ...(await startOf(this.#checkout)), atMs: 0 },
       mark: { head, files: {} },
       waived: [],
       isDeep: false,

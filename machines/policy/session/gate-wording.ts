@@ -34,7 +34,11 @@ export function blockMessage(result: VerifyResult, blocks: number): string {
     ...failures.slice(0, FAILURES_IN_FULL).map(inFull),
     ...(others.length > 0 ? [`Also new: ${listOf(others, 10)}.`] : []),
     ...weakenings.map(({ message }) => message),
-    ...(old.length > 0 ? [`${count(old.length, 'other failure')} predate this task, and need no fix.`] : []),
+    ...(old.length > 0
+      ? [
+          `${count(old.length, 'other failure')} ${old.length === 1 ? 'predates this task, and needs' : 'predate this task, and need'} no fix.`,
+        ]
+      : []),
     `Fix the cause, without skipping or deleting tests, and then finish.${last}`,
   ].join('\n\n');
 }
@@ -75,6 +79,14 @@ export function unfinishedNotice({ proven, left, running, failed }: Headway, wai
     goesOn ? 'The proof goes on; ues verify gives its verdict.' : 'Run ues verify to go on from here.',
   ].join(' ');
 }
+
+export function followedNotice(commits: string[]): string {
+  const names = listOf(commits.map((commit) => commit.slice(0, 10)));
+  return `ues: HEAD has moved to other work during this task (${names}). Tests were compared with that, so what it removes or breaks is not held against the agent.`;
+}
+
+export const BYSTANDER_NOTICE =
+  'This agent was not sent back: it has used no editing or shell tool, and another session in this work tree has.';
 
 export function errorNotice(cause: string): string {
   return `ues: UNVERIFIED. The work is not verified, because ues itself failed: ${cause.replace(/\.?$/, '.')} Run ues doctor.`;

@@ -14,6 +14,7 @@ async function needsNothing(hook: Hook): Promise<boolean> {
   if (event.type === 'beforeTool') {
     const { guard } = await import('../../session/guard.ts');
     if (guard(event.call, { checkout: checkoutAround(cwd), cwd, env: process.env, folders })) return false;
+    if (event.call.kind !== 'read') (await import('../../session/traces.ts')).leaveTrace(id, event.call, cwd);
   } else if ((event.output?.length ?? 0) >= ECONOMY.auto.leastChars) return false;
   else if (hook.context === 'deliver' && (await stored()).hasDeferred(hook)) return false;
   const nudge = nudgeOf(id, event.type, event.call);
