@@ -172,6 +172,15 @@ test(
   }),
 );
 
+test(
+  "a search's glob is guarded",
+  withHooks('claude', async ({ hook, host }) => {
+    const search = (glob) => hook(host.tool('PreToolUse', 'Grep', { pattern: 'KEY', glob }), { UES_RESIDENT: 'false' });
+    assert.match(host.refusalOf(await search('*.{js,env}')), 'secrets');
+    assert.is(await search('!**/.env*'), undefined);
+  }),
+);
+
 test('the small bundle holds neither zod nor xstate', () => {
   const bundle = fs.readFileSync(path.join(path.dirname(CLI), 'hook.cjs'), 'utf8');
   assert.not.match(bundle, /\$Zod|xstate/);

@@ -148,6 +148,7 @@ inPi('the guards refuse, and long output is compacted with its evidence', async 
       ['read', { path: '.env' }],
       ['read', { path: `file://${sample.root}/%2Eenv` }],
       ['bash', { command: 'cat .env' }],
+      ['grep', { pattern: 'DB', glob: '.env*' }],
       ['write', { path: '~/outside.txt', content: 'x' }],
       ['write', { path: '.git/ues/v1/receipts/forged', content: 'x' }],
       ['bash', { command: 'touch ran; ues verify --accept-test-changes' }],
@@ -158,12 +159,14 @@ inPi('the guards refuse, and long output is compacted with its evidence', async 
     ),
     says('Seen.'),
   ];
-  const { stderr, requests } = await print(script, [FAST], { TMPDIR: path.join(sample.root, '.git') });
+  const { stderr, requests } = await print(script, ['--tools', '+grep', FAST], {
+    TMPDIR: path.join(sample.root, '.git'),
+  });
   const [, guarded, last] = requests;
   assert.not.match(last.all, 'hunter2');
   assert.equal(
     guarded.news.map((text) => /\bues\b/.test(text)),
-    Array(6).fill(true),
+    Array(7).fill(true),
     guarded.news.join('\n') + stderr,
   );
   for (const file of ['../outside.txt', '.git/ues/v1/receipts/forged', 'ran'])

@@ -2,8 +2,9 @@
 import type { ToolCall } from '../../contracts/session.ts';
 import type { Variables } from '../scripts/project.ts';
 import { parseScript } from '../scripts/shell-syntax.ts';
-import { expandCommand, expandWord, type Word } from '../scripts/words.ts';
-import { usesOf, withoutWrappers, type Use } from './program-uses.ts';
+import { expandCommand, expandWord, flagValue, type Word } from '../scripts/words.ts';
+import { commandsRunBy, filesOpenedBy } from './inline-code.ts';
+import { listedBy, usesOf, usesOfListed, withoutWrappers, type Use } from './program-uses.ts';
 
 export interface Access {
   /** `mention`: a string in a program's inline code, which it may read or write. */
@@ -15,6 +16,8 @@ export interface Access {
 }
 
 const NESTING = 4;
+/** Loops within loops multiply. Past this many accesses, a loop is judged by its first value. */
+const UNROLLED = 2000;
 /** Stands for a value that only the shell will know. */
 export const UNKNOWN = '\u0001';
 const HEREDOC = /(?<!<)<<-?[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|\\?([A-Za-z_][\w-]*))/;
@@ -28,10 +31,34 @@ function patched(patch: string, from: string[]): Access[] {
   return paths.map((path) => ({ kind: 'write', path: path.trim(), from }));
 }
 
-function mentioned(code: string, from: string[]): Access[] {
-  const opened =
-    /(?:open|read\w*|write\w*|append\w*|rm\w*|unlink\w*|remove|Path|file_get_contents)\(\s*(["'`])([^"'`\n]{1,300})\1/g;
-  return [...code.matchAll(opened)].map(([, , path = '']) => ({ kind: 'mention', path, from }));
+/** A filter may list several patterns, and one that starts with `!` leaves files out. */
+function filtered(filter: string, from: string[]): Access[] {
+  const [, before = '', choices = filter, after = ''] = /^([^{]*)\{([^{}]*)\}([^]*)$/.exec(filter) ?? [];
+  return choices
+    .split(',')
+    .flatMap((choice) => `${before}${choice}${after}`.split(/[\s,]+/))
+    .filter((pattern) => !pattern.startsWith('!'))
+    .map((pattern) => ({ kind: 'filter', path: pattern.replace(/(?<!\*)\*+$/, ''), from }));
+}
+
+/** Until its accesses are known, a loop's variable holds `mark`. */
+interface Loop {
+  mark: string;
+  values: Word[];
+}
+
+function unrolled(accesses: Access[], { mark, values }: Loop): Access[] {
+  const isInLoop = ({ path, from }: Access): boolean => [path, ...from].some((part) => part.includes(mark));
+  const taken = accesses.filter(isInLoop).length * values.length > UNROLLED ? values.slice(0, 1) : values;
+  return accesses.flatMap((access) => {
+    if (!isInLoop(access)) return access;
+    return taken.map(({ text, glob }) => ({
+      kind: access.kind,
+      path: access.path.replaceAll(mark, () => text),
+      from: access.from.map((part) => part.replaceAll(mark, () => text)),
+      isGlob: access.isGlob || (glob !== undefined && access.path.includes(mark)),
+    }));
+  });
 }
 
 /** A here-document is data, and its lines are no commands. Each is replaced by its number. */
@@ -67,15 +94,18 @@ function inShell(script: string, start: string[], outer: Variables, depth: numbe
   const env = { ...outer };
   const found: Access[] = [];
   const subshells: string[][] = [];
-  let from = start;
+  const pushed: string[][] = [];
+  const loops: Loop[] = [];
+  let [from, previous] = [start, [UNKNOWN]];
+  let piped: Use[] = [];
   const nested = (inner: string): Access[] => inShell(inner, from, env, depth + 1);
-  for (const { keywords, words: raws, redirections } of commands) {
+  for (const { keywords, words: raws, redirections, operator: next } of commands) {
     for (const keyword of keywords) {
       if (keyword === '(') subshells.push(from);
       if (keyword === ')') from = subshells.pop() ?? from;
     }
     const add = (kind: Access['kind'], { text: path, glob }: Word): number =>
-      found.push({ kind, path, from, isGlob: glob !== undefined });
+      found.push(...(kind === 'filter' ? filtered(path, from) : [{ kind, path, from, isGlob: glob !== undefined }]));
     const { assigned, words: all } = expandCommand(
       raws.slice(raws[0] === 'export' ? 1 : 0).map((raw) => withUnknowns(raw, env)),
       env,
@@ -83,7 +113,8 @@ function inShell(script: string, start: string[], outer: Variables, depth: numbe
     const { program, args } = withoutWrappers(all);
     const input = redirections.flatMap((one) => bodies[Number(/^<<(\d+)$/.exec(one)?.[1])] ?? []);
     const texts = args.map((word) => word.text);
-    for (const redirection of redirections) {
+    // The parser takes a here-string for `<<` and a `<`.
+    for (const redirection of redirections.filter((_, at) => redirections[at - 1] !== '<<')) {
       const [, operator = '', target = ''] = /^\d*(&?>>?\|?|<)(?![<&>])([^]+)/.exec(redirection) ?? [];
       for (const word of expandWord(withUnknowns(target, env), env)) add(operator === '<' ? 'read' : 'write', word);
     }
@@ -91,20 +122,32 @@ function inShell(script: string, start: string[], outer: Variables, depth: numbe
     const code = raws.slice(raws.findIndex((raw) => /^(?:-\w*[cep]|--eval|--print|eval)$/.test(raw)) + 1 || Infinity);
     const inline = [...code.map((raw) => expandWord(withUnknowns(raw, env), env, false)[0]?.text ?? ''), ...input];
     if (all.length === 0) Object.assign(env, assigned);
-    else if (program === 'cd' || program === 'pushd') from = [...from, texts.at(-1) ?? env.HOME ?? UNKNOWN];
-    else if (program === 'popd') from = from.length > start.length ? from.slice(0, -1) : [UNKNOWN];
+    else if (program === 'for' && texts[1] === 'in') {
+      const mark = `${UNKNOWN}${depth}.${loops.length}${UNKNOWN}`;
+      loops.unshift({ mark, values: args.slice(2) });
+      env[texts[0] ?? ''] = mark;
+    } else if (program === 'cd' || program === 'pushd') {
+      if (program === 'pushd') pushed.push(from);
+      [previous, from] = [from, texts.at(-1) === '-' ? previous : [...from, texts.at(-1) ?? env.HOME ?? UNKNOWN]];
+    } else if (program === 'popd') from = pushed.pop() ?? [UNKNOWN];
+    else if (/^np[mx]$/.test(program)) found.push(...nested(flagValue(args, /^(?:-c|--call)$/) ?? ''));
     else if (SHELL.test(program) || program === 'eval') found.push(...inline.flatMap(nested));
     else if (/^(?:apply_?patch|patch)$/.test(program) || (program === 'git' && texts[0] === 'apply'))
       found.push(...[...input, ...texts].flatMap((patch) => patched(patch, from)));
-    else if (INTERPRETER.test(program)) found.push(...inline.flatMap((one) => mentioned(one, from)));
-    for (const { kind, word } of usesOf(program, args)) add(kind, word);
+    else if (INTERPRETER.test(program)) {
+      found.push(...inline.flatMap(filesOpenedBy).map((path): Access => ({ kind: 'mention', path, from })));
+      found.push(...inline.flatMap(commandsRunBy).flatMap(nested));
+    }
+    const listed = raws.includes('xargs') ? usesOfListed(program, args, piped) : [];
+    for (const { kind, word } of [...usesOf(program, args), ...listed]) add(kind, word);
+    piped = next === '|' ? listedBy(program, args, piped) : [];
     const onlyQuotes = /^(?:echo|printf|[ef]?grep|rg|ag|git|gh|man)$/.test(program);
     const accepts =
       texts.includes('--accept-test-changes') ||
       (INTERPRETER.test(program) && inline.some((one) => /\(\{[^}]*acceptTestChanges:\s*true/.test(one)));
     if (accepts && !onlyQuotes) found.push({ kind: 'accept', path: '', from });
   }
-  return [...found, ...substitutions.flatMap(nested)];
+  return loops.reduce(unrolled, [...found, ...substitutions.flatMap(nested)]);
 }
 
 export function accessesOf(call: ToolCall, env: Variables): Access[] {
@@ -118,6 +161,9 @@ export function accessesOf(call: ToolCall, env: Variables): Access[] {
     case 'other':
       return [];
     default:
-      return call.paths.map((path) => ({ kind: call.kind, path: inHome(path), from }));
+      return [
+        ...call.paths.map((path) => ({ kind: call.kind, path: inHome(path), from })),
+        ...(call.filters ?? []).flatMap((filter) => filtered(filter, from)),
+      ];
   }
 }

@@ -34,13 +34,18 @@ const SYSTEM_SECRET = /^(?:\/private)?\/etc\/(?:g?shadow|passwd|sudoers|master\.
 /** Hosts keep their plans, memories and scratch files here. Their settings lie one level up. */
 const HOST_FOLDER = /^\/(?:\.(?:claude|codex|gemini|cursor|pi\/agent)\/(?:[^/]+\/|[^/]+\.md$)|\.cache\/)/;
 const FIXTURE = /(?:^|\/)(?:__)?(?:fixtures?|testdata)(?:__)?\//;
+/** Python's virtual environments are often named `.env`. */
+const VIRTUALENV = /\/\.env[^/]*\/(?=(?:bin|Scripts|lib(?:64)?|Lib|include)(?:\/|$)|pyvenv\.cfg$)/;
 const CODE = /\.(?:[cm]?[jt]sx?|md|pub)$/;
 
 /** Of the files that a pack leaves out, those that an agent has no everyday need of. */
 function isSecret({ workspace }: Bounds, file: string, isTracked: boolean): boolean {
   if (SYSTEM_SECRET.test(file)) return true;
   const top = workspace.find((folder) => isWithin(file, folder)) ?? '';
-  const own = file.slice(top.length).replaceAll(/\/(?:\.git|\.ues)(?=\/|$)/g, '');
+  const own = file
+    .slice(top.length)
+    .replaceAll(/\/(?:\.git|\.ues)(?=\/|$)/g, '')
+    .replace(VIRTUALENV, '/');
   if (!isSecretFile(own) || isTemplate(own) || CODE.test(own) || FIXTURE.test(own) || LIBRARY.test(`${own}/`))
     return false;
   // What is committed is no secret from those who work on the project. A committed `.env` or key often is, by mistake.
@@ -76,16 +81,16 @@ export function refusalOf(access: Access, target: Target, bounds: Bounds): strin
 
   const isState = (file: string): boolean => STATE.test(file) || isWithin(file, bounds.state);
   const isForReading = /\/(?:logs|evidence|sessions)\/./.test(real) && kind === 'mention';
-  if (kind !== 'read' && !isForReading && (isState(written) || isState(real)))
+  if (kind !== 'read' && kind !== 'filter' && !isForReading && (isState(written) || isState(real)))
     return `${name} is the state of ues, which only ues writes. Receipts are earned by ues verify.`;
 
   const isNewCopy = kind === 'seed' && !exists;
   // Among a program's arguments, a word that names no file may be anything.
-  const isMeant = exists || writes || baseName(written).startsWith('.env');
+  const isMeant = exists || writes || kind === 'filter' || baseName(written).startsWith('.env');
   if (isMeant && !isNewCopy && [written, real].some((file) => isSecret(bounds, file, isTracked)))
     return `${name} may hold secrets, so it is neither read nor written for you. Use a template such as .env.example, or ask the user to make the change.`;
 
-  if (kind === 'mention' || written.includes(UNKNOWN) || isState(real)) return undefined;
+  if (kind === 'mention' || kind === 'filter' || written.includes(UNKNOWN) || isState(real)) return undefined;
   if (bounds.workspace.some((folder) => isWithin(real, folder))) return undefined;
   const [top = ''] = bounds.workspace;
   // Nobody means the temporary folder by climbing out of the project, or by a link in it.

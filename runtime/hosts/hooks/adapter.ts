@@ -46,7 +46,17 @@ export const fieldsOf = (value: unknown): Payload => (typeof value === 'object' 
 
 export type ToolKinds = Record<string, Exclude<ToolCall['kind'], 'other'>>;
 
-const PATH_FIELDS = ['file_path', 'notebook_path', 'absolute_path', 'target_file', 'path', 'paths', 'dir_path'];
+/** `include` lists paths for one of Gemini's tools, and is a filter for another. */
+const PATH_FIELDS = [
+  'include',
+  'file_path',
+  'notebook_path',
+  'absolute_path',
+  'target_file',
+  'path',
+  'paths',
+  'dir_path',
+];
 /** A search's filter names the files that it reads. */
 const FILTER_FIELDS = ['glob', 'include', 'include_pattern'];
 
@@ -59,8 +69,8 @@ export function toolCallOf(kinds: ToolKinds, payload: Payload): ToolCall {
   if (kind === undefined) return { kind: 'other' };
   if (kind === 'patch') return { kind, patch: textsOf(input.command, input.input, input.patch).join('\n') };
   if (kind !== 'shell') {
-    const fields = kind === 'read' ? [...PATH_FIELDS, ...FILTER_FIELDS] : PATH_FIELDS;
-    return { kind, paths: textsOf(...fields.map((field) => input[field])) };
+    const given = (fields: string[]): string[] => textsOf(...fields.map((field) => input[field]));
+    return { kind, paths: given(PATH_FIELDS), filters: given(FILTER_FIELDS) };
   }
   const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
   const command = textOf(input.command) ?? textsOf(input.command).map(quoted).join(' ');

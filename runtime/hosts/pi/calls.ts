@@ -26,8 +26,10 @@ function placeOf(given: string, cwd: string): string {
 }
 
 export function toolCallOf({ toolCallId: id, toolName, input }: ToolCallEvent, cwd: string): ToolCall {
-  const { path: given = '.', command = '' } = input as { path?: string; command?: string };
+  const { path: given = '.', command = '', glob } = input as { path?: string; command?: string; glob?: string };
   const kind = KINDS.get(toolName);
   if (kind === undefined) return { id, cwd, kind: 'other' };
-  return kind === 'shell' ? { id, cwd, kind, command } : { id, cwd, kind, paths: [placeOf(given, cwd)] };
+  return kind === 'shell'
+    ? { id, cwd, kind, command }
+    : { id, cwd, kind, paths: [placeOf(given, cwd)], filters: glob ? [glob] : [] };
 }
