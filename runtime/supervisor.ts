@@ -263,6 +263,12 @@ export class Supervisor implements AsyncDisposable {
     return this.#offer?.idleMs() ?? Infinity;
   }
 
+  /** @internal For an agent whose task has no known start: all that differs from the last commit counts as its work. */
+  async verifyUncommitted(options: VerifyOptions): Promise<VerifyResult> {
+    const { doubtUncommitted } = await import('./run/outside.ts');
+    return await doubtUncommitted(this.#host, await this.verify(options), options.signal);
+  }
+
   /** @internal One event of a session whose other events reach other processes. */
   async answerOnce(options: SessionOptions, event: unknown): Promise<SessionAnswer> {
     const { answerEvent } = await import('./session/answer-event.ts');

@@ -276,4 +276,23 @@ test('no other command carries the MCP library', () => {
   assert.equal(['mcp.cjs', 'cli.bundle.cjs', 'worker.bundle.cjs'].map(holdsIt), [true, false, false]);
 });
 
+test(
+  'code that has changed beside the project keeps it from passing, whether or not a task was named',
+  withSample(async (sample) => {
+    const manifest = '{"type":"module","scripts":{"test":"node --test"}}';
+    const check = "import { test } from 'node:test';\ntest('holds', () => {});\n";
+    sample.write({ 'src/package.json': manifest, 'src/test/a.test.js': check }).commit();
+    const { client, call, code } = await connect(sample, { UES_BACKGROUND_PROOF: 'false' });
+    try {
+      assert.is((await call('ues_verify')).verdict, 'PASS');
+      sample.write({ 'api/main.js': 'broken(' });
+      assert.match((await call('ues_verify')).said, /UNVERIFIED[^]*\.\.\/api\/main.js/);
+      assert.not.ok((await code('context', { task: UNGROUNDED })).isError);
+      assert.is((await call('ues_verify')).reasons[0].code, 'OUTSIDE_PROJECT');
+    } finally {
+      await client.close();
+    }
+  }),
+);
+
 test.run();

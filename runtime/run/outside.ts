@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { git, splitNul } from '../../actors/shared/git.ts';
+import { treeOfHead } from '../../actors/shared/head-tree.ts';
 import { connect } from '../../actors/shared/messaging.ts';
 import { fromRoot } from '../../actors/shared/paths.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
@@ -41,4 +42,13 @@ export async function doubtOutside(
     verdict: result.verdict === 'PASS' ? 'UNVERIFIED' : result.verdict,
     reasons: [...result.reasons.filter(({ code }) => code !== 'PROVEN'), { code: 'OUTSIDE_PROJECT', message }],
   };
+}
+
+export async function doubtUncommitted(
+  host: RunHost,
+  result: VerifyResult,
+  signal: AbortSignal | undefined,
+): Promise<VerifyResult> {
+  const { root, gitTop } = host.settings;
+  return gitTop && gitTop !== root ? await doubtOutside(host, result, await treeOfHead(gitTop), signal) : result;
 }

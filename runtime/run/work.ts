@@ -74,10 +74,9 @@ export class RunWork {
   }
 
   async prove(run: string, options: VerifyOptions): Promise<VerifyResult> {
-    const atStart = await this.baseline(options.signal);
-    const baseline = this.#options.baseline === 'commit' ? undefined : atStart;
+    const baseline = this.#options.baseline === 'commit' ? undefined : await this.baseline(options.signal);
     const result = await this.#host.verify({ env: this.#options.env, ...options }, { run, baseline });
-    return await doubtOutside(this.#host, result, atStart, options.signal);
+    return await doubtOutside(this.#host, result, baseline === undefined ? this.head : baseline, options.signal);
   }
 
   /** What already failed when the run began says little of this task, unless nothing else fails. */

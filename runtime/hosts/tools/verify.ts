@@ -46,7 +46,9 @@ export const verifyTool = defineTool({
       if (line !== undefined) tell(line);
     }
     const options = { signal, onProgress, timeoutMs: timeoutSeconds && timeoutSeconds * 1000 };
-    const result = censor.result(await (host.verify?.(options) ?? (host.run() ?? host.supervisor).verify(options)));
+    const result = censor.result(
+      await (host.verify?.(options) ?? host.run()?.verify(options) ?? host.supervisor.verifyUncommitted(options)),
+    );
     const failures = result.failures.slice(0, SHOWN_FAILURES);
     const omittedFailures = result.failures.length - failures.length;
     const { verdict, reasons, durationMs, ran, reused } = result;
