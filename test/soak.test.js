@@ -11,10 +11,11 @@ import { Oracle } from '../bench/soak/oracle.ts';
 import { leasesOf } from '../bench/soak/stage.ts';
 import { Tally } from '../bench/soak/tally.ts';
 import { Threads } from '../bench/soak/threads.ts';
+import { testUnless } from './support/runners.js';
 
 const MIB = 2 ** 20;
 const answer = (verdict) => async () => ({ verdict, reasons: [] });
-const onLinux = (...given) => (process.platform === 'linux' ? test(...given) : test.skip(...given));
+const onLinux = (...given) => testUnless(process.platform === 'linux' ? undefined : 'Linux', test, ...given);
 
 test('a verdict is false unless it held at some moment of its call', async () => {
   const oracle = new Oracle();

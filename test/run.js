@@ -1,0 +1,59 @@
+// npm test -- [NAME...]. Runs the model check and each uvu file in a process of its own, several at once.
+import { execFile } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import { describe, it } from 'node:test';
+import { globSync } from 'tinyglobby';
+import { suiteEnvironment } from './support/environment.js';
+import { faultIn, skipsIn, summaryOf } from './support/uvu-output.js';
+
+const PROJECT = path.resolve(import.meta.dirname, '..');
+const MODEL_CHECK = 'test/models/check.js';
+/** Only a hang takes this long. */
+const FILE_TIMEOUT_MS = 20 * 60_000;
+/** These start first, so that no long file is left to run alone at the end. The others go by their size. */
+const LONGEST = ['inputs', 'vitest', 'jest', 'advisor-browser', 'watch-warm', 'pi', 'advisor-run', 'install', 'check'];
+
+const nameOf = (file) => path.basename(file).replace(/(?:\.test)?\.js$/, '');
+const rankOf = (file) => [...LONGEST, nameOf(file)].indexOf(nameOf(file));
+const sizeOf = (file) => statSync(path.join(PROJECT, file)).size;
+
+function chooseFiles(wanted) {
+  const all = [MODEL_CHECK, ...globSync('test/*.test.js', { cwd: PROJECT })];
+  const unknown = wanted.filter((name) => !all.some((file) => nameOf(file) === name));
+  if (unknown.length > 0) {
+    console.error(`There is no test file named ${unknown.join(' or ')}.`);
+    process.exit(3);
+  }
+  return all
+    .filter((file) => wanted.length === 0 || wanted.includes(nameOf(file)))
+    .sort((a, b) => rankOf(a) - rankOf(b) || sizeOf(b) - sizeOf(a));
+}
+
+function execute(file) {
+  const limits = { timeout: FILE_TIMEOUT_MS, killSignal: 'SIGKILL', maxBuffer: Infinity };
+  const options = { cwd: PROJECT, env: suiteEnvironment(), ...limits };
+  return new Promise((resolve) => {
+    const child = execFile(process.execPath, ['--import', 'tsx', file], options, (error, stdout, stderr) => {
+      const ending = error?.killed ? 'It ran out of time.' : `It ended with ${error?.signal ?? `code ${error?.code}`}.`;
+      resolve({ stdout, stderr, fault: error ? ending : undefined });
+    });
+    child.stdin.end();
+  });
+}
+
+async function runFile(file, context) {
+  const isUvu = file !== MODEL_CHECK;
+  const { stdout, stderr, fault = isUvu ? faultIn(stdout) : undefined } = await execute(file);
+  // A stack would only point here.
+  if (fault) throw Object.assign(new Error(), { stack: `${fault}\n${stdout}${stderr}` });
+  for (const { name, missing } of skipsIn(stdout)) await context.test(name, { skip: `for want of ${missing}` });
+  context.diagnostic(isUvu ? `${summaryOf(stdout).passed} passed` : `${stdout.match(/^✓/gm).length} models hold`);
+}
+
+const files = chooseFiles(process.argv.slice(2).map(nameOf));
+// One more than the cores, since each file also waits.
+void describe('ues', { concurrency: availableParallelism() + 1 }, () => {
+  for (const file of files) void it(file, (context) => runFile(file, context));
+});
