@@ -145,6 +145,28 @@ test(
 );
 
 test(
+  "a whole record in another's place is a miss",
+  withSample(async (sample) => {
+    await sample.write(MATH).expect('PASS');
+    const receipts = fs
+      .readdirSync(sample.path('.git/ues/v1/receipts'), { recursive: true, withFileTypes: true })
+      .flatMap((entry) => (entry.isFile() ? path.join(entry.parentPath, entry.name) : []));
+    const [ofAdd, ofHalf] = [
+      [ADD, HALF],
+      [HALF, ADD],
+    ].map(([own, other]) =>
+      receipts.find((file) => {
+        const text = fs.readFileSync(file, 'utf8');
+        return text.includes(`"file:${own}"`) && !text.includes(other);
+      }),
+    );
+    fs.copyFileSync(ofHalf, ofAdd);
+    sample.write({ 'src/math.js': MATH['src/math.js'].replace('a + b', 'a - b') });
+    assert.equal((await sample.expect('FAIL')).ran, [ADD]);
+  }),
+);
+
+test(
   'no value of a variable is stored',
   withSample(async (sample) => {
     sample.env.SAMPLE_TOKEN = 'hunter2-hunter2';

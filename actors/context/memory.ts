@@ -32,7 +32,7 @@ export class Memory {
   async remember(task: string, files: string[], env: Environment): Promise<void> {
     const redactor = await (await import('../shared/redactor.ts')).openRedactor(this.#root, env);
     const headline = shorten(headlineOf(redactor.redact(task.trimStart().slice(0, REDACTED_CHARS))), HEADLINE_CHARS);
-    const line = encodeRecord({
+    const line = encodeRecord(this.#file, {
       task: headline,
       files: files.filter((file) => !isSecretFile(file)).slice(0, KEPT_FILES),
     });
@@ -47,7 +47,7 @@ export class Memory {
   /** The most alike first, with those of their files that still exist. */
   recall(task: string, exists: (file: string) => boolean): VerifiedTask[] {
     const all = readLines(this.#file)
-      .flatMap((line) => decodeRecord(line, VerifiedTask) ?? [])
+      .flatMap((line) => decodeRecord(this.#file, line, VerifiedTask) ?? [])
       .map((past) => ({ ...past, files: past.files.filter(exists) }))
       .filter(({ files }) => files.length > 0);
     return mostRelevant(task, all.reverse(), (past) => ['', past.task], RECALLED);

@@ -4,17 +4,22 @@ import writeFileAtomic from 'write-file-atomic';
 import type * as z from 'zod/mini';
 import { digest } from './digest.ts';
 
-// A record is one line: the digest of its JSON, a space, and the JSON. Whatever fails that test is a miss.
+// A record is one line: a checksum, a space, and JSON. Whatever fails its checksum is a miss.
 
-export function encodeRecord(value: unknown): string {
-  const json = JSON.stringify(value);
-  return `${digest(json)} ${json}`;
+/** It covers the file's name and folder, or one test's receipt could be taken for another's. */
+function checksumOf(file: string, json: string): string {
+  return digest(`${path.basename(path.dirname(file))}/${path.basename(file)} ${digest(json)}`);
 }
 
-export function decodeRecord<T>(line: string, schema: z.ZodMiniType<T>): T | undefined {
+export function encodeRecord(file: string, value: unknown): string {
+  const json = JSON.stringify(value);
+  return `${checksumOf(file, json)} ${json}`;
+}
+
+export function decodeRecord<T>(file: string, line: string, schema: z.ZodMiniType<T>): T | undefined {
   const gap = line.indexOf(' ');
   const json = line.slice(gap + 1);
-  if (gap < 0 || digest(json) !== line.slice(0, gap)) return undefined;
+  if (gap < 0 || checksumOf(file, json) !== line.slice(0, gap)) return undefined;
   return schema.safeParse(JSON.parse(json)).data;
 }
 
@@ -38,9 +43,9 @@ export function writeLines(file: string, lines: string[]): boolean {
 }
 
 export function readRecord<T>(file: string, schema: z.ZodMiniType<T>): T | undefined {
-  return decodeRecord(readLines(file)[0] ?? '', schema);
+  return decodeRecord(file, readLines(file)[0] ?? '', schema);
 }
 
 export function writeRecord(file: string, value: unknown): boolean {
-  return writeLines(file, [encodeRecord(value)]);
+  return writeLines(file, [encodeRecord(file, value)]);
 }

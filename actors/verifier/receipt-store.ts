@@ -36,8 +36,9 @@ export class ReceiptStore {
 
   *#read(file: string): Generator<Receipt> {
     for (const line of readLines(file)) {
-      const receipt = this.#decoded.get(line) ?? decodeRecord(line, Receipt);
-      this.#decoded.set(line, receipt);
+      const key = `${file} ${line.slice(0, line.indexOf(' '))}`;
+      const receipt = this.#decoded.get(key) ?? decodeRecord(file, line, Receipt);
+      this.#decoded.set(key, receipt);
       if (receipt) yield receipt;
     }
   }
@@ -132,7 +133,7 @@ export class ReceiptStore {
   }
 
   #prepend(file: string, receipt: Receipt, kept: number): boolean {
-    return writeLines(file, [...new Set([encodeRecord(receipt), ...readLines(file)])].slice(0, kept));
+    return writeLines(file, [...new Set([encodeRecord(file, receipt), ...readLines(file)])].slice(0, kept));
   }
 
   #fileOf(gate: string, unit: string, tier = 'receipts'): string {
