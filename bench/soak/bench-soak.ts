@@ -21,7 +21,7 @@ export interface SoakOptions {
   json?: string;
 }
 
-const STEADY_RUNS = 100;
+const STEADY_RUNS = 40;
 const MESSAGES_MS = 8000;
 /** Of the time that is left after messages and overload. A wave that has begun is played to its end. */
 const STEADY_SHARE = 0.35;
@@ -58,7 +58,8 @@ export async function benchSoak({ minutes, levels, only, seed, json }: SoakOptio
   }
   const levelShare = (1 - STEADY_SHARE) / levels.length;
   const plans: (Omit<StagePlan, 'durationMs'> & { share: number })[] = [
-    ...(has('levels') ? levels : []).map((concurrency) => ({
+    // The largest first: its fewest waves may outlast its share, and the others then make up for it.
+    ...(has('levels') ? levels.toSorted((a, b) => b - a) : []).map((concurrency) => ({
       name: `${concurrency} at once`,
       concurrency,
       isSteady: false,
