@@ -10,7 +10,7 @@ import type { Switchboard } from './switchboard.ts';
 
 /** What the runtime itself adds to a caller's options. */
 export interface Asking extends Partial<
-  Pick<VerifyRequest, 'watched' | 'onlyIfUnchanged' | 'isProbe' | 'baseline' | 'inBackground' | 'part'>
+  Pick<VerifyRequest, 'watched' | 'onlyIfUnchanged' | 'isProbe' | 'baseline' | 'writer' | 'inBackground' | 'part'>
 > {
   /** Where a team is looked for if the call's `env` names none. The supervisor's own variables by default. */
   settingsEnv?: Environment;

@@ -4,7 +4,7 @@ import { neverBegun } from '../../machines/policy/reasons.ts';
 import type { StartActor } from '../shared/actor.ts';
 import { lastRunVersion } from '../shared/last-run.ts';
 import { serve } from '../shared/messaging.ts';
-import { connectPeers } from './peers.ts';
+import { connectPeers, withinWriter } from './peers.ts';
 import type { ReachMap } from './reach.ts';
 import { Services } from './services/services.ts';
 import { Verification } from './verification.ts';
@@ -44,7 +44,8 @@ export const start: StartActor = (settings, send) => {
           expired.signal.throwIfAborted();
           if (request.watched) vigil ??= new (await import('./watching/vigil.ts')).Vigil(settings, peers.workspace);
           const waitedMs = performance.now() - arrivedAtMs;
-          return new Verification(settings, peers, services, request, waitedMs, vigil).run(signal);
+          const own = withinWriter(peers, request.writer);
+          return new Verification(settings, own, services, request, waitedMs, vigil).run(signal);
         })
           .then(resolve, reject)
           .finally(() => clearTimeout(limit));

@@ -23,3 +23,11 @@ export function connectPeers(send: Send): Peers {
     processes: connect(processesService, send),
   };
 }
+
+/** The same peers, with each `WRITER` lease taken within one that is held already. */
+export function withinWriter(peers: Peers, within: string | undefined): Peers {
+  const { governor } = peers;
+  const acquire: Governor['acquire'] = (request, signal) =>
+    governor.acquire(request.class === 'WRITER' ? { ...request, within } : request, signal);
+  return { ...peers, governor: { ...governor, acquire } };
+}

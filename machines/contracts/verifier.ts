@@ -18,6 +18,8 @@ export const VerifyRequest = z.object({
   acceptTestChanges: z.boolean(),
   /** The git tree that a supervised run began with. HEAD's by default. */
   baseline: z.optional(z.nullable(z.string())),
+  /** A `WRITER` lease that the caller holds. A build step re-enters it, or it would wait for its own caller. */
+  writer: z.optional(z.string()),
   timeoutMs: z.number().check(z.positive(), z.maximum(LIMITS.longCallTimeoutMs)),
   /** The caller's whole limit, of which `timeoutMs` is what is left. */
   limitMs: z.optional(z.number()),

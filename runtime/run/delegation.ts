@@ -1,7 +1,7 @@
 import { waitFor, type Actor } from 'xstate';
 import { unlessAborted } from '../../actors/shared/abort.ts';
 import { createChart } from '../../actors/shared/chart.ts';
-import { takeLease } from '../../actors/shared/lease.ts';
+import { takeLease, type HeldLease } from '../../actors/shared/lease.ts';
 import { variablesOfLineage } from '../../actors/shared/lineage.ts';
 import { connect } from '../../actors/shared/messaging.ts';
 import type { Budget } from '../../machines/contracts/budget.ts';
@@ -34,7 +34,7 @@ export class Delegation {
   readonly #chart: Actor<typeof delegationMachine>;
   readonly #refusals = new Map<string, string>();
   /** The parent's edits share one lease. */
-  #shared: { lease: Promise<AsyncDisposable>; withdrawal: AbortController } | undefined;
+  #shared: { lease: Promise<HeldLease>; withdrawal: AbortController } | undefined;
   /** Shared, so that calls keep their order. */
   #lineage: Promise<string[]> | undefined;
   #asked = 0;
@@ -99,6 +99,11 @@ export class Delegation {
       throw error;
     }
     return { [Symbol.asyncDispose]: release };
+  }
+
+  /** The id of the lease under which the parent edits, once it is granted. */
+  async parentsLease(): Promise<string | undefined> {
+    return (await this.#shared?.lease.catch(() => undefined))?.id;
   }
 
   /** Settles when no child is writing, or waiting to. */

@@ -9,7 +9,10 @@ export interface RunHost {
   settings: Settings;
   send: Send;
   /** The one road to a verdict. `baseline` is a git tree, HEAD's by default. */
-  verify(options: VerifyOptions, asking: { run: string; baseline?: string | null }): Promise<VerifyResult>;
+  verify(
+    options: VerifyOptions,
+    asking: { run: string; baseline?: string | null; writer?: string },
+  ): Promise<VerifyResult>;
   /** A session's, in place of the work tree as the run finds it. */
   baseline?(): Promise<string | null>;
   /** Absolute paths that a session has changed out of its baseline's reach. */

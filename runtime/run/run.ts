@@ -39,6 +39,8 @@ type Snapshot = SnapshotFrom<typeof runMachine>;
 /** One call of `verify`, while the chart works on it. */
 interface Request {
   options: VerifyOptions;
+  /** The lease of `holdWriter`, if the host has not let go of it. */
+  writer?: string;
   result?: VerifyResult;
 }
 
@@ -100,7 +102,7 @@ export class Run implements AsyncDisposable {
         prove: fromPromise(async ({ input: { isDeep } }) => {
           const request = this.#request;
           const result = await work
-            .prove(this.id, { ...request.options, ...(isDeep && { risk: 'high' }) })
+            .prove(this.id, { ...request.options, ...(isDeep && { risk: 'high' }) }, request.writer)
             .catch(keepError);
           this.#history.judged((request.result = result));
           await advice.judged(result, request.options.env);
@@ -343,6 +345,7 @@ export class Run implements AsyncDisposable {
 
   async #verify(request: Request): Promise<VerifyResult> {
     await this.#delegation?.withoutWriters(request.options.signal);
+    request.writer = await this.#delegation?.parentsLease();
     request.options.signal?.throwIfAborted();
     this.#request = request;
     this.#chart.send({ type: 'VERIFY' });

@@ -73,9 +73,9 @@ export class RunWork {
     return this.facts.scope;
   }
 
-  async prove(run: string, options: VerifyOptions): Promise<VerifyResult> {
+  async prove(run: string, options: VerifyOptions, writer: string | undefined): Promise<VerifyResult> {
     const baseline = this.#options.baseline === 'commit' ? undefined : await this.baseline(options.signal);
-    const result = await this.#host.verify({ env: this.#options.env, ...options }, { run, baseline });
+    const result = await this.#host.verify({ env: this.#options.env, ...options }, { run, baseline, writer });
     return await doubtOutside(this.#host, result, baseline === undefined ? this.head : baseline, options.signal);
   }
 
