@@ -120,6 +120,7 @@ test('bad input is an error that names its cause, and the server goes on', async
     ['ues_code', { action: 'read', path: DISCOUNT, start: 0 }, /start/],
     ['ues_code', { action: 'definition', symbol: '+' }, /not the name of a symbol/],
     ['ues_code', { action: 'definition', symbol: 'roundCents', path: DISCOUNT, line: 2 }, /It is on line 1/],
+    ['ues_code', { action: 'definition', symbol: 'roundCents', line: 2 }, /"line" needs "path"/],
     ['ues_code', { action: 'context', task: ' ' }, /task is empty/],
     ['ues_verify', { acceptTestChanges: true }, /acceptTestChanges/],
     ['ues_verify', { timeoutSeconds: -1 }, /timeoutSeconds/],

@@ -62,6 +62,8 @@ export class Navigation {
   }
 
   #anchorOf({ path, line }: SymbolRequest, name: string): Position | undefined {
+    if (path === undefined && line !== undefined)
+      throw new Fault('BAD_OPTION', `"line" needs "path": name the file that has ${name} on line ${line}.`);
     if (path === undefined) return undefined;
     const source = readSource(this.#root, path);
     const all = [...definitionsIn(source, name), ...occurrencesIn(source, name)];
