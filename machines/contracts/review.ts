@@ -103,7 +103,18 @@ export interface Status {
 }
 
 export interface Checkup {
-  topic: 'node' | 'git' | 'state' | 'gates' | 'settings' | 'secrets' | 'advisor' | 'team' | 'watch' | 'resident';
+  topic:
+    | 'node'
+    | 'git'
+    | 'state'
+    | 'gates'
+    | 'settings'
+    | 'secrets'
+    | 'advisor'
+    | 'hosts'
+    | 'team'
+    | 'watch'
+    | 'resident';
   /** A problem stops something from working. A warning costs time or a feature. */
   level: 'ok' | 'warning' | 'problem';
   /** Unless the level is `ok`, it names the way out. */

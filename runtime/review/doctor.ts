@@ -6,6 +6,7 @@ import { printable } from '../../machines/policy/wording.ts';
 import { checkOptions, definedVariables, type CallOptions } from '../options.ts';
 import { checkAdvisor } from './check-advisor.ts';
 import { checkGates } from './check-gates.ts';
+import { checkHosts } from './check-hosts.ts';
 import { checkGit, checkNode, checkResident, checkState, checkWatches } from './check-machine.ts';
 import { checkTeam } from './check-team.ts';
 import { ok, problem, type Examination, type Finding } from './findings.ts';
@@ -30,6 +31,7 @@ const CHECKS: Record<Checkup['topic'], (examination: Examination) => Finding[] |
   settings: checkSettings,
   secrets: checkSecrets,
   advisor: checkAdvisor,
+  hosts: checkHosts,
   team: checkTeam,
   watch: checkWatches,
   resident: checkResident,
@@ -44,8 +46,9 @@ export async function doctor(host: ReviewHost, options: CallOptions): Promise<Di
     const findings = await (async () => await check(examination))().catch((error: unknown) => [
       problem(messageOf(error)),
     ]);
-    // Only a gate's own words can hold a secret. The others must stay readable when secrets cannot be known.
-    const shown = topic === 'gates' ? censor.text : (text: string): string => censor.rendered(text);
+    // Only the words of a gate or a hook can hold a secret. The others must stay readable when secrets cannot be known.
+    const shown =
+      topic === 'gates' || topic === 'hosts' ? censor.text : (text: string): string => censor.rendered(text);
     return findings.map(({ level, message }) => ({ topic, level, message: shown(printable(message)) }) as Checkup);
   });
   const checkups = (await Promise.all(results)).flat();

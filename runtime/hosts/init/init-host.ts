@@ -1,5 +1,10 @@
+import { realpathSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import { digest } from '../../../actors/shared/digest.ts';
+import { statOf } from '../../../actors/shared/paths.ts';
+import { writeLines } from '../../../actors/shared/records.ts';
+import { openStateFolder } from '../../../actors/shared/state-folder.ts';
 import { discoverGates } from '../../../actors/verifier/discovery/discover-gates.ts';
 import { Fault, messageOf } from '../../../machines/contracts/fault.ts';
 import { checkEnvironment } from '../../../machines/policy/environment.ts';
@@ -7,10 +12,8 @@ import { gatesBehind, whyGateWaits } from '../../../machines/policy/session/back
 import { CALL, checkAgainst, definedVariables, flag, type CallOptions } from '../../options.ts';
 import { isDisabled } from '../../session/checkout.ts';
 import { readSettings } from '../../settings.ts';
-import { adapterOf, ADAPTERS } from '../hooks/adapters.ts';
 import { SettingsFile } from './settings-file.ts';
-import { hookWirer } from './wire-hooks.ts';
-import { piWirer } from './wire-pi.ts';
+import { wirerOf } from './wirers.ts';
 
 export interface InitOptions extends CallOptions {
   root: string;
@@ -28,15 +31,6 @@ export interface Wiring {
   command?: string;
   gates: { name: string; inBackground: boolean; because?: string }[];
   notes: string[];
-}
-
-/** How one host is wired. */
-export interface Wirer extends Pick<Wiring, 'title' | 'file'> {
-  add(file: SettingsFile): void;
-  remove(file: SettingsFile): void;
-  /** Gives what it ran, and rejects if that did not work. */
-  test(file: SettingsFile, signal: AbortSignal | undefined): Promise<string>;
-  notes(file: SettingsFile): string[];
 }
 
 const OPTIONS = z.strictObject({ ...CALL, root: z.string('a folder'), host: z.string('a name'), remove: flag });
@@ -67,20 +61,27 @@ function gatesOf(root: string, env: NodeJS.ProcessEnv, isPi: boolean): Pick<Wiri
 export async function initHost(options: InitOptions): Promise<Wiring> {
   checkAgainst(OPTIONS, 'initHost', options);
   const { root, host, env = process.env, signal } = options;
-  const adapter = adapterOf(host);
-  if (!adapter && host !== 'pi')
-    throw new Fault('BAD_OPTION', `There is no host "${host}". The hosts are pi, ${Object.keys(ADAPTERS).join(', ')}.`);
-  const wirer = adapter ? hookWirer(host, adapter, root, env) : piWirer(root);
+  if (!statOf(root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${root} is not a folder.`);
+  const wirer = wirerOf(host, root, env);
   const about = { title: wirer.title, file: wirer.file };
-  const file = new SettingsFile(path.join(root, wirer.file));
+  const location = path.join(root, wirer.file);
+  const state = await openStateFolder(root);
+  using _state = { [Symbol.dispose]: () => state.close() };
+  // Nothing in the file tells whether it was there before, with nothing in it.
+  const madeMark = path.join(state.path, 'wired', digest(path.join(realpathSync.native(root), wirer.file)));
+  const file = new SettingsFile(location, statOf(madeMark) !== undefined);
   wirer[options.remove ? 'remove' : 'add'](file);
   if (file.isChanged) file.save();
-  if (options.remove) return { ...about, change: file.isChanged ? 'removed' : 'absent', gates: [], notes: [] };
+  if (options.remove) {
+    rmSync(madeMark, { force: true });
+    return { ...about, change: file.isChanged ? 'removed' : 'absent', gates: [], notes: [] };
+  }
 
   const command = await wirer.test(new SettingsFile(file.path), signal).catch((error: unknown) => {
     if (file.isChanged) file.restore();
     throw new Error(`The wiring does not work, so ${wirer.file} is left as it was. ${messageOf(error)}`);
   });
+  if (file.isOurs) writeLines(madeMark, [wirer.file]);
   const { gates, notes } = gatesOf(root, env, host === 'pi');
   const disabled = isDisabled(env) ? ['UES_DISABLE is set, and turns ues off in any host that inherits it.'] : [];
   const change = file.isChanged ? 'added' : 'kept';

@@ -13,17 +13,20 @@ const EMPTY = '{}\n';
 /** A host's settings, edited in place: all that is not ours stays byte for byte. */
 export class SettingsFile {
   readonly path: string;
+  /** `ues init` has made it, or is making it. */
+  readonly isOurs: boolean;
   readonly #original: Buffer | undefined;
   readonly #encoding: 'utf8' | 'utf16le';
   readonly #mark: string;
   readonly #before: string;
   #text: string;
 
-  constructor(file: string) {
+  constructor(file: string, wasMade = false) {
     const read = readJsonObject(file);
     if (read && 'problem' in read) throw new Fault('BAD_OPTION', `${read.problem} Nothing was changed.`);
     this.path = file;
     this.#original = read && readFileSync(file);
+    this.isOurs = wasMade || !read;
     this.#encoding = this.#original?.[0] === 0xff ? 'utf16le' : 'utf8';
     const whole = this.#original?.toString(this.#encoding) ?? '';
     this.#mark = whole.startsWith(BOM) ? BOM : '';
@@ -69,10 +72,10 @@ export class SettingsFile {
     if (parent && isBare(this.#text, parent)) this.drop(at.slice(0, -1));
   }
 
-  /** A file that is left with nothing is removed, unless it is a link. */
+  /** A file of ours that is left with nothing is removed, unless it is a link. */
   save(): void {
-    const isLink = statOf(this.path, 'keep')?.isSymbolicLink();
-    this.#write(this.#text === EMPTY && !isLink ? undefined : Buffer.from(this.#mark + this.#text, this.#encoding));
+    const goes = this.isOurs && this.#text === EMPTY && !statOf(this.path, 'keep')?.isSymbolicLink();
+    this.#write(goes ? undefined : Buffer.from(this.#mark + this.#text, this.#encoding));
   }
 
   restore(): void {

@@ -5,11 +5,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { JSONPath } from 'jsonc-parser/lib/esm/main.js';
 import { statOf, toPosix } from '../../../actors/shared/paths.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
-import { quote } from '../../../machines/policy/scripts/words.ts';
+import { parseScript } from '../../../machines/policy/scripts/shell-syntax.ts';
+import { expandWord, quote } from '../../../machines/policy/scripts/words.ts';
 import { fieldsOf, textOf, type Adapter } from '../hooks/adapter.ts';
 import { deadlineMsOf } from '../hooks/adapters.ts';
-import type { Wirer } from './init-host.ts';
 import type { SettingsFile } from './settings-file.ts';
+import type { Wirer } from './wirer.ts';
 
 const CLI = path.join(import.meta.dirname, 'cli.cjs');
 
@@ -43,6 +44,19 @@ function oursIn(file: SettingsFile, host: string): { at: JSONPath; command: stri
     .reverse();
 }
 
+/** The program or the script of a command, where it is plain that the host would not find it. */
+function missingPartOf(command: string, env: NodeJS.ProcessEnv): string | undefined {
+  const raws = parseScript(command).commands[0]?.words.filter((raw) => !raw.includes('$')) ?? [];
+  const words = raws.flatMap((raw) => expandWord(raw, {})).map(({ text }) => text);
+  if (words[0] === 'ues') return onLastingPath('ues', env) ? undefined : 'ues is not on the PATH';
+  const gone = words.find((word) => path.isAbsolute(word) && !statOf(word));
+  return gone && `${gone} does not exist`;
+}
+
+function areHooksOff(file: SettingsFile): boolean {
+  return file.valueAt(['disableAllHooks']) === true || file.valueAt(['hooksConfig', 'enabled']) === false;
+}
+
 export function hookWirer(host: string, adapter: Adapter, root: string, env: NodeJS.ProcessEnv): Wirer {
   const command = commandFor(host, env);
   const wanted = adapter.wires.map(({ event, type, matcher }) => ({
@@ -63,7 +77,7 @@ export function hookWirer(host: string, adapter: Adapter, root: string, env: Nod
     },
     remove(file) {
       dropOurs(file);
-      if (file.isChanged && isDeepStrictEqual(file.valueAt([]), { version: 1 })) file.drop(['version']);
+      if (file.isOurs && file.isChanged && isDeepStrictEqual(file.valueAt([]), { version: 1 })) file.drop(['version']);
     },
     /** Puts a forbidden command to the hook, as the host would, and expects the refusal. */
     test(file, signal) {
@@ -78,15 +92,24 @@ export function hookWirer(host: string, adapter: Adapter, root: string, env: Nod
         child.stdin?.on('error', () => undefined).end(JSON.stringify(payload));
       });
     },
+    faults(file) {
+      const ours = oursIn(file, host);
+      if (ours.length === 0) return undefined;
+      const missing = new Set(ours.flatMap((one) => missingPartOf(one.command, env) ?? []));
+      const stop = adapter.wires.find(({ type }) => type === 'stop')?.event;
+      const causes = [...missing, ...(ours.some(({ at }) => at[1] === stop) ? [] : [`there is no ${stop} hook`])];
+      return [
+        ...causes.map((cause) => `${cause}. Run ues init ${host}.`),
+        ...(areHooksOff(file) ? ['it switches all hooks off. Remove that setting.'] : []),
+      ];
+    },
     notes: (file) => [
       ...(command.startsWith('ues ')
         ? []
         : [
             'The command holds a path of this machine. Before you commit the file, install ues on the PATH and run this again.',
           ]),
-      ...(file.valueAt(['disableAllHooks']) === true || file.valueAt(['hooksConfig', 'enabled']) === false
-        ? ['These settings switch all hooks off, so ues will not run.']
-        : []),
+      ...(areHooksOff(file) ? ['These settings switch all hooks off, so ues will not run.'] : []),
       adapter.nextStep,
     ],
   };

@@ -3,12 +3,12 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { readJsonObject } from '../../../actors/shared/read-json-object.ts';
-import { fromRoot } from '../../../actors/shared/paths.ts';
+import { fromRoot, statOf } from '../../../actors/shared/paths.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import { fieldsOf, textsOf } from '../hooks/adapter.ts';
-import type { Wirer } from './init-host.ts';
 import type { SettingsFile } from './settings-file.ts';
+import type { Wirer } from './wirer.ts';
 
 const PACKAGE = path.dirname(import.meta.dirname);
 const LOADS = 'import(process.argv[1]).then((module) => process.exit(typeof module.default === "function" ? 0 : 1))';
@@ -16,6 +16,11 @@ const LOADS = 'import(process.argv[1]).then((module) => process.exit(typeof modu
 function manifestIn(folder: string): Record<string, unknown> {
   const read = readJsonObject(path.join(folder, 'package.json'));
   return read && 'values' in read ? read.values : {};
+}
+
+function extensionIn(folder: string): string {
+  const [name = 'package.json'] = textsOf(fieldsOf(manifestIn(folder).pi).extensions);
+  return path.resolve(folder, name);
 }
 
 /** Pi's wiring is one entry of `packages`: the folder of this package. */
@@ -44,12 +49,17 @@ export function piWirer(root: string): Wirer {
     remove,
     /** Pi passes over an extension that is missing, in silence. So it is found as Pi would find it, and loaded. */
     async test(file, signal) {
-      const folder = oursIn(file)[0]?.folder ?? '';
-      const [name = 'no extension'] = textsOf(fieldsOf(manifestIn(folder).pi).extensions);
-      const extension = path.resolve(folder, name);
+      const extension = extensionIn(oursIn(file)[0]?.folder ?? '');
       const args = ['--eval', LOADS, pathToFileURL(extension).href];
       await promisify(execFile)(process.execPath, args, { signal, timeout: LIMITS.hookDeadlineMs });
       return `loading ${extension}`;
+    },
+    faults(file) {
+      // An address such as `git:host/name` is for Pi to fetch.
+      const local = oursIn(file).filter(({ folder }) => !/^\w{2,}:/.test(path.relative(base, folder)));
+      if (local.length === 0) return undefined;
+      const missing = local.map(({ folder }) => extensionIn(folder)).filter((extension) => !statOf(extension));
+      return missing.map((extension) => `${extension} does not exist. Run ues init pi.`);
     },
     notes: () => [
       ...(isInProject ? [] : ['The entry is a path of this machine, so do not commit it.']),
