@@ -6,8 +6,15 @@ const common = { id: z.optional(z.string()), cwd: z.optional(z.string()) };
 
 /** What a host's tool is about to do, or has done. */
 export const ToolCall = z.discriminatedUnion('kind', [
-  /** `filters` are the globs by which a search picks its files. */
-  z.object({ ...common, kind: z.enum(['read', 'write']), paths: Strings, filters: z.optional(Strings) }),
+  z.object({
+    ...common,
+    kind: z.enum(['read', 'write']),
+    paths: Strings,
+    /** The globs by which a search picks its files. */
+    filters: z.optional(Strings),
+    /** What a write puts into them: a whole file, or the new text of its edits. */
+    text: z.optional(z.string()),
+  }),
   z.object({ ...common, kind: z.literal('shell'), command: z.string() }),
   /** In the format of Codex's `apply_patch`, or a unified diff. */
   z.object({ ...common, kind: z.literal('patch'), patch: z.string() }),

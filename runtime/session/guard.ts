@@ -2,10 +2,12 @@ import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 import { statOf, toPosix } from '../../actors/shared/paths.ts';
+import { readText } from '../../actors/shared/read-text.ts';
 import type { ToolCall } from '../../machines/contracts/session.ts';
 import { isWithin } from '../../machines/policy/paths.ts';
 import { accessesOf, UNKNOWN, type Access } from '../../machines/policy/session/accesses.ts';
 import { refusalOf, type Bounds } from '../../machines/policy/session/guards.ts';
+import { mayHoldPlaceholder, placeholderIn } from '../../machines/policy/session/placeholders.ts';
 import type { Checkout } from './checkout.ts';
 
 const LINKS = 8;
@@ -53,6 +55,13 @@ function matchesOf(pattern: string): string[] {
   }
 }
 
+function lossOf({ path: name, text = '' }: Access, file: string): string | undefined {
+  const present = mayHoldPlaceholder(text) ? readText(file) : undefined;
+  const placeholder = present && placeholderIn(text, present);
+  if (!placeholder) return undefined;
+  return `${placeholder} only stands for a secret that you were not shown. Writing it to ${JSON.stringify(name)} would destroy the real value: edit around that line, and leave it as it is.`;
+}
+
 /** The first reason why the call must not be made. */
 export function guard(call: ToolCall, options: GuardOptions): Refusal | undefined {
   const { checkout, cwd, env, folders, named = [], tracked = [] } = options;
@@ -74,7 +83,8 @@ export function guard(call: ToolCall, options: GuardOptions): Refusal | undefine
     const isAnchored = !bounds.workspace.some((folder) => isWithin(real(anchor.split('/../')[0] ?? ''), folder));
     for (const file of access.isGlob ? matchesOf(written) : [written]) {
       const target = { written: toPosix(file), real: real(file), exists: statOf(file) !== undefined, isAnchored };
-      const message = refusalOf(access, { ...target, isTracked: tracked.includes(target.real) }, bounds);
+      const message =
+        refusalOf(access, { ...target, isTracked: tracked.includes(target.real) }, bounds) ?? lossOf(access, file);
       if (message) return { message: `ues: ${message}`, file: target.real };
     }
     return undefined;

@@ -35,6 +35,8 @@ export function linesOf(text: string): string[] {
   return text.replace(/\r?\n$/, '').split(/\r?\n/);
 }
 
+export const WITHHELD_LINE = '(secret)';
+
 /**
  * Leaves out each line that redaction alters, and never grows. An agent that saw a placeholder inside a line of code
  * might write it back to the file.
@@ -42,7 +44,7 @@ export function linesOf(text: string): string[] {
 export function withoutSecretLines(text: string, redacted: string): string {
   if (text === redacted) return text;
   const clean = new Set(redacted.split('\n'));
-  const hide = (line: string): string => `${/^\d+: /.exec(line)?.[0] ?? ''}(secret)`.slice(0, line.length);
+  const hide = (line: string): string => `${/^\d+: /.exec(line)?.[0] ?? ''}${WITHHELD_LINE}`.slice(0, line.length);
   return text
     .split('\n')
     .map((line) => (clean.has(line) ? line : hide(line)))

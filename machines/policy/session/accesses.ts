@@ -13,6 +13,8 @@ export interface Access {
   /** The folders that it is taken from, each from the one before. */
   from: string[];
   isGlob?: boolean;
+  /** What a tool or a patch writes there. */
+  text?: string | undefined;
 }
 
 const NESTING = 4;
@@ -27,8 +29,14 @@ const SHELL = /^(?:ba|z|da|k)?sh$/;
 const INTERPRETER = /^(?:node|deno|bun|tsx|python[\d.]*|ruby|perl|php)$/;
 
 function patched(patch: string, from: string[]): Access[] {
-  const paths = [...patch.matchAll(PATCHED)].flatMap((match) => match.slice(1).filter(Boolean));
-  return paths.map((path) => ({ kind: 'write', path: path.trim(), from }));
+  return [...patch.matchAll(PATCHED)].flatMap((header, at, headers) => {
+    const hunks = patch.slice(header.index + header[0].length, headers[at + 1]?.index);
+    const text = hunks.match(/(?<=^\+).*/gm)?.join('\n');
+    return header
+      .slice(1)
+      .filter(Boolean)
+      .map((path): Access => ({ kind: 'write', path: path.trim(), from, text }));
+  });
 }
 
 /** A filter may list several patterns, and one that starts with `!` leaves files out. */
@@ -50,7 +58,7 @@ interface Loop {
 function unrolled(accesses: Access[], { mark, values }: Loop): Access[] {
   const isInLoop = ({ path, from }: Access): boolean => [path, ...from].some((part) => part.includes(mark));
   const taken = accesses.filter(isInLoop).length * values.length > UNROLLED ? values.slice(0, 1) : values;
-  return accesses.flatMap((access) => {
+  return accesses.flatMap((access): Access | Access[] => {
     if (!isInLoop(access)) return access;
     return taken.map(({ text, glob }) => ({
       kind: access.kind,
@@ -162,7 +170,7 @@ export function accessesOf(call: ToolCall, env: Variables): Access[] {
       return [];
     default:
       return [
-        ...call.paths.map((path) => ({ kind: call.kind, path: inHome(path), from })),
+        ...call.paths.map((path) => ({ kind: call.kind, path: inHome(path), from, text: call.text })),
         ...(call.filters ?? []).flatMap((filter) => filtered(filter, from)),
       ];
   }

@@ -59,9 +59,16 @@ const PATH_FIELDS = [
 ];
 /** A search's filter names the files that it reads. */
 const FILTER_FIELDS = ['glob', 'include', 'include_pattern'];
+const TEXT_FIELDS = ['content', 'contents', 'new_string', 'newText', 'new_source'];
+
+/** What an editing tool would write, where it has one text or a list of `edits`. */
+export function writtenBy(input: unknown): string {
+  const edits = [input, fieldsOf(input).edits].flat().map(fieldsOf);
+  return edits.flatMap((edit) => textsOf(...TEXT_FIELDS.map((field) => edit[field]))).join('\n');
+}
 
 /** Hosts name a tool's arguments much alike. */
-export function toolCallOf(kinds: ToolKinds, payload: Payload): ToolCall {
+function toolCallOf(kinds: ToolKinds, payload: Payload): ToolCall {
   const name = textOf(payload.tool_name) ?? '';
   const kind = Object.hasOwn(kinds, name) ? kinds[name] : undefined;
   const input = fieldsOf(payload.tool_input);
@@ -70,7 +77,7 @@ export function toolCallOf(kinds: ToolKinds, payload: Payload): ToolCall {
   if (kind === 'patch') return { kind, patch: textsOf(input.command, input.input, input.patch).join('\n') };
   if (kind !== 'shell') {
     const given = (fields: string[]): string[] => textsOf(...fields.map((field) => input[field]));
-    return { kind, paths: given(PATH_FIELDS), filters: given(FILTER_FIELDS) };
+    return { kind, paths: given(PATH_FIELDS), filters: given(FILTER_FIELDS), text: writtenBy(input) };
   }
   const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
   const command = textOf(input.command) ?? textsOf(input.command).map(quoted).join(' ');

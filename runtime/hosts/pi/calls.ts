@@ -3,6 +3,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ToolCallEvent } from '@earendil-works/pi-coding-agent';
 import type { ToolCall } from '../../index.ts';
+import { writtenBy } from '../hooks/adapter.ts';
 
 const KINDS = new Map<string, 'read' | 'write' | 'shell'>([
   ['read', 'read'],
@@ -31,5 +32,5 @@ export function toolCallOf({ toolCallId: id, toolName, input }: ToolCallEvent, c
   if (kind === undefined) return { id, cwd, kind: 'other' };
   return kind === 'shell'
     ? { id, cwd, kind, command }
-    : { id, cwd, kind, paths: [placeOf(given, cwd)], filters: glob ? [glob] : [] };
+    : { id, cwd, kind, paths: [placeOf(given, cwd)], filters: glob ? [glob] : [], text: writtenBy(input) };
 }
