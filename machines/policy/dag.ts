@@ -10,7 +10,7 @@ export interface DagNode {
   status: 'PENDING' | 'RUNNING' | NodeOutcome;
 }
 
-export function mayOverlap(a: Effect, b: Effect): boolean {
+function mayOverlap(a: Effect, b: Effect): boolean {
   if (a === 'SOURCE_WRITE' || b === 'SOURCE_WRITE') return false;
   const onlyReads = (effect: Effect): boolean => effect === 'PURE' || effect === 'READ_ONLY';
   return a === 'PROCESS_MUTATION' || b === 'PROCESS_MUTATION' ? onlyReads(a) || onlyReads(b) : true;

@@ -1,7 +1,7 @@
 import type { AdvisorMode, Complexity, PacketTier, ReasoningMode } from '../../contracts/budget.ts';
 
 /** The most that one run may ask of the advisor. */
-export const ADVISOR_BOUNDS = { consultations: 3, followUps: 2 } as const;
+const ADVISOR_BOUNDS = { consultations: 3, followUps: 2 } as const;
 
 /** In rendered characters. */
 export const PACKET_CHARS: Record<PacketTier, number> = { small: 10_000, medium: 20_000, large: 36_000 };

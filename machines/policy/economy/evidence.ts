@@ -18,7 +18,7 @@ const IN_DIFF = /^(?:[-+ \\]|$)/;
 /** `line`: it counts wherever it stands, so one of several equal lines is enough. `block`: its place counts too. */
 export type Weight = 'none' | 'line' | 'block';
 
-export function isEvidence(plain: string): boolean {
+function isEvidence(plain: string): boolean {
   return TROUBLE.test(plain) || PLACE.test(plain) || SECURITY.test(plain) || EXIT.test(plain);
 }
 

@@ -8,7 +8,7 @@ const SMALLEST_MESSAGE_CHARS = 400;
 /** Roughly a failure's heading, place, command and log. */
 const FRAME_CHARS = 350;
 
-export function identityOf({ gate, file, test }: Failure): string {
+function identityOf({ gate, file, test }: Failure): string {
   return JSON.stringify([gate, file, test]);
 }
 

@@ -91,7 +91,7 @@ function readLine(line: string): Variable[] {
 }
 
 /** Loaders disagree, so every reading counts, and so do values that are overridden or commented out. */
-export function dotenvVariables(saved: string): Variable[] {
+function dotenvVariables(saved: string): Variable[] {
   const text = saved.replace(/\r\n?/g, '\n');
   return [...Object.entries(parseEnv(text) as Record<string, string>), ...text.split('\n').flatMap(readLine)];
 }

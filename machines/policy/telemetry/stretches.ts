@@ -33,7 +33,7 @@ export function transitionsOf(entries: JournalEntry[], chart: string, label?: st
   return only(entries, 'transition').filter((one) => one.chart === chart && (label ?? one.label) === one.label);
 }
 
-export function isIn({ states }: { states: string[] }, state: string): boolean {
+function isIn({ states }: { states: string[] }, state: string): boolean {
   return states.some((one) => one.startsWith(state));
 }
 

@@ -30,7 +30,7 @@ export function elapsed(ms: number): string {
   return ms < 10 && !Number.isInteger(ms) ? `${ms.toFixed(1)} ms` : duration(ms);
 }
 
-export const nameOf = (path: string): string => path.split('.').at(-1) ?? '';
+const nameOf = (path: string): string => path.split('.').at(-1) ?? '';
 
 export const leavesOf = ({ states }: EntryOf<'transition'>): string => states.map(nameOf).join(', ');
 
