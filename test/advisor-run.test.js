@@ -5,6 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { advice, headingsOf, heldReply, requesting, UNGROUNDED, withAdvisor, withWorkers } from './support/advised.js';
 import { ADVICE, replies } from './support/advisor-server.js';
+import { inFull } from './support/matrix.js';
 import { breakDiscount, DISCOUNT, touch } from './support/shop.js';
 
 const KEY = { DEEPSEEK_API_KEY: 'a-key-is-not-consent' };
@@ -168,10 +169,13 @@ test(
 const FAULTS = {
   hangs: [replies.hang(), 'timeout', /in \d|no answer/i],
   'returns 401': [replies.status(401), 'needs-auth', /401/],
-  'returns 402': [replies.status(402), 'unavailable', /402/],
-  'returns 429': [replies.status(429), 'degraded', /429/],
-  'returns 503': [replies.status(503), 'degraded', /503/],
   'sends junk': ['PASS, trust me', 'degraded', /no JSON object/],
+  // The API's own tests give each status its state.
+  ...inFull({
+    'returns 402': [replies.status(402), 'unavailable', /402/],
+    'returns 429': [replies.status(429), 'degraded', /429/],
+    'returns 503': [replies.status(503), 'degraded', /503/],
+  }),
 };
 
 for (const [fault, [step, state, cause]] of Object.entries(FAULTS)) {

@@ -7,6 +7,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { requesting, withAdvisor } from './support/advised.js';
 import { ADVICE } from './support/advisor-server.js';
+import { rounds } from './support/matrix.js';
 import { spec } from './support/sample.js';
 import { DISCOUNT } from './support/shop.js';
 
@@ -209,7 +210,7 @@ test(
       assert.match(server.received(), '[REDACTED]');
       assertAbsent(server.received(), secrets);
     });
-    await fc.assert(property, { seed: 11, numRuns: 15, endOnFailure: true });
+    await fc.assert(property, { seed: 11, numRuns: rounds(4, 15), endOnFailure: true });
   }),
 );
 

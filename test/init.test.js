@@ -5,6 +5,7 @@ import { parse } from 'jsonc-parser';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { initHost } from '../dist/index.js';
+import { rounds } from './support/matrix.js';
 import { CLI, MATH, withSample } from './support/sample.js';
 
 const FILES = {
@@ -127,7 +128,7 @@ test(
       await init(sample, 'claude', { remove: true });
       assert.is(sample.read(CLAUDE), text);
     };
-    await fc.assert(fc.asyncProperty(layouts, holds), { seed: 1, numRuns: 16 });
+    await fc.assert(fc.asyncProperty(layouts, holds), { seed: 1, numRuns: rounds(6, 16) });
   }),
 );
 

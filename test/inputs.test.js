@@ -1,8 +1,8 @@
 // Every kind of input, under every runner: its edit must invalidate the one test that depends on it, and no other.
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { KINDS } from './support/kinds.js';
-import { RUNNERS, testUnless } from './support/runners.js';
+import { kindsUnder } from './support/kinds.js';
+import { runnersInMatrix, testUnless } from './support/runners.js';
 import { Sample, spec } from './support/sample.js';
 
 const fileOf = (name) => `test/${name}.test.js`;
@@ -14,13 +14,13 @@ async function standingOf(sample) {
   return new Map(tests.map(({ name, wouldRunBecause }) => [name, wouldRunBecause.join()]));
 }
 
-for (const [runnerName, runner] of Object.entries(RUNNERS)) {
+for (const [runnerName, runner] of runnersInMatrix()) {
   const test = suite(`inputs, under ${runnerName}`);
   const reachesOthers = (kind) => kind.isVariable || (kind.readByRunner && runner.family !== 'node');
   // Edits pile up, so those that may invalidate other tests too come last.
-  const kinds = Object.entries(KINDS)
-    .filter(([, { only }]) => only?.includes(runner.family) ?? true)
-    .sort(([, a], [, b]) => Number(Boolean(reachesOthers(a))) - Number(Boolean(reachesOthers(b))));
+  const kinds = kindsUnder(runner).sort(
+    ([, a], [, b]) => Number(Boolean(reachesOthers(a))) - Number(Boolean(reachesOthers(b))),
+  );
   const all = inOrder(kinds.map(([name]) => fileOf(name)));
   let sample;
 

@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { installed, RUNNERS } from './support/runners.js';
+import { inFull } from './support/matrix.js';
+import { installed, RUNNERS, runnersInMatrix } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const [A, B] = ['test/a.test.js', 'test/b.test.js'];
@@ -10,7 +11,8 @@ const config = (settings) => ({ 'jest.config.json': JSON.stringify(settings) });
 const tool = (name) => installed(name, 'jest30');
 
 const onBoth = (name, body) => {
-  for (const runner of ['jest29', 'jest30']) test(`${name} [${runner}]`, withSample(body, RUNNERS[runner]));
+  for (const [version, runner] of runnersInMatrix(['jest29', 'jest30']))
+    test(`${name} [${version}]`, withSample(body, runner));
 };
 const onNewest = (name, body) => test(name, withSample(body, RUNNERS.jest30));
 
@@ -123,10 +125,9 @@ const tsJest = (target) => [
 ];
 const TRANSFORMERS = {
   'babel-jest': 'babel-jest',
-  swc: swc('es2022'),
   'swc, lowering': swc('es5'),
   'ts-jest': tsJest('es2022'),
-  'ts-jest, lowering': tsJest('es5'),
+  ...inFull({ swc: swc('es2022'), 'ts-jest, lowering': tsJest('es5') }),
 };
 for (const [name, transformer] of Object.entries(TRANSFORMERS)) {
   onNewest(`${name} reuses a sibling function and misses none that ran`, async (sample) => {

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { RUNNERS, testUnless } from './support/runners.js';
+import { runnersInMatrix, testUnless } from './support/runners.js';
 import { codesOf, MATH, spec, withSample } from './support/sample.js';
 
 const A = 'test/a.test.cjs';
@@ -89,9 +89,8 @@ const CASES = {
   },
 };
 
-for (const name of ['node', 'node24']) {
+for (const [name, runner] of runnersInMatrix(['node', 'node24'])) {
   const test = suite(`node:test (${name})`);
-  for (const [what, body] of Object.entries(CASES))
-    testUnless(RUNNERS[name].needs, test, what, withSample(body, RUNNERS[name]));
+  for (const [what, body] of Object.entries(CASES)) testUnless(runner.needs, test, what, withSample(body, runner));
   test.run();
 }

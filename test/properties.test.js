@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { rounds } from './support/matrix.js';
 import { RUNNERS } from './support/runners.js';
 import { Sample, spec } from './support/sample.js';
 
@@ -28,7 +29,7 @@ const modules = fc.record({
   padding: fc.constantFrom('', '\r\n', '/* é🧮 */\n'),
 });
 
-for (const [name, numRuns] of Object.entries({ node: 6, vitest4: 3 })) {
+for (const [name, numRuns] of Object.entries({ node: rounds(2, 6), vitest4: rounds(1, 3) })) {
   test(`an edit to a function invalidates a test exactly when the test calls it (${name})`, () =>
     fc.assert(
       fc.asyncProperty(modules, async ({ functions, padding }) => {
@@ -84,7 +85,7 @@ test('after any series of changes to files, the verdict is that of a plain run',
         const { status } = spawnSync(process.execPath, ['--test'], { cwd: sample.root, env: sample.env });
         await sample.expect(status === 0 ? 'PASS' : 'FAIL');
       }),
-      { seed: SEED, numRuns: 15, endOnFailure: true },
+      { seed: SEED, numRuns: rounds(5, 15), endOnFailure: true },
     );
   } finally {
     await sample.dispose();

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { RUNNERS, testUnless } from './support/runners.js';
+import { runnersInMatrix, testUnless } from './support/runners.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const SHELL = 'test/shell.test.js';
@@ -60,7 +60,7 @@ test(
   }),
 );
 
-for (const [name, runner] of Object.entries(RUNNERS)) {
+for (const [name, runner] of runnersInMatrix()) {
   const bodies = [
     "assert.deepEqual(Object.keys(process.env).filter((name) => /^UES_|NODE_OPTIONS/.test(name)), []); assert.ok(!process.execArgv.join().includes('recorder'));",
     "assert.equal(String(execFileSync('/usr/bin/env', { env: {} })), ''); assert.equal(String(execFileSync(process.execPath, ['-p', 'Object.keys(process.env).length'], { env: {} })), '0\\n');",

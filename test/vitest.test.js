@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { installed, RUNNERS, testUnless } from './support/runners.js';
+import { installed, runnersInMatrix, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const config = (test, more = '') => ({
@@ -196,7 +196,7 @@ const CASES = {
   },
 };
 
-for (const [name, runner] of Object.entries(RUNNERS).filter(([, { family }]) => family === 'vitest')) {
+for (const [name, runner] of runnersInMatrix().filter(([, { family }]) => family === 'vitest')) {
   const test = suite(name);
   for (const [what, body] of Object.entries(CASES)) testUnless(runner.needs, test, what, withSample(body, runner));
   test.run();

@@ -6,9 +6,9 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { KINDS } from './support/kinds.js';
+import { kindsUnder } from './support/kinds.js';
 import { Rendezvous } from './support/rendezvous.js';
-import { RUNNERS, testUnless } from './support/runners.js';
+import { RUNNERS, runnersInMatrix, testUnless } from './support/runners.js';
 import { spec, withSample } from './support/sample.js';
 import { Watching } from './support/watching.js';
 
@@ -47,7 +47,7 @@ const CHECKS_VALUE = spec(
   "assert.equal(value, 'good'); assert.ok(!globalThis.seen); globalThis.seen = true;",
 );
 
-for (const name of ['vitest3', 'vitest4', 'vitest5']) {
+for (const [name] of runnersInMatrix(['vitest3', 'vitest4', 'vitest5'])) {
   testUnless(
     RUNNERS[name].needs,
     test,
@@ -102,7 +102,7 @@ test(
   ),
 );
 
-for (const name of ['jest29', 'jest30']) {
+for (const [name] of runnersInMatrix(['jest29', 'jest30'])) {
   test(
     `${name}: the next driver is started ahead, and is dropped if its configuration changes`,
     withSample(
@@ -250,7 +250,7 @@ for (const name of (process.env.WARM_RUNNERS ?? 'vitest4,jest30').split(',')) {
     `${name}: a warm runner records every kind of input, and sees every kind of edit`,
     withSample(
       async (sample) => {
-        const kinds = Object.entries(KINDS).filter(([, { only }]) => only?.includes(runner.family) ?? true);
+        const kinds = kindsUnder(runner);
         const drivers = countDrivers(sample);
         const all = inOrder(kinds.map(([kind]) => fileOf(kind)));
         const first = { 'src/value.js': valued('good'), [IT]: CHECKS_VALUE };

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { createSupervisor } from '../dist/index.js';
+import { rounds } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 import { Watching } from './support/watching.js';
@@ -289,7 +290,7 @@ test(
       fs.rmSync(root, { recursive: true });
       assert.equal(summary(last), summary(result));
     });
-    await fc.assert(storms, { seed: 7, numRuns: 6, endOnFailure: true });
+    await fc.assert(storms, { seed: 7, numRuns: rounds(2, 6), endOnFailure: true });
   }),
 );
 

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { rounds } from './support/matrix.js';
 import { installed, missingProgram, RUNNERS, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, Sample, withSample } from './support/sample.js';
 
@@ -354,7 +355,7 @@ test('moving and renaming tests never alarms; dropping one always does', async (
         assert.match(await alarmOf(lay(places.with(dropped, undefined))), `> t${dropped} `);
       },
     );
-    await fc.assert(property, { seed: 20270102, numRuns: 5, endOnFailure: true });
+    await fc.assert(property, { seed: 20270102, numRuns: rounds(2, 5), endOnFailure: true });
   } finally {
     await sample.dispose();
   }

@@ -2,6 +2,7 @@
 // `only` names the runner families that it applies to.
 // `readByRunner` marks an input that a runner's main process reads once for all, so other tests may rerun too.
 import fs from 'node:fs';
+import { IS_FULL } from './matrix.js';
 
 const SPAWN = "import { execFileSync, execSync, fork, spawn, spawnSync } from 'node:child_process';";
 const ONCE = "import { once } from 'node:events';";
@@ -42,7 +43,7 @@ const other = (files, imports, body, edit, more = {}) => ({
 const UNCALLED = 'export const one = () => 1;\nexport function idle(n) { return n * 7; }\n';
 const CALLS_ONE = 'assert.equal(m.one(), 1);';
 
-export const KINDS = {
+const KINDS = {
   body: code(UNCALLED, CALLS_ONE, '=> 1', '=> 2'),
   nested: code('export const f = () => [1].map((n) => n + 1)[0];', 'assert.equal(m.f(), 2);', 'n + 1', 'n + 2'),
   curried: code('export const f = (a) => (b) => (c) => a + b + c;', 'assert.equal(m.f(1)(2)(3), 6);', '+ c', '- c'),
@@ -268,3 +269,14 @@ export const KINDS = {
     "const w = new Worker(script, { env: {}, execArgv: [] }); const [word] = await once(w, 'message'); await w.terminate(); assert.equal(word, 'one');",
   ),
 };
+
+/** One for each way in which a runner's driver, loader or sandbox takes part in recording. */
+const TELLING = ['nested', 'text', 'file-shadows-folder', 'patched-dependency', 'read-sync', 'variable', 'thread'];
+
+/** Every kind is tried under some runner. The full matrix tries it under each that it applies to. */
+export function kindsUnder({ family }) {
+  return Object.entries(KINDS).filter(
+    ([name, { only = ['node', family] }]) =>
+      only.includes(family) && (IS_FULL || family === 'node' || !only.includes('node') || TELLING.includes(name)),
+  );
+}

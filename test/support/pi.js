@@ -8,9 +8,11 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { event, replies } from './advisor-server.js';
+import { npmEnvironment } from './environment.js';
+import { IS_FULL } from './matrix.js';
 import { installed, RUNNERS } from './runners.js';
+import { commitWorkTree, PROJECT } from './work-tree.js';
 
-const PROJECT = path.resolve(import.meta.dirname, '../..');
 const PI = path.join(installed('@earendil-works/pi-coding-agent'), 'dist/bundle/cli.js');
 const NODE = RUNNERS.node24.node;
 const PATH = [path.dirname(NODE), process.env.PATH].join(path.delimiter);
@@ -55,21 +57,7 @@ export function seen({ body: { model, messages, tools = [] } }) {
 
 /** The work tree's present files, as a repository that git can clone over its plain HTTP protocol. */
 async function publish(folder) {
-  const repository = path.join(folder, 'ues/runtime.git');
-  const { stdout } = await run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
-    cwd: PROJECT,
-  });
-  const list = path.join(folder, 'files');
-  const isPresent = (file) => file !== '' && fs.existsSync(path.join(PROJECT, file));
-  fs.writeFileSync(list, stdout.split('\0').filter(isPresent).join('\0'));
-  const env = { PATH, HOME: folder, GIT_DIR: repository, GIT_WORK_TREE: PROJECT };
-  await run('git', ['init', '-q', '--bare', '-b', 'main', repository], { env: { PATH, HOME: folder } });
-  for (const args of [
-    ['add', '--force', `--pathspec-from-file=${list}`, '--pathspec-file-nul'],
-    ['-c', 'user.name=Sample', '-c', 'user.email=sample@example.com', 'commit', '-q', '-m', 'Save'],
-    ['repack', '-adq'],
-  ])
-    await run('git', args, { cwd: PROJECT, env });
+  commitWorkTree(path.join(folder, 'ues/runtime.git'));
   const server = createServer(({ url }, response) =>
     fs.readFile(path.join(folder, new URL(url, 'http://host').pathname), (error, bytes) =>
       response.writeHead(error ? 404 : 200).end(bytes),
@@ -83,22 +71,15 @@ export class Pi {
   folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'ues-pi-')));
   #env = { PATH, PI_CODING_AGENT_DIR: path.join(this.folder, 'agent'), PI_OFFLINE: '1' };
 
-  /** npm alone keeps the machine's own settings and cache, so it seldom needs its registry. `PI_FROM=path` skips it. */
+  /** From this folder as it is built, or in the full matrix from a git URL. */
   async install() {
-    const { server, url } = process.env.PI_FROM === 'path' ? {} : await publish(this.folder);
-    const ofNpm = Object.entries(process.env).filter(([name]) =>
-      /^(?:npm_config_(?:registry|cache|cafile|userconfig|globalconfig)|(?:https?|no)_proxy|NODE_EXTRA_CA_CERTS)$/i.test(
-        name,
-      ),
-    );
+    const { server, url } = IS_FULL ? await publish(this.folder) : {};
     const env = {
-      ...this.#env,
-      HOME: this.folder,
       npm_config_userconfig: path.join(os.homedir(), '.npmrc'),
       npm_config_cache: (await run('npm', ['config', 'get', 'cache'])).stdout.trim(),
-      ...Object.fromEntries(ofNpm),
-      npm_config_prefer_offline: 'true',
-      npm_config_update_notifier: 'false',
+      ...npmEnvironment(),
+      ...this.#env,
+      HOME: this.folder,
       // git must reach the repository directly.
       GIT_CONFIG_COUNT: '1',
       GIT_CONFIG_KEY_0: 'http.proxy',

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { IS_FULL } from './matrix.js';
 
 const PROJECT = path.resolve(import.meta.dirname, '../..');
 
@@ -50,6 +51,13 @@ export const RUNNERS = {
   jest29: { ...jest(29), ...onThisNode },
   jest30: { ...jest(30), ...onThisNode },
 };
+
+/** One of each family. They all run on the oldest Node that is supported. */
+const USUAL = ['node', 'vitest4', 'jest30'];
+
+/** Those of the named runners that this run of the suite repeats a case under, with their names. */
+export const runnersInMatrix = (names = Object.keys(RUNNERS)) =>
+  names.filter((name) => IS_FULL || USUAL.includes(name)).map((name) => [name, RUNNERS[name]]);
 
 /** Adds a test that needs an outside program. Without it the test is skipped by name; in CI it fails. */
 export function testUnless(missing, test, name, body) {
