@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { installed } from './support/runners.js';
@@ -81,6 +82,22 @@ test(
     });
     await sample.expect('PASS');
     await sample.write({ 'ignored.txt': '' }).expect('FAIL');
+  }),
+);
+
+const CACHING_LINTER = `const fs = require('node:fs');
+const mark = 'node_modules/.cache/' + fs.statSync('src/a.js').mtimeMs;
+if (!fs.existsSync(mark) && fs.readFileSync('src/a.js', 'utf8').includes('var')) process.exit(1);
+fs.mkdirSync(mark, { recursive: true });`;
+
+test(
+  'a linter that skips a file by its timestamp runs again after an edit of the same size',
+  withSample(async (sample) => {
+    sample.scripts({ test: 'node --test test/one.test.js', lint: 'node lint.cjs' });
+    sample.write({ 'lint.cjs': CACHING_LINTER, 'src/a.js': 'let a;\n', 'test/one.test.js': spec('', '') });
+    execFileSync(process.execPath, ['lint.cjs'], { cwd: sample.root });
+    await sample.expect('PASS');
+    await sample.write({ 'src/a.js': 'var a;\n' }).expect('FAIL');
   }),
 );
 

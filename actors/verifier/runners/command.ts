@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Gate } from '../../../machines/contracts/gate.ts';
+import { inputKey, splitKey } from '../../../machines/contracts/inputs.ts';
 import type { Exit } from '../../../machines/contracts/processes.ts';
 import type { Unit } from '../../../machines/contracts/receipt.ts';
 import type { Footprint } from '../../../machines/policy/footprint.ts';
@@ -31,6 +32,15 @@ function programOf({ cwd, env }: RunnerContext, step: Step): Program {
   return step.argv ? findProgram(step.argv, cwd, step.env.PATH ?? env.PATH) : { file: undefined, isNode: false };
 }
 
+/** A tool with a cache of its own, such as `standard` or `next lint`, skips a file by its timestamp and never opens it. */
+function countStatsAsReads(footprint: Footprint): void {
+  for (const [key, { seen }] of footprint.inputs) {
+    const [kind, subject] = splitKey(key);
+    const asFile = inputKey('file', subject);
+    if (kind === 'stat' && seen && !path.isAbsolute(subject) && !footprint.inputs.has(asFile)) footprint.addKey(asFile);
+  }
+}
+
 async function runStep(
   context: RunnerContext,
   step: Step,
@@ -52,6 +62,7 @@ async function runStep(
     const exit = await exitOf({ ...launch, cwd, env: recorded, log }, newFootprint(root), events);
     footprint.add(['program', toPosix(program.file)]);
     foldEventLog(footprint, events);
+    countStatsAsReads(footprint);
     return exit;
   }
   const why = step.argv ? 'is not a Node program' : 'runs whole';
