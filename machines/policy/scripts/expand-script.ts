@@ -10,6 +10,7 @@ import { parseScriptCall, withoutLaunchers, type ScriptCall } from './manager-ca
 import type { PlanBuilder } from './plan-builder.ts';
 import { leavesRoot, nearestPackage, scriptId, type Package, type Scope, type Variables } from './project.ts';
 import { managerOf, needsManager, scriptEnv } from './script-env.ts';
+import { shimEnv } from './shim-env.ts';
 import { readSteps } from './steps.ts';
 import { callsUes, roleOfScript, toolOf } from './tools.ts';
 import { unmask } from './unmask.ts';
@@ -173,7 +174,9 @@ function addCommand(words: Word[], scope: Scope, after: string[], plan: PlanBuil
   const runner = isSafe
     ? step.runner
     : ({ kind: 'program', argv: expandLikeShell(words, scope.cwd, plan.project) } as const);
-  return addChecked({ ...step, runner }, scope, after, plan, () => expandSibling(scope, after, plan));
+  const isDriven = (runner.kind === 'jest' || runner.kind === 'vitest') && words[0]?.text !== 'node';
+  const env = { ...scope.env, ...(isDriven ? shimEnv(runner.kind, scope, plan.project) : {}) };
+  return addChecked({ ...step, runner }, { ...scope, env }, after, plan, () => expandSibling(scope, after, plan));
 }
 
 function addWhole(command: string, scope: Scope, after: string[], plan: PlanBuilder): string[] {
