@@ -47,6 +47,14 @@ const FAILURES = [
     'm.js:1:79',
   ],
   [
+    'AVA',
+    '  ✔ bad\n  ✘ [fail]: bad sum Error thrown in test\n  ─\n\n  bad sum\n\n  test.js:26\n\n   26:   t.true(no);\n\n  Value is not `true`:\n\n  false\n\n  › file://test.js:26:8\n\n  ─\n\n  1 test failed\n  1 test skipped\n',
+    1,
+    'bad sum',
+    'Value is not `true`:\nfalse',
+    'test.js:26',
+  ],
+  [
     'uvu',
     '  \x1b[41m FAIL \x1b[49m "bad"\n    Expected equal\n    at assert (/p/node_modules/uvu/assert/index.js:33:8)\n    at Object.handler (/p/u.js:1:89)\n\n  Total:     2\n  Passed:    1\n  Skipped:   0\n  Duration:  3.38ms\n',
     2,
@@ -136,6 +144,14 @@ for (const [tool, output, testCount, ...finding] of FAILURES) {
 // These tools print no summary that counts as a report: their exit status alone says that they failed.
 const WITHOUT_SUMMARY = [
   [
+    '\n  a.js:3:7\n  ⚠   1:1  Later.    no-todo\n  ✖  13:7  No == here.  eqeqeq\n\n  1 warning\n  1 error\n',
+    { test: 'eqeqeq', message: 'No == here.', location: { file: 'a.js', line: 13, column: 7 } },
+  ],
+  [
+    'a.ts:1:1 lint/style/useConst ━━━\n\n  ! Only a warning.\n\na.ts:5:1 lint/suspicious/noDebugger  FIXABLE  ━━━\n\n  × No debugger.\n\nlint ━━━\n\n  × Some errors were emitted.\n',
+    { test: 'lint/suspicious/noDebugger', message: 'No debugger.', location: { file: 'a.ts', line: 5, column: 1 } },
+  ],
+  [
     '[warn] src/z.ts\n[warn] Code style issues found in the above file. Run Prettier with --write to fix.\n',
     {
       test: 'format',
@@ -166,6 +182,8 @@ const COUNTS = [
     'test result: ok. 2 passed; 0 failed; 1 ignored\ntest result: ok. 3 passed; 0 failed;\ntest result: ok. 0 passed; 0 failed;',
     5,
   ],
+  ['  ─\n\n  2 tests passed\n  1 known failure\n', 3],
+  ['  ─\n\n  2 tests skipped\n', 0],
   ['  0 passing (1ms)\n', 0],
   ['  0 passing (1ms)\nother output\n', undefined],
   ["make: Nothing to be done for 'test'.", 0],

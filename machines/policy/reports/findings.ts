@@ -11,7 +11,7 @@ const MAX_LINE_LENGTH = 1000;
 interface Format {
   starts: RegExp;
   ends: RegExp;
-  read(header: string[], body: string[], before: FindLine, after: FindLine): Finding | undefined;
+  read(header: string[], body: string[], before: FindLine, after: FindLine, rest: () => string[]): Finding | undefined;
 }
 
 /** The nearest line that matches, in one direction. */
@@ -105,6 +105,24 @@ const TEST_FORMATS: Record<string, Format> = {
       return withStack(['', test.replace(/:$/, '')], body.slice(nameLength));
     },
   },
+  ava: {
+    starts: /^ {2}(?:✘ (?:\[fail\]: )?(\S.*)|((?:Uncaught exception|Unhandled rejection) in \S+))$/,
+    ends: AT_ONCE,
+    read([, line = '', crash], _body, _before, after, rest) {
+      if (!after(/^ {2}─$/)) return undefined;
+      // The line is a test's title and then its error. The details stand further down, under the title alone.
+      const blocks = rest()
+        .join('\n')
+        .split(/\n(?: {2}─\n\n|\n\n\n|\n(?= {2}(?:Uncaught exception|Unhandled rejection) in ))/)
+        .map((block) => block.split('\n'));
+      const isOwn = ([title = '']: string[]): boolean => `  ${line} `.startsWith(`${title} `) && title !== '';
+      const own = blocks.filter(isOwn).sort(([a = ''], [b = '']) => b.length - a.length);
+      const [test = line, ...details] = (crash ? blocks[0] : own[0]) ?? [];
+      const [, file, row] = firstMatch(details, /^ {2}(\S+):(\d+)$/);
+      const message = until(details, /^ {2}[›─✔]|^ +at /).filter((text) => !/^ {2}\S+:\d+$|^ {3,}\d+:/.test(text));
+      return finding(test, details.length > 0 ? message : ['failed'], locate(file, row));
+    },
+  },
   uvu: {
     starts: /^ {2,3}FAIL {2}(.*?) *"(.*)"$/,
     ends: /^( {2,3}FAIL | {2}Total:)/,
@@ -159,6 +177,31 @@ const TOOL_FORMATS: Record<string, Format> = {
     ends: AT_ONCE,
     read: ([, line, column, message, rule], _, before) =>
       finding(rule ?? 'eslint', [message], locate(before(/^\S/), line, column)),
+  },
+  xoOrTsd: {
+    starts: /^ {2}[✖×] +(\d+):(\d+) +(.*?)(?: {2,}(\S+))?$/,
+    ends: AT_ONCE,
+    read: ([, line, column, message, rule], _, before) =>
+      finding(
+        rule ?? 'error',
+        [message],
+        locate(
+          before(/^ {2}\S+$/)
+            ?.trim()
+            .replace(/:\d+:\d+$/, ''),
+          line,
+          column,
+        ),
+      ),
+  },
+  biome: {
+    starts: /^(\S+?)(?::(\d+):(\d+))? ([\w/]+)(?: +FIXABLE)? +━+$/,
+    ends: /━$/,
+    read([, file, line, column, rule], body) {
+      // A warning starts with `!`.
+      const [, message] = firstMatch(body, /^ {2}[×✖] (.*)/);
+      return message ? finding(rule, [message], locate(file, line, column)) : undefined;
+    },
   },
   oxlint: {
     starts: /^ {2}[x×] (?:([\w-]+\([\w/-]+\)): )?(.*)$/,
@@ -232,7 +275,7 @@ function scan(lines: string[], formats: Format[]): Finding[] {
       const before: FindLine = (pattern) =>
         lines.slice(Math.max(0, at - MAX_SEARCH_LINES), at).findLast((line) => pattern.test(line));
       const after: FindLine = (pattern) => lines.slice(at, at + MAX_SEARCH_LINES).find((line) => pattern.test(line));
-      const one = format.read(header, body, before, after);
+      const one = format.read(header, body, before, after, () => lines.slice(at, at + MAX_SEARCH_LINES));
       if (one) found.set(JSON.stringify([one.test, one.location ?? one.message]), one);
     }
   }

@@ -54,6 +54,14 @@ const FORMATS: [tool: string, pattern: RegExp, read: (summary: string) => Outcom
   ],
   ['mocha', /^ {2}\d+ passing \(\w+\)(?:\n {2}\d+ pending)?(?:\n {2}\d+ failing)?$/gm, counted],
   [
+    'ava',
+    /^ {2}─\n(?:\n {2}\d+ (?:tests?|hooks?|known|uncaught|unhandled) .*)+$/gm,
+    (text) => ({
+      ran: tally(text.replaceAll(/ tests? /g, ' '), /^(passed|failed|known)$/),
+      failed: /failed|uncaught|unhandled/.test(text),
+    }),
+  ],
+  [
     'uvu',
     /^ {2}Total: +\d+\n {2}Passed: +\d+\n {2}Skipped: +\d+$/gm,
     (text) => ({ ran: labelled(text, 'Total'), failed: labelled(text, 'Passed') < labelled(text, 'Total') }),
