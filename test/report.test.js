@@ -229,6 +229,10 @@ test(
       assert.is(await amiss({ UES_WEB_REASONING_MODE: 'auto', UES_ADVISOR_BASE_URL: server.url }), '');
       assert.equal([server.requests, sample.takeRunLog()], [[], []]);
 
+      sample.write({ 'go.mod': '' });
+      assert.match(await amiss({ PATH: sample.home }), /problem gates .*needs go,/);
+      sample.remove('go.mod');
+
       sample.scripts({ test: 'vitest run && node --import no-loader/esm --test', lint: 'no-such-linter .' });
       fs.mkdirSync(socketFolder, { mode: 0o755 });
       fs.rmSync(sample.path('.git/ues'), { recursive: true });

@@ -12,6 +12,7 @@ import { ok, problem, warning, type Examination, type Finding } from './findings
 
 const PRELOAD =
   /(?:^|\0)(?:--import|--require|-r|--(?:experimental-)?loader)[=\0]((?:@[\w.-]+\/)?\w[\w.-]*)(?=[/\0]|$)/g;
+const NAMED_GATES = 30;
 /** What a shell does itself, with no program. */
 const SHELL_WORDS = new Set(['cd', 'exit', 'export', 'set', 'unset', 'eval', 'exec', 'true', 'false', 'echo', 'test']);
 
@@ -19,6 +20,10 @@ function preloadedPackages(nodeArgs: string[]): string[] {
   return [...nodeArgs.join('\0').matchAll(PRELOAD)].flatMap(([, name = '']) =>
     isBuiltin(name) || name === 'node' ? [] : name,
   );
+}
+
+function toolchainOf({ command }: Gate): string | undefined {
+  return /^(pytest|python3|go|cargo|make)(?: [\w ./=-]*)?$/.exec(command)?.[1];
 }
 
 /** The packages and programs that a gate names itself. What a shell line or a script goes on to start is not known. */
@@ -43,8 +48,10 @@ function missingFrom(gate: Gate, root: string, caller: Environment): string[] {
       if (!findProgram([program], cwd, { ...caller, ...gate.env }.PATH).file) return [program];
       return program === 'node' ? absent(preloadedPackages(args)) : [];
     }
-    case 'shell':
-      return [];
+    case 'shell': {
+      const program = toolchainOf(gate);
+      return program && !findProgram([program], cwd, { ...caller, ...gate.env }.PATH).file ? [program] : [];
+    }
   }
 }
 
@@ -54,9 +61,18 @@ export function checkGates({ settings: { root }, env }: Examination): Finding[] 
   const missing = gates.flatMap((gate) => missingFrom(gate, root, caller).map((tool) => missingTool(tool, gate.name)));
   const findings = [...problems, ...missing].map(({ message }) => problem(message));
   if (gates.length === 0) return findings;
-  const wholly = gates.filter(({ runner, inputs }) => runner.kind === 'shell' && !inputs).map(({ name }) => name);
+  // Nothing is amiss where a gate can only run whole.
+  const isAvoidable = (gate: Gate): boolean => gate.role !== 'coverage' && !toolchainOf(gate);
+  const wholly = gates
+    .filter((gate) => gate.runner.kind === 'shell' && !gate.inputs && isAvoidable(gate))
+    .map(({ name }) => name);
   return [
-    ok(`${count(gates.length, 'gate')}: ${listOf(gates.map(({ name }) => name))}.`),
+    ok(
+      `${count(gates.length, 'gate')}: ${listOf(
+        gates.map(({ name }) => name),
+        NAMED_GATES,
+      )}.`,
+    ),
     ...findings,
     ...withoutTests(
       gates.map((gate) => ({ gate, tests: { passed: null, skipped: [] } })),
