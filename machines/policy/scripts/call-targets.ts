@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { globToRegExp } from './globs.ts';
-import type { ScriptCall } from './manager-call.ts';
+import { expressionIn, SERVICE, type ScriptCall } from './manager-call.ts';
 import { asRecord, leavesRoot, nearestPackage, type Package, type Project } from './project.ts';
 
 const DEPENDENCY_KEYS = ['dependencies', 'devDependencies', 'optionalDependencies', 'peerDependencies'];
@@ -10,7 +10,7 @@ export function packagesOfCall(call: ScriptCall, cwd: string, project: Project):
   const dir = posix.join(cwd, call.dir ?? '.').replace(/\/$/, '');
   if (leavesRoot(dir) || posix.isAbsolute(call.dir ?? '')) return undefined;
   const owner = nearestPackage(project, dir);
-  if (!call.filters) return owner && [owner];
+  if (!call.filters) return owner && !startsService(call, owner) ? [owner] : undefined;
 
   const members = project.members();
   const isNestedWorkspace = owner?.dir !== '.' && !members.some((member) => member === owner);
@@ -22,6 +22,11 @@ export function packagesOfCall(call: ScriptCall, cwd: string, project: Project):
   const included = wanted.length > 0 ? select(wanted) : all;
   const excluded = select(unwanted);
   return inDependencyOrder(all).filter((member) => included.includes(member) && !excluded.includes(member));
+}
+
+function startsService(call: ScriptCall, owner: Package): boolean {
+  const scripts = call.scripts.some(expressionIn) ? scriptsOfCall(call, owner) : [];
+  return scripts.length > 1 && scripts.some((script) => SERVICE.test(script));
 }
 
 /** By name, by unscoped name or by folder. `a...` adds what `a` needs, and `...a` what needs it. */
@@ -60,11 +65,15 @@ export function inDependencyOrder(members: Package[]): Package[] {
   return members.toSorted((a, b) => (reach.get(a) ?? 0) - (reach.get(b) ?? 0));
 }
 
-/** npm-run-all matches names as paths, with `:` for `/`. */
+/** pnpm matches names by `/expression/`. npm-run-all matches them as paths, with `:` for `/`. */
 export function scriptsOfCall(call: ScriptCall, owner: Package): string[] {
+  const names = [...owner.scripts.keys()];
   return call.scripts.flatMap((pattern) => {
+    const expression = expressionIn(pattern);
+    const selected = names.filter((name) => expression?.test(name));
+    if (selected.length > 0) return selected;
     if (call.manager !== 'npm-run-all' || !pattern.includes('*')) return [pattern];
     const matcher = globToRegExp(pattern.replaceAll(':', '/'));
-    return [...owner.scripts.keys()].filter((name) => matcher.test(name.replaceAll(':', '/')));
+    return names.filter((name) => matcher.test(name.replaceAll(':', '/')));
   });
 }

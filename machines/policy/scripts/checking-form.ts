@@ -12,15 +12,23 @@ interface Rewriter {
   writes: RegExp;
   /** Put in place of what was dropped, unless one of these is there already. */
   checks?: string[];
+  /** It reads `-lw` as `-l -w`. */
+  joinsFlags?: boolean;
 }
 
 const REWRITERS: Rewriter[] = [
   {
-    tool: /^(eslint|next|(semi|ts-)?standard|stylelint|xo|tslint|markdownlint(-cli2)?|golangci-lint)$/,
+    tool: /^(eslint|next|expo|ng|vue-cli-service|(semi|ts-)?standardx?|stylelint|xo|tslint|markdownlint(-cli2)?|golangci-lint)$/,
     writes: /^--fix$/,
   },
   { tool: /^oxlint$/, writes: /^--fix(-suggestions|-dangerously)?$/ },
-  { tool: /^prettier$/, writes: /^(--write|-w)$/, checks: ['--check', '-c', '--list-different', '-l'] },
+  {
+    tool: /^prettier$/,
+    writes: /^(--write|-w)$/,
+    checks: ['--check', '-c', '--list-different', '-l'],
+    joinsFlags: true,
+  },
+  { tool: /^remark$/, writes: /^(--output|-o)$/, joinsFlags: true },
   { tool: /^biome$/, writes: /^--(write|fix|apply|apply-unsafe|unsafe)$/ },
   { tool: /^(jest|react-scripts)$/, writes: /^(-u|--updateSnapshot|--update-snapshot)$/ },
   { tool: /^vitest$/, writes: /^(-u|--update)$/ },
@@ -35,7 +43,7 @@ const REWRITERS: Rewriter[] = [
 /** These write unless they are told to check. */
 const FORMATTER = /^(oxfmt|black|isort|rustfmt|(cargo|deno) fmt|ruff format)( |$)/;
 const WRITES_WITHOUT_CHECKING_FORM =
-  /^(go fmt|cargo fix|gofmt( .*)? -w|(sed|perl)( .*)? -p?i\S*|tap( .*)? --snapshot)( |$)/;
+  /^(go fmt|(cargo|gts) fix|gofmt( .*)? -w|(sed|perl)( .*)? -p?i\S*|tap( .*)? --snapshot)( |$)/;
 const WRITING_FLAG = /^--(fix(?!-dry-run|-type)|write|update|(test|snapshot)-update)($|[-=A-Z])/;
 const OTHER_MEANING_OF_U =
   /^(_?mocha|\w+-mocha|sort|uniq|git|diff|env|set|unset|(ba|z)?sh|python[\d.]*|curl|docker(-compose)?|date|cp|rsync|id|mktemp|mysql|sudo|go|npm|tr|sed)$/;
@@ -48,6 +56,7 @@ export function checkingForm(original: Word[]): CheckingForm {
   let rewrites: string | undefined;
 
   const rewriter = REWRITERS.find((candidate) => candidate.tool.test(tool));
+  if (rewriter?.joinsFlags) args = args.flatMap(singleFlags);
   const flag = args.find(({ text }) => rewriter?.writes.test(text.replace(/=.*/, '')))?.text;
   if (rewriter && flag) {
     rewrites = flag.endsWith('=false') ? undefined : flag;
@@ -69,11 +78,19 @@ export function checkingForm(original: Word[]): CheckingForm {
   } else if (/^dprint fmt( |$)/.test(line)) {
     rewrites = 'fmt';
     args[0] = literal('check');
+  } else if (/^vue-cli-service lint(?!.* --no-fix)/.test(line)) {
+    rewrites = 'lint';
+    args.splice(1, 0, literal('--no-fix'));
   }
 
   const remaining = WRITES_WITHOUT_CHECKING_FORM.exec(line)?.[1] ?? writingFlag(tool, textsOf(args));
   if (remaining) return { words: undefined, rewrites: remaining };
   return { words: [...head, ...runningOnce(tool, args)], rewrites };
+}
+
+function singleFlags(word: Word): Word[] {
+  const letters = /^-[a-z]{2,}$/.test(word.text) ? word.text.slice(1).split('') : undefined;
+  return letters?.map((letter) => literal(`-${letter}`)) ?? [word];
 }
 
 function writingFlag(tool: string, args: string[]): string | undefined {
@@ -102,8 +119,14 @@ function runningOnce(tool: string, args: Word[]): Word[] {
     return withoutFlags(forced, /^(-w|--watch|--preserveWatchOutput)$/);
   }
   if (/^(_?mocha|ava|borp)$/.test(tool)) return withoutFlags(args, /^(-w|--watch)$/);
-  if (tool === 'react-scripts' && args[0]?.text === 'test') {
+  if (/^(react-scripts|craco|react-app-rewired)$/.test(tool) && args[0]?.text === 'test') {
     return [...withoutFlags(args, /^--watch(All)?$/), literal('--watchAll=false')];
+  }
+  if (tool === 'ng' && args[0]?.text === 'test' && !has(/^--no-watch$/)) {
+    return [...withoutFlags(args, /^$/, /^--watch$/), literal('--watch=false')];
+  }
+  if (tool === 'karma' && args[0]?.text === 'start') {
+    return [...withoutFlags(args, /^--no-single-run$/, /^--single-?run$/i), literal('--single-run')];
   }
   if (tool === 'go' && args[0]?.text === 'test' && !has(/^--?count(=|$)/)) return adding('-count=1', 1);
   if (tool === 'turbo' && !has(/^--(cache|force)(=|$)/)) return adding('--force', endOfOwnArgs);

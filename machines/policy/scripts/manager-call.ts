@@ -4,7 +4,7 @@ import type { Variables } from './project.ts';
 /** A package manager's request to run scripts. */
 export interface ScriptCall {
   manager: string;
-  /** Names, or npm-run-all's patterns. */
+  /** Names, or the patterns of npm-run-all and pnpm. */
   scripts: string[];
   args: Word[];
   /** From `--prefix`, `-C` or `--cwd`. */
@@ -20,6 +20,8 @@ export interface ScriptCall {
 const QUIET = /^(-s|--silent|--quiet|--(loglevel|reporter)=.*|--(no-)?color)$/;
 const SCHEDULING =
   /^(--(parallel|stream|sequential|no-bail|bail|aggregate-output|(no-)?sort|workspace-concurrency=.*|all|topological(-dev)?|interlaced|verbose|jobs=.*)|-[Aptiv]+)$/;
+/** Scripts that run side by side may need each other alive, as a server and its tests do. */
+export const SERVICE = /serve|start|watch|dev|mock/;
 const BUILT_IN =
   /^(add|audit|check|config|create|dedupe|deploy|dlx|exec|i|info|init|install|licenses|link|list|ls|node|npm|outdated|pack|publish|rebuild|remove|up|update|upgrade|version|why|constraints)$/;
 
@@ -48,6 +50,16 @@ export function withoutLaunchers(given: Word[]): { assigned: Variables; words: W
   }
 }
 
+/** The expression of `pnpm run /^test:/`. */
+export function expressionIn(pattern: string): RegExp | undefined {
+  const source = /^\/(.+)\/$/.exec(pattern)?.[1];
+  try {
+    return source === undefined ? undefined : new RegExp(source);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Undefined for any other command, and for a call with a flag that is not known. */
 export function parseScriptCall([program, ...args]: Word[]): ScriptCall | undefined {
   const manager = program?.text ?? '';
@@ -60,9 +72,8 @@ export function parseScriptCall([program, ...args]: Word[]): ScriptCall | undefi
           text,
         ),
     );
-    // Tasks run side by side may need each other alive, as a server and its tests do.
     const isParallel = manager === 'run-p' || args.some(({ text }) => /^(-\w*p\w*|--parallel)$/.test(text));
-    const startsService = isParallel && tasks.some((task) => /serve|start|watch|dev|mock/.test(task));
+    const startsService = isParallel && tasks.some((task) => SERVICE.test(task));
     if (startsService || tasks.some((task) => /^[-!]|[\s{]/.test(task))) return undefined;
     return { manager: 'npm-run-all', scripts: tasks, args: [] };
   }
@@ -121,12 +132,18 @@ function parsePnpmOrYarn(manager: string, args: Word[]): ScriptCall | undefined 
       if (verb !== 'foreach' && verb !== 'run') return undefined;
       if (verb === 'foreach') call.ifPresent = call.includesRoot = Boolean(value());
     } else if (!QUIET.test(text) && !SCHEDULING.test(text)) {
-      if (/^[-/]/.test(text) || (!isExplicit && BUILT_IN.test(text))) return undefined;
+      const isExpression = manager === 'pnpm' && expressionIn(text) !== undefined;
+      if ((/^[-/]/.test(text) && !isExpression) || (!isExplicit && BUILT_IN.test(text))) return undefined;
       const rest = args.slice(args[at + 1]?.text === '--' ? at + 2 : at + 1);
       const script = manager === 'pnpm' && !isExplicit && /^(t|tst)$/.test(text) ? 'test' : text;
       // pnpm reads its own flags after `test` too.
       if (manager === 'pnpm' && /^(-r|--recursive|--filter.*)$/.test(args[at + 1]?.text ?? '')) return undefined;
-      return { ...call, scripts: [script], args: rest, mayBeProgram: manager === 'yarn' || !isExplicit };
+      return {
+        ...call,
+        scripts: [script],
+        args: rest,
+        mayBeProgram: manager === 'yarn' || !(isExplicit || isExpression),
+      };
     }
   }
   return undefined;

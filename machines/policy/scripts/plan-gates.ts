@@ -1,25 +1,14 @@
 import { CONFIG_FILE, type Config } from '../../contracts/config.ts';
 import type { GatePlan, GateRole } from '../../contracts/gate.ts';
 import { inDependencyOrder } from './call-targets.ts';
+import { CHECK_SCRIPTS, named, type ScriptFinder } from './check-scripts.ts';
 import { addDeclaredGates } from './declared-gates.ts';
-import { expandScript, forEachMember, isPlaceholder } from './expand-script.ts';
+import { expandScript, forEachMember } from './expand-script.ts';
 import { addOtherLanguages } from './other-languages.ts';
 import { PlanBuilder } from './plan-builder.ts';
-import type { Package, Project, Scope } from './project.ts';
+import type { Project, Scope } from './project.ts';
 import { pathVariable } from './script-env.ts';
 
-const TYPECHECK_SCRIPTS = [
-  'typecheck',
-  'type-check',
-  'type:check',
-  'check-types',
-  'check:types',
-  'types:check',
-  'test:types',
-  'test:typecheck',
-  'lint:types',
-  'tsc',
-];
 const ROOT_SCOPE: Scope = { cwd: '.', env: {}, assigned: {}, label: '', role: 'other', callers: [] };
 
 /** The project's checks as gates. Every gate comes after those that it waits for. */
@@ -35,15 +24,12 @@ export function planGates(project: Project, config: Config): GatePlan {
     plan.report('NO_CHECKS', `No checks were found. ${wayOut}.`);
   }
   plan.stage = 'release';
-  addScripts(['release:verify'], 'other', plan);
+  addScripts([named('release:verify')], 'other', plan);
   return plan.finish(config.coverage ?? 'always');
 }
 
 function addDiscoveredGates(plan: PlanBuilder): void {
-  // Tests go first, so that a step which they share with another script keeps its place in their order.
-  addScripts(['test'], 'test', plan);
-  addScripts(TYPECHECK_SCRIPTS, 'typecheck', plan);
-  addScripts(['lint'], 'lint', plan);
+  for (const [role, finders] of CHECK_SCRIPTS) addScripts(finders, role, plan);
   addOtherLanguages({ ...ROOT_SCOPE, env: pathVariable('.', {}, plan.project) }, plan);
 
   const test = plan.project.packageAt('.')?.scripts.get('test') ?? '';
@@ -53,14 +39,16 @@ function addDiscoveredGates(plan: PlanBuilder): void {
   }
 }
 
-/** Adds the first of `spellings` that the root has, or else that each workspace member has. */
-function addScripts(spellings: string[], role: GateRole, plan: PlanBuilder): void {
-  const scriptOf = ({ scripts }: Package): string | undefined =>
-    spellings.find((name) => scripts.get(name)?.trim() && !isPlaceholder(scripts.get(name)));
-  const root = plan.project.packageAt('.');
-  const owners = root && scriptOf(root) ? [root] : inDependencyOrder(plan.project.members());
-  forEachMember(owners, [], plan, (owner, after) => {
-    const script = scriptOf(owner);
-    return script ? expandScript(owner, script, [], { ...ROOT_SCOPE, role }, after, plan) : after;
-  });
+/** Adds the script that the root has, or else those of the workspace's members. */
+function addScripts(finders: ScriptFinder[], role: GateRole, plan: PlanBuilder): void {
+  const { project } = plan;
+  const root = project.packageAt('.');
+  for (const scriptOf of finders) {
+    const owners = root && scriptOf(root, project) ? [root] : inDependencyOrder(project.members());
+    if (!owners.some((owner) => scriptOf(owner, project))) continue;
+    return void forEachMember(owners, [], plan, (owner, after) => {
+      const script = scriptOf(owner, project);
+      return script ? expandScript(owner, script, [], { ...ROOT_SCOPE, role }, after, plan) : after;
+    });
+  }
 }

@@ -5,7 +5,7 @@ const TEST_TOOL =
   /^(vitest|jest|borp|_?mocha|ts-mocha|uvu|tape|tap|ava|jasmine|qunit|lab|karma|playwright|cypress|pytest|bats)$/;
 const TYPE_TOOL = /^(tsc|tsgo|vue-tsc|tsd|tstyche|svelte-check|flow|mypy|pyright|attw)$/;
 const LINT_TOOL =
-  /^(eslint|oxlint|oxfmt|prettier|biome|(semi|ts-)?standard|stylelint|xo|tslint|jshint|markdownlint(-cli2)?|knip|publint|dprint|cspell|ruff|black|flake8|gofmt|golangci-lint)$/;
+  /^(eslint|oxlint|oxfmt|prettier|biome|(semi|ts-)?standardx?|remark|stylelint|xo|tslint|jshint|markdownlint(-cli2)?|knip|publint|dprint|cspell|ruff|black|flake8|gofmt|golangci-lint)$/;
 const BUILD_TOOL = /^(tsup|tsdown|tshy|unbuild|rollup|rolldown|webpack|esbuild|babel|swc|node-gyp|cp|cpy|mv|ln|shx)$/;
 
 /** Commands that tidy up. Their failure is often expected, as in `mkdir out || true`. */
@@ -40,7 +40,8 @@ export function roleOfCommand(words: Word[]): GateRole | undefined {
   if (LINT_TOOL.test(tool)) return 'lint';
   if (BUILD_TOOL.test(tool) || HOUSEKEEPING.test(tool)) return 'build';
   if (/^(node|tsx)$/.test(tool) && words.some((word) => word.text === '--test')) return 'test';
-  if (!/^(go|cargo|make|deno|bun|vite|next|ng|react-scripts)$/.test(tool)) return undefined;
+  if (!/^(go|cargo|make|deno|bun|vite|next|ng|react-scripts|craco|react-app-rewired|vue-cli-service)$/.test(tool))
+    return undefined;
   if (/^(fmt|clippy|vet|lint)$/.test(subcommand)) return 'lint';
   return subcommand === 'test' || subcommand === 'build' ? subcommand : undefined;
 }
