@@ -15,30 +15,41 @@ const MIB = 2 ** 20;
 const REACHED_SHARE = 0.99;
 const FAULT_FREE_SHARE = 0.25;
 const RELAY_SHARE = 0.5;
-/** The floor is for V8's own feedback and bytecode. A run that was kept whole would hold over a hundred times its share. */
+/** The floor is for V8's feedback and for caches that are still filling. A run kept whole would hold a hundred times its share. */
 const GROWTH = { floorBytes: MIB, bytesPerRun: 256, rssShare: 0.2 };
 
 export const mebibytes = (bytes: number): string => `${(bytes / MIB).toFixed(1)} MiB`;
-export const heapOf = ({ liveBytes }: MemorySample): number => sum(Object.values(liveBytes));
 
-/** The first third is warm-up. Of the rest, the middle of the first quarter is held against that of the last. */
-export function growthOf(
-  samples: MemorySample[],
-  measure: (sample: MemorySample) => number,
-): { from: number; by: number } {
+interface Growth {
+  from: number;
+  by: number;
+}
+
+/** The first third is warm-up. Of the rest, the first quarter is held against the last. */
+function growthOf(samples: MemorySample[], measure: (sample: MemorySample) => number, typical = median): Growth {
   const warm = samples.slice(Math.floor(samples.length / 3));
   const size = Math.ceil(warm.length / 4);
-  const [from, to] = [median(warm.slice(0, size).map(measure)), median(warm.slice(-size).map(measure))];
+  const [from, to] = [typical(warm.slice(0, size).map(measure)), typical(warm.slice(-size).map(measure))];
   return { from, by: to - from };
+}
+
+/** By its lowest readings: V8 counts the whole of a page that it has just begun to fill. */
+export function heapGrowthOf(samples: MemorySample[]): (Growth & { thread: string })[] {
+  const lowest = (values: readonly number[]): number => Math.min(...values);
+  return Object.keys(samples.at(-1)?.liveBytes ?? {}).map((thread) => ({
+    thread,
+    ...growthOf(samples, ({ liveBytes }) => liveBytes[thread] ?? 0, lowest),
+  }));
 }
 
 function flatMemory({ memory }: Stage): Target[] {
   const runs = growthOf(memory, (sample) => sample.runs).by;
-  const heap = growthOf(memory, heapOf);
+  const heaps = heapGrowthOf(memory);
+  const heap = { from: sum(heaps.map(({ from }) => from)), by: sum(heaps.map(({ by }) => by)) };
   const rss = growthOf(memory, (sample) => sample.rssBytes);
   const handles = growthOf(memory, (sample) => sample.handles);
   const allowed = GROWTH.floorBytes + GROWTH.bytesPerRun * runs;
-  const change = ({ from, by }: typeof heap): string => `${mebibytes(from)} to ${mebibytes(from + by)}`;
+  const change = ({ from, by }: Growth): string => `${mebibytes(from)} to ${mebibytes(from + by)}`;
   return [
     {
       name: `live heap of all threads grows by at most ${mebibytes(allowed)} after warm-up`,

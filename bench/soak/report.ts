@@ -1,5 +1,5 @@
 import { printTable, times } from '../shared/output.ts';
-import { growthOf, mebibytes, type Results } from './invariants.ts';
+import { heapGrowthOf, mebibytes, type Results } from './invariants.ts';
 import type { Stage } from './stage.ts';
 import { CALLS, FAULTS } from './tally.ts';
 
@@ -36,10 +36,7 @@ function printStages(stages: Stage[]): void {
 }
 
 function printMemory({ memory }: Stage): void {
-  const rows = Object.keys(memory.at(-1)?.liveBytes ?? {}).map((thread) => {
-    const { from, by } = growthOf(memory, ({ liveBytes }) => liveBytes[thread] ?? 0);
-    return [thread, mebibytes(from), `${whole(by / 1024)} KiB`];
-  });
+  const rows = heapGrowthOf(memory).map(({ thread, from, by }) => [thread, mebibytes(from), `${whole(by / 1024)} KiB`]);
   printTable([['Thread', 'Live heap after warm-up', 'Growth'], ...rows]);
 }
 

@@ -12,9 +12,10 @@ interface Reply {
   result?: { result?: { value?: number } };
 }
 
-/** Compiled code is left out: it comes and goes as V8 optimises. */
-const LIVE_BYTES = `process.getBuiltinModule('v8').getHeapSpaceStatistics()
-  .reduce((sum, space) => sum + (space.space_name.startsWith('code') ? 0 : space.space_used_size), process.memoryUsage().arrayBuffers)`;
+/** Compiled code and its metadata are left out: they come and go as V8 optimises. Counting them also ends the sweeping. */
+const LIVE_BYTES = `((v8, code = v8.getHeapCodeStatistics()) =>
+  v8.getHeapStatistics().used_heap_size + process.memoryUsage().arrayBuffers
+    - code.code_and_metadata_size - code.bytecode_and_metadata_size)(process.getBuiltinModule('v8'))`;
 
 /** The threads that this process starts, seen from outside ues. The inspector is used in-process, and opens no port. */
 export class Threads implements Disposable {
