@@ -7,7 +7,6 @@ import { toPosix } from '../shared/paths.ts';
 import type { PinCopies } from './pin-copies.ts';
 
 const MODES = { file: '100644', executable: '100755', link: '120000' };
-const PLAIN_INDEX = ['splitIndex', 'sparseCheckout', 'fsmonitor'].flatMap((key) => ['-c', `core.${key}=false`]);
 
 const quoted = (file: string): string => `"${toPosix(file).replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
 
@@ -29,7 +28,7 @@ export async function treeOfPin(top: string, { folder, head, files }: Pin, copie
   mkdirSync(folder, { recursive: true });
   using _index = { [Symbol.dispose]: () => rmSync(index, { force: true }) };
   const withIndex = (args: string[], lines?: string): Promise<string> =>
-    git(top, [...PLAIN_INDEX, ...args], { env: { GIT_INDEX_FILE: index }, input: lines });
+    git(top, args, { env: { GIT_INDEX_FILE: index }, input: lines });
   await withIndex(['read-tree', head ?? '--empty']);
   await withIndex(['update-index', '-z', '--index-info'], entries.join(''));
   return (await withIndex(['write-tree'])).trim();

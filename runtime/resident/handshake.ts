@@ -7,7 +7,7 @@ import manifest from '../../package.json' with { type: 'json' };
 declare const POLICY_VERSION: string;
 
 /** They decide which files git ignores, and what it makes of them. The runtime's own git has its process's variables. */
-const READ_BY_GIT = /^(?:HOME|XDG_CONFIG_HOME|GIT_(?:CONFIG.*|ATTR_.*|.*_PATHSPECS|.*REPLACE_.*|ALTERNATE_.*))$/;
+const READ_BY_GIT = /^(?:HOME|XDG_CONFIG_HOME|GIT_(?:CONFIG.*|ATTR_.*|.*REPLACE_.*|ALTERNATE_.*))$/;
 
 export function identityOf({ root, gitTop = '', stateFolder }: Settings): Identity {
   const forGit = Object.keys(process.env).filter((name) => READ_BY_GIT.test(name));

@@ -6,6 +6,9 @@ import type { SessionRecord } from '../../machines/contracts/session.ts';
 import { checkoutAround, type Checkout } from './checkout.ts';
 import { hasActed } from './traces.ts';
 
+/** Whatever the user's settings are. A file that was renamed is gone from its old place too. */
+const NAMES_ONLY = ['-z', '--format=', '--name-only', '--no-renames', '--no-show-signature'];
+
 /** Absolute paths that a task has changed where no baseline reaches: in other work trees, and in submodules beside the root. */
 export async function changedElsewhere(
   checkout: Checkout,
@@ -27,7 +30,7 @@ export async function changedElsewhere(
     const other = statOf(folder) && checkoutAround(folder);
     if (!other || other.top === top || !hasActed(other, session, start.atMs)) continue;
     const since = `--max-age=${Math.floor(start.atMs / 1000)}`;
-    const log = ['log', '-z', '--format=', '--name-only', '--ignore-missing', since, commit, '--not', 'HEAD', '--'];
+    const log = ['log', ...NAMES_ONLY, '--ignore-missing', since, commit, '--not', 'HEAD', '--'];
     const committed = splitNul(await git(top, log, { signal })).map((name) => path.join(other.top, name));
     found.push(...committed, ...recent(other.top, await uncommittedIn(other.top, signal)));
   }
