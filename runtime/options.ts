@@ -5,6 +5,7 @@ import type { Environment } from '../machines/contracts/processes.ts';
 import type { HostAdvisor } from '../machines/contracts/provider.ts';
 import { SETTINGS, type UserSettings } from '../machines/contracts/settings.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
+import { variableName } from '../machines/policy/platforms.ts';
 import type { Inspector } from './recording/host-inspector.ts';
 
 export interface SupervisorOptions {
@@ -137,6 +138,8 @@ export function checkAcceptance({ acceptTestChanges, env = process.env }: Verify
 
 export function definedVariables(env: NodeJS.ProcessEnv = process.env): Environment {
   return Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+    Object.entries(env).flatMap(([name, value]) =>
+      value === undefined ? [] : [[variableName(name, process.platform), value]],
+    ),
   );
 }

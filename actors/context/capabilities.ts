@@ -22,7 +22,7 @@ function scriptsOf(manifest: string | undefined): string[] {
 
 /** What the agent can call on. Nothing is run to find out. */
 export function capabilitiesOf(view: View, env: Environment): string[] {
-  const folders = (env.PATH ?? env.Path ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
+  const folders = (env.PATH ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
   const endings = env.PATHEXT?.split(';') ?? [''];
   const programs = PROGRAMS.filter((name) =>
     folders.some((folder) => endings.some((ending) => statOf(path.join(folder, name + ending))?.isFile())),

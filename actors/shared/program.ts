@@ -7,7 +7,14 @@ const MOST_OUTPUT_BYTES = 2 ** 29;
 
 export const runHere: Run = ({ argv: [program = '', ...args], input, timeoutMs: timeout, ...place }, signal) =>
   new Promise((resolve, reject) => {
-    const options = { ...place, encoding: 'buffer', maxBuffer: MOST_OUTPUT_BYTES, timeout, signal } as const;
+    const options = {
+      ...place,
+      encoding: 'buffer',
+      maxBuffer: MOST_OUTPUT_BYTES,
+      timeout,
+      signal,
+      windowsHide: true,
+    } as const;
     const child = execFile(program, args, options, (error, output, complaint) => {
       if (!error) return resolve({ code: 0, output, complaint: '' });
       if (typeof error.code !== 'number') return reject(error as Error);

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import { STATE_FORMAT } from '../../machines/policy/paths.ts';
 import { git } from './git.ts';
+import { isShortage } from './system-errors.ts';
 
 const NO_REPOSITORY = 'not a git repository';
 
@@ -52,6 +53,8 @@ export async function openStateFolder(root: string): Promise<StateFolder> {
   const notes: string[] = [];
   let isOutsideGit = false;
   const answer = await git(root, ['rev-parse', '--show-toplevel', '--git-common-dir']).catch((error: unknown) => {
+    // Going on without git would pass tests that it would have shown to be weakened.
+    if (isShortage(error)) throw error;
     notes.push(withoutGit(messageOf(error)));
     isOutsideGit = messageOf(error).includes(NO_REPOSITORY);
     return '';

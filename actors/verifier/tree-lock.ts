@@ -1,8 +1,6 @@
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import net from 'node:net';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { digest } from '../shared/digest.ts';
 import { isStartedByCheckOf } from '../shared/lineage.ts';
@@ -13,7 +11,8 @@ import { isStartedByCheckOf } from '../shared/lineage.ts';
 function addressFor(root: string): string {
   const name = `ues-${digest(`${process.getuid?.()} ${root}`)}`;
   if (process.platform === 'linux') return `\0${name}`;
-  return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : path.join(tmpdir(), `${name}.sock`);
+  // Not TMPDIR, which differs between a terminal and a host's hook, and may be too long for a socket.
+  return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : `/tmp/${name}.sock`;
 }
 
 export async function isListenedOn(address: string): Promise<boolean> {

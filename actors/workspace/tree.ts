@@ -1,7 +1,8 @@
-import { readFileSync, readlinkSync, realpathSync, type Dirent, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Dirent, type Stats } from 'node:fs';
 import path from 'node:path';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isKnownCache, isWithin } from '../../machines/policy/paths.ts';
+import { digestOfList } from '../shared/digest.ts';
 import { fromRoot, statOf, toPosix } from '../shared/paths.ts';
 import { signatureOf } from '../shared/signature.ts';
 import type { FileHashes } from './file-hashes.ts';
@@ -16,10 +17,29 @@ export interface TreeEntry extends Reading {
 export type Tree = Map<string, TreeEntry>;
 
 const EXECUTABLE = 0o100;
+const UNDECODED = '\uFFFD';
 
 export function isNestedWorktree(folder: string, entries: Dirent[]): boolean {
   const pointer = entries.find((entry) => entry.name === '.git' && entry.isFile());
   return pointer !== undefined && /\/worktrees\/[^/]+\s*$/.test(readFileSync(path.join(folder, '.git'), 'utf8'));
+}
+
+/** A name that is not UTF-8 can be reached only as bytes. */
+function statsBelow(folder: Buffer, isWanted: (name: Buffer) => boolean): Stats[] {
+  return readdirSync(folder, 'buffer')
+    .filter(isWanted)
+    .map((name) => Buffer.concat([folder, Buffer.from(path.sep), name]))
+    .flatMap((file) => {
+      const stats = lstatSync(file);
+      return stats.isDirectory() ? [stats, ...statsBelow(file, () => true)] : [stats];
+    });
+}
+
+/** One reading for all such entries of a folder. */
+function readUndecoded(folder: string): Reading {
+  const all = statsBelow(Buffer.from(folder), (name) => name.toString().includes(UNDECODED));
+  const changedAtMs = all.reduce((latest, { ctimeMs }) => Math.max(latest, ctimeMs), 0);
+  return { digest: digestOfList(all.map(signatureOf)), changedAtMs };
 }
 
 class TreeWalk {
@@ -41,6 +61,8 @@ class TreeWalk {
     if (folder !== this.#top && (isCache || isNestedWorktree(folder, entries))) return;
     // A runner makes node_modules for its cache alone, so that folder's being there says nothing.
     if (!isInstalled) this.#add(name, { digest: 'folder', changedAtMs: stats?.ctimeMs ?? 0 }, false, true);
+    if (entries.some((entry) => entry.name.includes(UNDECODED)))
+      this.#add(path.posix.join(name, UNDECODED), readUndecoded(folder), isInstalled);
     for (const entry of entries) {
       const entryName = name === '.' ? entry.name : `${name}/${entry.name}`;
       const isReport = entry.name === 'coverage' && !isInstalled && has('package.json');

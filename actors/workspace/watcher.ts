@@ -35,8 +35,8 @@ interface TreeWatch {
 /** Bulk that cannot add a test or a gate. The inputs in it are watched one folder at a time. */
 function isPruned(folder: string): boolean {
   if (['.git', 'node_modules'].includes(path.basename(folder))) return true;
-  const entries = entriesOf(folder) ?? [];
   try {
+    const entries = entriesOf(folder) ?? [];
     return (
       entries.some(({ name }) => name === 'pyvenv.cfg' || name === 'CACHEDIR.TAG') || isNestedWorktree(folder, entries)
     );

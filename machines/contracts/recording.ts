@@ -7,6 +7,9 @@ export const RECORDER_VARIABLE = 'UES_RECORDER';
 /** Marks every process of a scope, so that one that leaves its process group is still found. */
 export const OWNER_VARIABLE = 'UES_OWNER';
 
+/** Added to a log's path, it names a file whose being there says that the log has a gap. */
+export const LOST_EVENTS = '.lost';
+
 export type RecorderRole =
   /** The process that the verifier started for a test file or a command. */
   | 'test'

@@ -28,6 +28,7 @@ export const RUNTIME_VARIABLES = [
   'LC_MESSAGES',
   'LC_NUMERIC',
   'LC_TIME',
+  'ICU_TIMEZONE_FILES_DIR',
   'NODE_OPTIONS',
   'NODE_PATH',
   'NODE_DEBUG',
@@ -36,12 +37,16 @@ export const RUNTIME_VARIABLES = [
   'NODE_NO_WARNINGS',
   'NODE_PENDING_DEPRECATION',
   'NODE_PRESERVE_SYMLINKS',
+  'NODE_PRESERVE_SYMLINKS_MAIN',
   'NODE_TLS_REJECT_UNAUTHORIZED',
   'NODE_USE_ENV_PROXY',
+  'NODE_USE_SYSTEM_CA',
   'OPENSSL_CONF',
   'UV_THREADPOOL_SIZE',
   'LD_PRELOAD',
   'LD_LIBRARY_PATH',
+  'DYLD_INSERT_LIBRARIES',
+  'DYLD_LIBRARY_PATH',
 ];
 
 /** Inherited from a runner or a git hook around us, these would change or silence the project's checks. */

@@ -193,7 +193,7 @@ export class Footprint {
 
   /** From the root where the path moves with a checkout; otherwise absolute. */
   subjectOf(kind: InputKind, path: string): string {
-    if (isWithin(path, this.#root)) return path.slice(this.#root.length + 1) || '.';
+    if (isWithin(path, this.#root)) return path.slice(this.#root.length + (this.#root.endsWith('/') ? 0 : 1)) || '.';
     const holder = folderOf(path).replace(/\/node_modules(?:\/@[^/]+)?$/, '') || '/';
     const isLookUpwards = (kind === 'path' || kind === 'manifest') && isWithin(this.#root, holder);
     return isLookUpwards ? posix.relative(this.#root, path) : path;

@@ -22,7 +22,8 @@ const CACHE_NAMES = new Set([
   '.coverage',
 ]);
 const INSTALLED_CACHE = /(?:^|\/)node_modules\/\.(?:cache|vite|vite-temp|vitest[^/]*|experimental-vitest[^/]*)(?:\/|$)/;
-const SYSTEM_FOLDER = /^\/(?:proc|sys|dev)(?:\/|$)/;
+/** `/dev/shm` holds ordinary files, and sometimes a whole checkout. */
+const SYSTEM_FOLDER = /^\/(?:proc|sys|dev(?!\/shm\/))(?:\/|$)/;
 
 export function baseName(file: string): string {
   return file.slice(file.lastIndexOf('/') + 1);
@@ -34,7 +35,9 @@ export function folderOf(file: string): string {
 }
 
 export function isWithin(file: string, folder: string): boolean {
-  return file.startsWith(folder) && (file.length === folder.length || file[folder.length] === '/' || folder === '/');
+  return (
+    file.startsWith(folder) && (file.length === folder.length || file[folder.length] === '/' || folder.endsWith('/'))
+  );
 }
 
 /** Tools keep these for themselves; no result may depend on them. */

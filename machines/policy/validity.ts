@@ -32,7 +32,7 @@ const C_LIBRARY_HINT = inputKey('file', '/usr/bin/ldd');
 
 /** Whether an input lies outside the root, where a run may have reached it by its own name or from the root. */
 export function isElsewhere(key: string): boolean {
-  return /^(?:file|dir|stat):(?:\/|[A-Z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
+  return /^(?:file|dir|stat):(?:\/|[A-Za-z]:)/.test(key) && !installedPackageOf(key) && key !== C_LIBRARY_HINT;
 }
 
 /** Without the inputs that tell which paths there are. */

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { posix, win32 } from 'node:path';
 import type { Gate } from '../contracts/gate.ts';
 import { globKey, inputKey, treeKey } from '../contracts/inputs.ts';
 import type { Opaque } from './footprint.ts';
@@ -10,6 +10,13 @@ const READS_ONLY_CODE = /\/node_modules\/(?:@typescript|typescript|@?oxlint[^/]*
 const SELF_CONTAINED = new RegExp(`${READS_ONLY_CODE.source}|/node_modules/@biomejs/`);
 /** The variables that configure them. */
 const TOOL_VARIABLES = ['TS_*', 'TSC_*', 'TSGO*', 'OXC_*', 'OXLINT_*', 'BIOME_*'];
+
+/** Below a prefix: as a system, pyenv and Windows lay them out. */
+const PYTHON_PACKAGES = [
+  'lib/python*/{site,dist}-packages/*-info',
+  'versions/*/lib/python*/site-packages/*-info',
+  'Lib/site-packages/*-info',
+];
 
 /** Stands for the tool of a command that is known to do nothing but check types. */
 export const A_TYPE_CHECKER = '/node_modules/typescript/';
@@ -50,8 +57,9 @@ export function widenedMachineKeys(
   root: string,
 ): string[] {
   if (areAll(SELF_CONTAINED, opaque)) return [];
+  // Windows' rule takes in POSIX paths too.
   const programFolders = folders.filter(
-    (folder) => posix.isAbsolute(folder) && !isWithin(folder, root) && !folder.includes('node_modules'),
+    (folder) => win32.isAbsolute(folder) && !isWithin(folder, root) && !folder.includes('node_modules'),
   );
   const prefixes = [...programFolders.map((folder) => posix.dirname(folder)), posix.join(env.HOME ?? '/', '.local')];
   const pythonHomes = [...new Set(prefixes)].filter((prefix) => prefix !== '/');
@@ -62,7 +70,7 @@ export function widenedMachineKeys(
     ...pythonHomes.map((cwd) =>
       globKey({
         cwd,
-        include: ['lib/python*/{site,dist}-packages/*-info', 'versions/*/lib/python*/site-packages/*-info'],
+        include: PYTHON_PACKAGES,
         exclude: [],
         dot: false,
         folders: true,

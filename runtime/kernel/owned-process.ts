@@ -55,18 +55,22 @@ export class OwnedProcess {
       // Node would otherwise pass on the host's own coverage setting.
       env: { NODE_V8_COVERAGE: undefined, ...withoutTeam(env) },
       detached: process.platform !== 'win32',
+      // A resident has no console, so each child would open one.
+      windowsHide: !isShown,
       stdio: usesSidePipes
         ? ['ignore', output, output, 'pipe', 'pipe']
         : [
             isServer ? 'pipe' : (source?.descriptor ?? 'ignore'),
             isServer ? 'pipe' : output,
             errorSink?.descriptor ?? shown ?? output,
-            channel ? 'pipe' : 'ignore',
+            // On Windows a waiting read would hold up every write to a plain pipe.
+            channel ? 'overlapped' : 'ignore',
           ],
     });
     this.pid = child.pid;
     this.#child = child;
-    const pipes = child.stdio as unknown as (Socket | null)[];
+    // Where no descriptor was left to start it with, it has none.
+    const pipes = (child.stdio as unknown as (Socket | null)[] | undefined) ?? [];
     [this.#toServer, this.#fromServer] = pipes.slice(usesSidePipes ? 3 : 0);
     // Output is taken only as it is asked for, so a server that floods is held back by its pipe.
     this.#output = this.#fromServer?.[Symbol.asyncIterator]();

@@ -6,13 +6,20 @@ import { git, splitNul } from '../../actors/shared/git.ts';
 import { findNode } from '../../actors/verifier/node-runtime.ts';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import { SETTINGS } from '../../machines/contracts/settings.ts';
+import { whyRecordingIsUntrusted } from '../../machines/policy/platforms.ts';
 import { count } from '../../machines/policy/wording.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { presenceOf } from '../resident/presence.ts';
 import { ok, problem, warning, type Examination, type Finding } from './findings.ts';
 
 const OLDEST_NODE = manifest.engines.node.replace('>=', '');
+/** The first with `git grep --no-column`. */
+const OLDEST_GIT = '2.19';
 const RAISE_WATCHES = 'Raise fs.inotify.max_user_watches and fs.inotify.max_user_instances with sysctl.';
+
+function isOlder(version: string, oldest: string): boolean {
+  return version.replace(/^\D+/, '').localeCompare(oldest, 'en', { numeric: true }) < 0;
+}
 
 export async function checkNode({ settings, env }: Examination): Promise<Finding[]> {
   const ofChecks = await findNode(settings.root, env).catch((error: unknown) => {
@@ -20,15 +27,18 @@ export async function checkNode({ settings, env }: Examination): Promise<Finding
       `The node on the PATH does not run (${messageOf(error).split('\n')[0]}). Repair it, or take it off the PATH.`,
     );
   });
-  const [version = ''] = ofChecks.identity.split(' ');
-  const isTooOld = (one: string): boolean => one.slice(1).localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 0;
+  const [version = '', platform = ''] = ofChecks.identity.split(' ');
   const facts = `ues runs on Node ${process.version}, and checks on ${version} (${ofChecks.file}).`;
-  return [[process.version, version].some(isTooOld) ? problem(`${facts} Install ${OLDEST_NODE} or later.`) : ok(facts)];
+  if ([process.version, version].some((one) => isOlder(one, OLDEST_NODE)))
+    return [problem(`${facts} Install ${OLDEST_NODE} or later.`)];
+  const distrust = whyRecordingIsUntrusted({ platform, versions: { node: version.slice(1) } });
+  return [distrust ? warning(`${facts} Every test reruns on any change, because ${distrust}.`) : ok(facts)];
 }
 
 export async function checkGit({ settings: { root, gitTop }, state, signal }: Examination): Promise<Finding[]> {
   const version = await git(root, ['--version'], { signal }).catch(() => undefined);
   if (version === undefined) return [problem('git was not found, so weakened tests cannot be detected. Install git.')];
+  if (isOlder(version, OLDEST_GIT)) return [problem(`${version.trim()} is too old. Install ${OLDEST_GIT} or later.`)];
   if (!gitTop) return state.notes.slice(0, 1).map(state.isOutsideGit ? warning : problem);
   const head = await git(root, ['rev-parse', '--quiet', '--verify', 'HEAD'], { alsoAccept: 1, signal });
   if (head === '')

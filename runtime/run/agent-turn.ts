@@ -70,7 +70,10 @@ export async function takeTurn(
   };
   const cwd = path.resolve(settings.root, options.cwd ?? '.');
   const log = turn.kind === 'plan' ? answer : undefined;
-  await processes.spawn({ ...commandFor(agent, prompt, file), id, scope: id, cwd, env, log, isShown: true }, signal);
+  await processes.spawn(
+    { ...commandFor(agent, prompt, file, process.platform), id, scope: id, cwd, env, log, isShown: true },
+    signal,
+  );
   const timeout = AbortSignal.timeout(turnTimeoutMs);
   using waiting = firstAbortOf(signal, timeout);
   try {

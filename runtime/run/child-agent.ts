@@ -94,7 +94,10 @@ export async function runChild({ settings, send }: RunHost, look: Look, assignme
       }),
       spawn: fromPromise(async () => {
         startMs = performance.now();
-        await processes.spawn({ ...commandFor(command, prompt, file), id, scope: id, cwd, env, log, errorLog }, signal);
+        await processes.spawn(
+          { ...commandFor(command, prompt, file, process.platform), id, scope: id, cwd, env, log, errorLog },
+          signal,
+        );
       }),
       exit: fromPromise(async ({ signal: waiting }) => {
         const news = await processes.next({ id }, signal);

@@ -33,6 +33,7 @@ export function openProject(root: string, env: Variables, onBroken: (message: st
     packageAt: once((dir) => readPackage(dir, project, onBroken)),
     members: () => membersOf('.'),
     shellExpandsBraces: () => !existsSync('/bin/sh') || !/(dash|busybox)$/.test(realpathSync('/bin/sh')),
+    hasCmdShell: process.platform === 'win32',
   };
   const membersOf = once((dir) => {
     const patterns = workspacePatterns(root, project.packageAt(dir)?.manifest ?? {});

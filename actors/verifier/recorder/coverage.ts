@@ -22,23 +22,33 @@ const SCRIPT_START = '{"scriptId":"';
 /** That of a script which is neither Node's own nor installed, as most are. */
 const RECORD_START = /\{"scriptId":"\d+","url":("(?!node:|[^"]*\/node_modules\/)(?:[^"\\]|\\.)*")/g;
 
+/** Node can be built without one. */
+function findInspector(): ConnectionClass | undefined {
+  try {
+    return nativeBinding('inspector').Connection as ConnectionClass | undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** V8's record of which functions ran. Without call counts it costs hot code nothing. */
 export class Coverage {
+  readonly #Connection = findInspector();
   /** False once anyone else has taken the record, which resets it. */
-  isTrusted = !process.env.NODE_V8_COVERAGE;
-  readonly #Connection = nativeBinding('inspector').Connection as ConnectionClass;
+  isTrusted = this.#Connection !== undefined && !process.env.NODE_V8_COVERAGE;
   #session: Connection | undefined;
   #answer = '';
   readonly #lengths = new Map<string, number>();
 
   constructor() {
+    if (!this.#Connection) return;
     before(this.#Connection.prototype, 'dispatch', ([message], session) => {
       if (session !== this.#session && /"Profiler\.\w+Coverage"/.test(String(message))) this.isTrusted = false;
     });
   }
 
   start(): void {
-    if (this.#session || !this.isTrusted) return;
+    if (this.#session || !this.#Connection || !this.isTrusted) return;
     try {
       this.#session = new this.#Connection((message) => {
         if (message.startsWith('{"id"')) this.#answer = message;

@@ -4,14 +4,16 @@ import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machine
 import { fileSystemCaller, JEST_LOADER, loadEnvCaller, RUNNER, SEEKS_SETTINGS, TOOLCHAIN, TSX } from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
-import { cwd, readStart } from './unmocked.ts';
+import { cwd, readStart, realpathSync } from './unmocked.ts';
 
 const [exists, list, stat] = [existsSync, readdirSync, statSync];
 // oxlint-disable-next-line typescript/unbound-method -- none of them uses `this`
-const { dirname, join, resolve, sep } = path;
+const { basename, dirname, join, resolve, sep } = path;
 const LARGEST_DIGESTED_BYTES = 4 * 1024 * 1024;
 /** Loaders ask thousands of times, nearly always with such a path, and `resolve` is slow until it is hot. */
 const IS_NORMAL = /^(?:\/[^/.][^/]*)+$/;
+/** Node gives Windows long paths, as `\\?\C:\a` or `\\?\UNC\host\a`. */
+const LONG_PATH = /^\\\\\?\\(?:UNC(\\))?/;
 const CONFIGURATION = /(?:package|[jt]sconfig[^\\/]*)\.json$/;
 
 export function isInstalled(file: string): boolean {
@@ -20,6 +22,12 @@ export function isInstalled(file: string): boolean {
 
 function isFolder(file: string): boolean {
   return exists(file) && stat(file).isDirectory();
+}
+
+/** A loader asks for a file by its real path, which differs in macOS's temporary folders, since they lie behind a link. */
+function spellingsOf(file: string): Set<string> {
+  const [folder, name] = file.endsWith(sep) ? [file, sep] : [dirname(file), basename(file)];
+  return new Set(exists(folder) ? [file, join(realpathSync.native(folder), name)] : [file]);
 }
 
 /** Turns each use of a path into at most one event, with what was there at the time. */
@@ -48,7 +56,8 @@ export class FileNotes {
   pathOf(argument: unknown): string | undefined {
     const text = ArrayBuffer.isView(argument) ? Buffer.from(argument as Uint8Array).toString() : argument;
     if (typeof text !== 'string') return undefined;
-    const file = IS_NORMAL.test(text) ? text : resolve(cwd(), text.startsWith('\\\\?\\') ? text.slice(4) : text);
+    if (text !== argument && text.includes('\uFFFD')) throw new Error('a path is not UTF-8');
+    const file = IS_NORMAL.test(text) ? text : resolve(cwd(), text.replace(LONG_PATH, '$1$1'));
     const isOurs = file.startsWith(this.#recording.settings.stateFolder) || file.startsWith(__dirname);
     const isIgnored =
       this.ignoredFolders.length > 0 && this.ignoredFolders.some((folder) => (file + sep).startsWith(folder));
@@ -113,6 +122,13 @@ export class FileNotes {
     this.#recording.send('list', folder, isFolder(folder) ? digest(list(folder).sort().join('/')) : 'absent');
   }
 
+  listAll(folder: string): void {
+    this.list(folder);
+    for (const entry of isFolder(folder) ? list(folder, { withFileTypes: true }) : []) {
+      if (!entry.isFile()) this.listAll(join(folder, entry.name));
+    }
+  }
+
   /** For an operation that takes in a whole folder natively. */
   readAll(file: string): void {
     if (!isFolder(file)) return this.read(file);
@@ -125,7 +141,8 @@ export class FileNotes {
 
   write(file: string, replaces: boolean): void {
     if (!this.#isNew(replaces ? 'replace' : 'alter', file)) return;
-    this.#recording.send('write', file, this.#contentOf(file), replaces);
+    const before = this.#contentOf(file);
+    for (const spelling of spellingsOf(file)) this.#recording.send('write', spelling, before, replaces);
   }
 
   /** For a call that fails where the path is taken, and so leaves what is there an input. */
@@ -153,7 +170,7 @@ export class FileNotes {
   }
 
   temp(prefix: string): void {
-    this.#recording.send('temp', prefix);
+    for (const spelling of spellingsOf(prefix)) this.#recording.send('temp', spelling);
   }
 
   /** The segment that loads a module depends on it. The other files of the thread do not. */

@@ -6,7 +6,7 @@ import type { FileNotes } from './file-notes.ts';
 import { around, before, nativeBinding, type AnyFunction, type Patchable } from './patch.ts';
 import type { Recording } from './recording.ts';
 
-const { O_WRONLY, O_RDWR, O_TRUNC, O_EXCL, O_CREAT, COPYFILE_EXCL } = fs.constants;
+const { O_RDONLY, O_WRONLY, O_RDWR, O_TRUNC, O_EXCL, O_CREAT, COPYFILE_EXCL } = fs.constants;
 const { apply } = Reflect;
 const IS_FOLDER = 1;
 /** Node 20's CommonJS loader took its own reference to `internalModuleStat` before we came. */
@@ -14,12 +14,27 @@ const HOLDS_OWN_STAT = process.versions.node.startsWith('20.');
 /** A normal absolute path below the folder of a package. */
 const INSIDE_PACKAGE = /^\/.*\/node_modules\/(?:@[^/]+\/)?[^@./][^/]*(?:\/(?!node_modules(?:\/|$))[^./][^/]*)+$/;
 /** They take a descriptor, or a path that another call has noted. */
-const UNINTERESTING = /^(?:[A-Z]|f[a-z]+$|close$|read(?:Buffers)?$|write(?:Buffers?|String)$|statfs$|legacyMain)/;
+const UNINTERESTING = /^(?:f[a-z]+$|close$|read(?:Buffers)?$|write(?:Buffers?|String)$|statfs$|legacyMain)/;
+/** Of the binding's classes, these take a descriptor or read no content. */
+const PLAIN_CLASS = /^(?:FSReqCallback|FileHandle|StatWatcher)$/;
+/** Where Node has these classes, the two functions took their references before we came. Each has a default flag. */
+const JOBS_OF_CALLBACKS = [
+  ['readFile', 'ReadFileJob', 'r'],
+  ['writeFile', 'WriteFileJob', 'w'],
+] as const;
 
 type Note = (file: string, args: unknown[]) => void;
 
+/** The bits of a flag such as `wx`, as far as they decide what is read and written. */
+function bitsOf(flag: unknown): number {
+  if (typeof flag !== 'string') return Number(flag);
+  const access = flag.includes('+') ? O_RDWR : flag.includes('r') ? O_RDONLY : O_WRONLY;
+  const creation = flag.includes('r') ? 0 : O_CREAT | (flag.includes('w') ? O_TRUNC : 0);
+  return access | creation | (flag.includes('x') ? O_EXCL : 0);
+}
+
 function notesFor(notes: FileNotes): Record<string, Note> {
-  const open = (file: string, flags: unknown): void => {
+  const open: Note = (file, [, flags]) => {
     const mode = typeof flags === 'number' ? flags : 0;
     const replaces = (mode & (O_TRUNC | O_EXCL)) !== 0;
     if ((mode & O_WRONLY) === 0 && !replaces) notes.read(file);
@@ -48,11 +63,14 @@ function notesFor(notes: FileNotes): Record<string, Note> {
   };
   const copy: Note = (file, args) => copyTo(file, args[1], false);
   return {
-    open: (file, args) => open(file, args[1]),
-    openFileHandle: (file, args) => open(file, args[1]),
-    readFileUtf8: (file, args) => open(file, args[1]),
-    writeFileUtf8: (file, args) => open(file, args[2]),
+    open,
+    openFileHandle: open,
+    readFileUtf8: open,
+    writeFileUtf8: (file, args) => open(file, args.slice(1)),
+    ReadFileJob: open,
+    WriteFileJob: open,
     readdir: (file) => notes.list(file),
+    readdirRecursive: (file) => notes.listAll(file),
     access: (file, args) => notes.probe(file, args[1] ? 'stat' : 'probe'),
     mkdir: (file, args) => {
       if (args[2] === true) return notes.makeFolders(file);
@@ -82,6 +100,7 @@ function notesFor(notes: FileNotes): Record<string, Note> {
     copyFile: (file, args) => copyTo(file, args[1], (Number(args[2]) & COPYFILE_EXCL) !== 0),
     link: (file, args) => copyTo(file, args[1], true),
     cpSyncCopyDir: copy,
+    CpDirJob: copy,
     cpSyncOverrideFile: copy,
     ...Object.fromEntries(['chmod', 'chown', 'lchown', 'utimes', 'lutimes'].map((name) => [name, alter])),
   };
@@ -107,7 +126,11 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
   const originals = { ...binding, _stat: (Module as unknown as Patchable)._stat };
   const known = notesFor(notes);
   for (const name of Object.keys(binding)) {
-    if (UNINTERESTING.test(name) || name === 'internalModuleStat' || name === 'symlink') continue;
+    if (UNINTERESTING.test(name) || PLAIN_CLASS.test(name) || name === 'internalModuleStat' || name === 'symlink')
+      continue;
+    // Node keeps its own references to classes, so no patch would see what a new one does.
+    if (/^[A-Z]/.test(name) && !known[name] && typeof binding[name] === 'function')
+      throw new Error(`it does not know this Node's ${name}`);
     // A call that a later Node adds is taken to read all that it is given.
     const note = known[name] ?? ((file: string): void => notes.readAll(file));
     before(binding, name, (args) => withPath(args[0], (file) => note(file, args)));
@@ -118,6 +141,14 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
 
   skipInstalled(recording, binding, originals);
 
+  for (const [name, job, byDefault] of JOBS_OF_CALLBACKS) {
+    if (!(job in binding)) continue;
+    before(fs, name, (args) => {
+      const flag = (args.at(-2) as { flag?: unknown } | null)?.flag || byDefault;
+      withPath(args[0], (file) => known[job]?.(file, [file, bitsOf(flag)]));
+    });
+  }
+
   // These do not pass through that binding.
   for (const [owner, name] of [
     [fs, 'opendir'],
@@ -126,17 +157,24 @@ export function recordFiles(recording: Recording, notes: FileNotes): void {
   ] as const) {
     before(owner, name, ([folder, options]) => {
       const isRecursive = (options as { recursive?: boolean } | undefined)?.recursive;
-      withPath(folder, (file) => (isRecursive ? notes.readAll(file) : notes.list(file)));
+      withPath(folder, (file) => (isRecursive ? notes.listAll(file) : notes.list(file)));
     });
   }
-  before(fs, 'openAsBlob', ([blob]) => withPath(blob, (file) => notes.read(file)));
+  for (const name of ['openAsBlob', 'openAsBlobSync'])
+    before(fs, name, ([blob]) => withPath(blob, (file) => notes.read(file)));
   before(fs, 'watch', ([watched]) => withPath(watched, (file) => notes.probe(file)));
   before(process, 'chdir', ([folder]) => withPath(folder, (file) => notes.probe(file)));
   before(process, 'loadEnvFile', ([envFile]) => withPath(envFile ?? '.env', (file) => notes.read(file)));
   for (const [index, flag] of process.execArgv.entries()) {
-    const match = /^--(?:env-file(?:-if-exists)?|experimental-config-file)(?:=(.*))?$/.exec(flag);
+    const match =
+      /^--(?:env-file(?:-if-exists)?|experimental-(?:config-file|package-map)|openssl-config|snapshot-blob)(?:=(.*))?$/.exec(
+        flag,
+      );
     if (match) withPath(match[1] ?? process.execArgv[index + 1], (file) => notes.read(file));
+    if (flag === '--experimental-default-config-file') withPath('node.config.json', (file) => notes.read(file));
   }
+  if (`${process.execArgv.join()} ${process.env.NODE_OPTIONS}`.includes('--localstorage-file'))
+    recording.send('opaque', 'it keeps localStorage in a file', null);
 }
 
 /** Loaders make thousands of calls inside installed packages, in code too cold to afford the full treatment. */

@@ -9,11 +9,13 @@ import {
   type RecorderSettings,
   type SegmentedRecorder,
 } from '../../../machines/contracts/recording.ts';
+import { whyRecordingIsUntrusted } from '../../../machines/policy/platforms.ts';
 import { userCaller } from './callers.ts';
 import { recordChildren, THREAD_SETTINGS } from './children.ts';
 import { recordEnvironment } from './environment.ts';
 import { FileNotes } from './file-notes.ts';
 import { recordFiles } from './files.ts';
+import { checkInternals } from './internals.ts';
 import { Modules } from './modules.ts';
 import { noteNativeReaders, recordOutside } from './outside.ts';
 import { around, before } from './patch.ts';
@@ -44,10 +46,17 @@ function record(settings: RecorderSettings): void {
   const notes = new FileNotes(recording);
   const modules = new Modules(recording, notes);
   if (settings.testReport) takeTestEvents(settings.testReport);
-  recordFiles(recording, notes);
-  recordChildren(recording, notes, owner);
-  recordOutside(recording);
-  recordEnvironment(recording);
+  let distrust = whyRecordingIsUntrusted(process);
+  try {
+    checkInternals();
+    recordFiles(recording, notes);
+    recordChildren(recording, notes, owner);
+    recordOutside(recording);
+    recordEnvironment(recording);
+  } catch (error) {
+    distrust ??= `the recorder failed (${String(error)})`;
+  }
+  if (distrust) recording.send('opaque', distrust, null);
 
   let segmented: SegmentedRecorder | undefined;
   const handle: RecorderHandle = {

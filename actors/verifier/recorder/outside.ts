@@ -5,8 +5,8 @@ import { TOOLCHAIN_ADDON } from './callers.ts';
 import { around, before } from './patch.ts';
 import type { Recording } from './recording.ts';
 
-/** Built-in modules that reach files natively. */
-const NATIVE_READERS = ['sqlite', 'wasi'];
+/** Built-in modules that reach files natively, or start threads out of our sight. */
+const NATIVE_READERS = ['sqlite', 'wasi', 'ffi', 'internal/webworker'];
 
 /** A port, or the path of a socket. The host is left out: a run's own server answers to many names. */
 function addressIn(args: unknown[]): string {

@@ -30,7 +30,9 @@ export function nativeBinding(name: 'fs' | 'inspector' | 'spawn_sync'): Patchabl
   const node = process as unknown as { binding(name: string): Patchable; noDeprecation?: boolean };
   const isQuiet = node.noDeprecation === true;
   if (!isQuiet) node.noDeprecation = true;
-  const binding = node.binding(name);
-  if (!isQuiet) delete node.noDeprecation;
-  return binding;
+  try {
+    return node.binding(name);
+  } finally {
+    if (!isQuiet) delete node.noDeprecation;
+  }
 }

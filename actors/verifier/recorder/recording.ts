@@ -1,9 +1,10 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
-import type { RecordedEvent, RecorderSettings } from '../../../machines/contracts/recording.ts';
+import { LOST_EVENTS, type RecordedEvent, type RecorderSettings } from '../../../machines/contracts/recording.ts';
 
 // Taken now: a test may replace any of these later.
 const { stringify } = JSON;
 const [close, open, write] = [closeSync, openSync, writeSync];
+const byteLength = Buffer.byteLength.bind(Buffer);
 
 interface Log {
   settings: RecorderSettings;
@@ -15,6 +16,15 @@ interface Log {
 
 function openLog(settings: RecorderSettings): Log {
   return { settings, descriptor: open(settings.log, 'a'), unsent: '', noted: new Set(), installed: undefined };
+}
+
+/** On a full disk a write fails, or falls short in silence. */
+function isWritten({ descriptor, unsent }: Log): boolean {
+  try {
+    return write(descriptor, unsent) === byteLength(unsent);
+  } catch {
+    return false;
+  }
 }
 
 /** The log of one thread, and the switch that keeps the recorder from recording itself. */
@@ -106,8 +116,19 @@ export class Recording {
       if (log.installed)
         log.unsent = `${stringify(['installed', [...log.installed.files], [...log.installed.folders]])}\n${log.unsent}`;
       log.installed = undefined;
-      if (log.unsent !== '') write(log.descriptor, log.unsent);
+      const isLost = log.unsent !== '' && !isWritten(log);
       log.unsent = '';
+      if (isLost) this.#markLost(log);
+    }
+  }
+
+  /** An empty file needs no room. */
+  #markLost({ settings }: Log): void {
+    const unmute = this.mute();
+    try {
+      close(open(settings.log + LOST_EVENTS, 'a'));
+    } finally {
+      unmute();
     }
   }
 

@@ -19,7 +19,8 @@ export function takeTestEvents(report: string): void {
   let event: TestEvent | undefined;
 
   around(v8.DefaultSerializer.prototype, 'writeValue', (proceed, args, serializer) => {
-    if (!testSerializer && callers()[0]?.file.endsWith('test_runner/reporter/v8-serializer'))
+    // Node 26 makes a new one for each event.
+    if (serializer !== testSerializer && callers()[0]?.file.endsWith('test_runner/reporter/v8-serializer'))
       testSerializer = serializer;
     if (serializer !== testSerializer) return proceed(args);
     event = args[0] as TestEvent;

@@ -1,10 +1,10 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import path from 'node:path';
 import { globKey, type GlobQuery } from '../../../machines/contracts/inputs.ts';
-import type { RecordedEvent } from '../../../machines/contracts/recording.ts';
+import { LOST_EVENTS, type RecordedEvent } from '../../../machines/contracts/recording.ts';
 import { Footprint } from '../../../machines/policy/footprint.ts';
 import { digestOfList } from '../../shared/digest.ts';
-import { toPosix } from '../../shared/paths.ts';
+import { statOf, toPosix } from '../../shared/paths.ts';
 import type { Workspace } from '../peers.ts';
 
 const NEWLINE = 10;
@@ -54,6 +54,7 @@ export function foldEventLog(footprint: Footprint, log: string, offset = 0): num
   } catch {
     footprint.add(['opaque', 'its recording is damaged', null]);
   }
+  if (statOf(log + LOST_EVENTS)) footprint.add(['opaque', 'its recording could not be written', null]);
   if (!footprint.wasRecorded) footprint.add(['opaque', 'it ran unrecorded', null]);
   return offset;
 }

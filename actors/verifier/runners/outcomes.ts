@@ -12,8 +12,13 @@ const READ_LOG_BYTES = 4 * 1024 * 1024;
 const TAIL_LINES = 20;
 const STACK_FRAME = /(?:^|[ (])((?:file:\/\/|\/|[A-Za-z]:\\)[^\n()]*?):(\d+)(?::(\d+))?\)?$/gm;
 
+/** cmd.exe knows only double quotes. */
+function quoteForCmd(word: string): string {
+  return quote(word) === word ? word : `"${word.replaceAll('"', '""')}"`;
+}
+
 export function commandLine(words: string[]): string {
-  return words.map(quote).join(' ');
+  return words.map(process.platform === 'win32' ? quoteForCmd : quote).join(' ');
 }
 
 export function readLog(log: string): string {

@@ -78,8 +78,11 @@ export function commandFor(
   agent: string[],
   prompt: string,
   file: string,
+  platform: string,
 ): { argv: string[]; input: string | undefined } {
-  const fits = new TextEncoder().encode(prompt).length <= LIMITS.argumentBytes && !prompt.includes('\0');
+  // On Windows an agent may be a batch file, whose shell would run the lines of a prompt as commands.
+  const fits =
+    platform !== 'win32' && new TextEncoder().encode(prompt).length <= LIMITS.argumentBytes && !prompt.includes('\0');
   const text = fits ? prompt : `Your task and its context are in the file ${file}. Read all of it, and do as it says.`;
   const argv = agent.map((word) =>
     word.replace(ARGUMENT, (_, option = '', isFile) => `${option}${isFile ? file : text}`),

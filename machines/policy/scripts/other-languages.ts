@@ -97,8 +97,13 @@ function usesPytest(project: Project): boolean {
 }
 
 function pytestCommand(project: Project): string {
-  const local = ['.venv/bin/pytest', 'venv/bin/pytest'].find((path) => project.exists(path));
+  const [bin, pytest, python] = project.hasCmdShell
+    ? ['Scripts', 'pytest.exe', 'python']
+    : ['bin', 'pytest', 'python3'];
+  const local = ['.venv', 'venv'].map((venv) => `${venv}/${bin}/${pytest}`).find((path) => project.exists(path));
+  // Unquoted, cmd.exe would take what follows a slash for an option.
+  if (local) return project.hasCmdShell ? `"${local}"` : local;
   const isInPath = (): boolean =>
-    (project.env.PATH ?? '').split(delimiter).some((dir) => project.exists(join(dir, 'pytest')));
-  return local ?? (isInPath() ? 'pytest' : 'python3 -m pytest');
+    (project.env.PATH ?? '').split(delimiter).some((dir) => project.exists(join(dir, pytest)));
+  return isInPath() ? 'pytest' : `${python} -m pytest`;
 }

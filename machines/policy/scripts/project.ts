@@ -26,6 +26,8 @@ export interface Project {
   members(): Package[];
   /** True where `sh` is bash, which expands `{a,b}`; dash does not. */
   shellExpandsBraces(): boolean;
+  /** True on Windows, where cmd.exe runs a package's scripts. */
+  hasCmdShell: boolean;
 }
 
 export interface FolderEntry {

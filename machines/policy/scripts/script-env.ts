@@ -1,4 +1,5 @@
 import { delimiter, dirname, join, posix } from 'node:path';
+import { readsAlikeInCmd } from '../platforms.ts';
 import { asRecord, type Package, type Project, type Variables } from './project.ts';
 
 /** PATH with the `node_modules/.bin` of `dir` and of every folder above it in front. */
@@ -8,11 +9,8 @@ export function pathVariable(dir: string, overlay: Variables, project: Project):
     bins.push(join(folder, 'node_modules', '.bin'));
     if (folder === dirname(folder)) break;
   }
-  // Windows spells it `Path`.
-  const key =
-    'PATH' in project.env ? 'PATH' : (Object.keys(project.env).find((name) => /^path$/i.test(name)) ?? 'PATH');
-  const inherited = (overlay[key] ?? project.env[key])?.split(delimiter) ?? [];
-  return { [key]: [...new Set([...bins, ...inherited])].join(delimiter) };
+  const inherited = (overlay.PATH ?? project.env.PATH)?.split(delimiter) ?? [];
+  return { PATH: [...new Set([...bins, ...inherited])].join(delimiter) };
 }
 
 /** `overlay`, with what npm sets for this script. */
@@ -53,6 +51,7 @@ export function needsManager(text: string, owner: Package, env: Variables, proje
   return (
     variables.some(([, name = '']) => !(name in env)) ||
     text.trim() === 'wireit' ||
+    (project.hasCmdShell && !text.split('\n').every(readsAlikeInCmd)) ||
     npmSetting('script-shell', project) !== undefined ||
     npmSetting('shell-emulator', project) === 'true' ||
     /[$;#]/.test(npmSetting('node-options', project) ?? '') ||

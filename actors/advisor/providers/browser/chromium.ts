@@ -39,7 +39,7 @@ export function findChromium({ user, env, root, gitTop }: Settings): string | Se
     path.isAbsolute(folder) &&
     !folder.includes('node_modules') &&
     !path.join(folder, path.sep).startsWith(path.join(gitTop ?? root, path.sep));
-  const folders = (env.PATH ?? env.Path ?? '').split(path.delimiter).filter(isOutside);
+  const folders = (env.PATH ?? '').split(path.delimiter).filter(isOutside);
   const candidates = user.browserPath
     ? [user.browserPath]
     : folders.flatMap((folder) => PROGRAMS.map((name) => path.join(folder, name)));
