@@ -72,11 +72,10 @@ export async function copyBaseline(top: string, tree: string, folder: string, si
   // Under the same name, which a test may know.
   const copy = path.join(folder, path.basename(top));
   const options = { env: { GIT_INDEX_FILE: path.join(folder, '.index') }, signal };
-  const config = ['core.splitIndex', 'core.sparseCheckout', 'core.fsmonitor'].flatMap((key) => ['-c', `${key}=false`]);
   const checkOut = async (name: string, id: string): Promise<void> => {
-    await git(path.join(top, name), [...config, 'read-tree', id], options);
+    await git(path.join(top, name), ['read-tree', id], options);
     const prefix = `--prefix=${toPosix(path.join(copy, name))}/`;
-    await git(path.join(top, name), [...config, 'checkout-index', '--all', prefix], options);
+    await git(path.join(top, name), ['checkout-index', '--all', prefix], options);
   };
   const [{ blobs, submodules }, ignored] = await Promise.all([
     listTree(top, tree),
