@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
@@ -10,7 +11,7 @@ const A = 'test/a.test.js';
 const ONE = { 'src/one.js': 'export const one = () => 1;' };
 const IMPORT_ONE = "import { one } from '../src/one.js';";
 
-for (const name of ['node', 'vitest4']) {
+for (const name of ['node', ...inFull(['vitest4'])]) {
   const editedUnderTheRun = (from, to, verdict) => async (sample) => {
     const meeting = new Rendezvous(sample);
     sample.write({

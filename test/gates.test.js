@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { installed, missingProgram, RUNNERS, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
@@ -221,7 +222,7 @@ testUnless(
   }),
 );
 
-for (const name of ['node', 'vitest4']) {
+for (const name of ['node', ...inFull(['vitest4'])]) {
   test(
     `a release runs everything, and a test that escaped its receipt is widened (${name})`,
     withSample(async (sample) => {

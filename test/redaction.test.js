@@ -11,6 +11,7 @@ import { literalFinder } from '../machines/policy/redaction/literals.ts';
 import { isSecretFile } from '../machines/policy/secret-files.ts';
 import { withCommandWords, withoutCommandWords } from '../machines/policy/stored-commands.ts';
 import { journalOf } from './support/journal.js';
+import { inFull } from './support/matrix.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, codesOf, MATH, spec, withSample } from './support/sample.js';
 
@@ -49,7 +50,7 @@ function storedText(sample) {
 const logsOf = (sample) =>
   fs.readdirSync(sample.path('.git/ues/v1/logs'), { recursive: true }).filter((name) => name.endsWith('.log'));
 
-for (const runner of [RUNNERS.node, RUNNERS.vitest4, RUNNERS.jest30]) {
+for (const runner of [RUNNERS.node, ...inFull([RUNNERS.vitest4, RUNNERS.jest30])]) {
   test(
     `no planted secret is stored after failing runs of ${runner.script}`,
     withSample(async (sample) => {

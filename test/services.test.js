@@ -6,6 +6,7 @@ import os from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { IS_FULL } from './support/matrix.js';
 import { installed, testUnless } from './support/runners.js';
 import { spec, withSample } from './support/sample.js';
 
@@ -101,6 +102,9 @@ for (const [major, folder] of Object.entries(TYPESCRIPTS)) {
     await (await sample.supervisor()).close();
     assert.equal(serversOf(sample), []);
   });
+
+  // What follows is the same code for either server.
+  if (major === '5' && !IS_FULL) continue;
 
   check('a killed server is replaced', async (sample, { hinted, leases }) => {
     sample.write({ 'src/main.ts': main('string') });

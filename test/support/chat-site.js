@@ -10,6 +10,8 @@ import { ADVICE } from './advisor-server.js';
 const PROGRAM = process.env.PATH.split(path.delimiter)
   .map((folder) => path.join(folder, 'chromium'))
   .find((file) => fs.existsSync(file));
+/** Chromium spends half of its start on these pages of its own. */
+const PRELOADED_PAGES = 'WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI';
 
 /** Runs in the page. Like the real thing, it draws thinking and a code banner, and keeps only the last message. */
 function chat() {
@@ -144,7 +146,11 @@ export async function startChatSite(script = [ADVICE]) {
 /** Writes a `chromium` into the folder: the real one, always headless, which can look up no name and notes each start. */
 export function confineChromium(folder) {
   const starts = path.join(folder, 'starts');
-  const script = `#!/bin/sh\necho "$$ $*" >> '${starts}'\nexec '${PROGRAM}' --headless --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' "$@"\n`;
+  const script = `#!/bin/sh
+    echo "$$ $*" >> '${starts}'
+    for flag; do case $flag in --disable-features=*) disabled=\${flag#*=};; esac; done
+    exec '${PROGRAM}' --headless --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' "$@" \\
+      "--disable-features=$disabled,${PRELOADED_PAGES}"`;
   fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(starts, '');
   fs.writeFileSync(path.join(folder, 'chromium'), script, { mode: 0o755 });
