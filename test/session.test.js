@@ -72,6 +72,17 @@ test(
 );
 
 test(
+  'the user is told which tests an old failure has kept from running',
+  withSession(async ({ sample, session }) => {
+    sample.write({ 'lint.js': 'process.exit(1);' });
+    sample.scripts({ test: 'npm run lint && node --test', lint: 'node lint.js' }).commit();
+    await session.onPrompt({ prompt: 'ok' });
+    breakAdd(sample);
+    assert.match((await session.onStop()).toUser, /failed before it: lint\. Not run, .*: test: node\./);
+  }),
+);
+
+test(
   "a failure in the user's uncommitted work does not block, and hides no dropped test",
   withSession(async ({ sample, session }) => {
     breakAdd(sample);

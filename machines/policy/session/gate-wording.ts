@@ -56,8 +56,13 @@ export function provenNotice({ ran, reused }: VerifyResult): string {
   return `ues: PASS (${ran.length} ran, ${reused.length} reused).`;
 }
 
-export function noWorseNotice({ failures }: VerifyResult): string {
-  return `ues: FAIL, with nothing new. The work is not verified, because these failed before it: ${listOf(failures.map(({ file, gate }) => file ?? gate).filter((name, at, all) => all.indexOf(name) === at))}.`;
+/** The notes say which later steps an old failure has kept from running. */
+export function noWorseNotice({ failures, notes }: VerifyResult): string {
+  const places = listOf([...new Set(failures.map(({ file, gate }) => file ?? gate))]);
+  return [
+    `ues: FAIL, with nothing new. The work is not verified, because these failed before it: ${places}.`,
+    ...notes,
+  ].join(' ');
 }
 
 export function unverifiedNotice({ verdict, failures, reasons }: VerifyResult): string {
