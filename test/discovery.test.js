@@ -75,7 +75,7 @@ const PLANS = [
     'check:lint [program] xo',
   ],
   [
-    scripts({ check: 'deploy', trace: 'tsc --noEmit -x', 'typescript:check': 'npx tsc --noEmit' }),
+    scripts({ check: 'deploy', trace: 'tsc --noEmit -x', 'typescript:check': 'yarn tsc --noEmit' }),
     'typescript:check [program] tsc --noEmit',
   ],
   [scripts('ng test --watch'), 'test [program] ng test --watch=false'],
@@ -280,6 +280,14 @@ test('sets the variables that npm would', () => {
     const folders = env.PATH.split(delimiter);
     assert.equal([folders[0], folders.at(-1)], [join(root, 'node_modules/.bin'), ENV.PATH]);
   });
+});
+
+test("switches off Go's cache of results by a variable only where no flag does", () => {
+  const flagsOf = (files) => planOf(files).gates[0].env.GOFLAGS;
+  assert.equal([{ 'go.mod': '' }, { Makefile: 'test:\n\tgo test -race ./...\n' }].map(flagsOf), [
+    undefined,
+    '-count=1',
+  ]);
 });
 
 test('reads files as people save them', () => {

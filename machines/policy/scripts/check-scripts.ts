@@ -1,7 +1,7 @@
 import type { GateRole } from '../../contracts/gate.ts';
 import { chooseRunner } from './choose-runner.ts';
 import { isPlaceholder } from './expand-script.ts';
-import { withoutLaunchers } from './manager-call.ts';
+import { parseScriptCall, withoutLaunchers } from './manager-call.ts';
 import type { Package, Project } from './project.ts';
 import { readSteps } from './steps.ts';
 import { expandCommand } from './words.ts';
@@ -19,7 +19,9 @@ export function named(...spellings: string[]): ScriptFinder {
 const endingInTypeCheck: ScriptFinder = ({ dir, scripts }, project) =>
   [...scripts].find(([name, text]) => {
     const last = MAY_CHECK_TYPES.test(name) ? readSteps(text)?.at(-1) : undefined;
-    const { words } = withoutLaunchers(expandCommand(last?.words ?? [], project.env).words);
+    const launched = withoutLaunchers(expandCommand(last?.words ?? [], project.env).words).words;
+    const isProgram = parseScriptCall(launched)?.mayBeProgram && !scripts.has(launched[1]?.text ?? '');
+    const words = launched.slice(isProgram ? 1 : 0);
     const scope = { cwd: dir, env: {}, assigned: {}, label: '', role: 'other' as const, callers: [] };
     return words.length > 0 && chooseRunner(words, scope, project).role === 'typecheck';
   })?.[0];

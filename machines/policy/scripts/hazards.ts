@@ -53,7 +53,8 @@ export function findHazards(text: string, cwd: string, overlay: Variables, proje
     const args = textsOf(words.slice(index + 1));
     if (checkingForm(words).rewrites) hazards.rewrites ??= shellText(words);
     if (callsUes(words)) hazards.recurses ??= shellText(words);
-    if (tool === 'go' && !env.GOFLAGS?.includes('-count')) hazards.env.GOFLAGS = `${env.GOFLAGS ?? ''} -count=1`.trim();
+    const isCounted = [env.GOFLAGS, ...args].some((word) => word?.includes('-count'));
+    if (tool === 'go' && !isCounted) hazards.env.GOFLAGS = `${env.GOFLAGS ?? ''} -count=1`.trim();
     if (tool === 'wireit') hazards.env.WIREIT_CACHE = 'none';
     if (/^(jest|vitest|pnpm|yarn|turbo|nx|lerna)$/.test(tool)) {
       const selects = /^(affected(:.*)?|--(affected|changed|onlyChanged|changedSince|lastCommit|since)(=.*)?)$|\[.+\]/;
