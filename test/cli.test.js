@@ -172,6 +172,26 @@ testUnless(
   }),
 );
 
+test(
+  "where the build's code cache does not fit this Node, the command keeps one of its own, for that very bundle",
+  withSample((sample) => {
+    const at = (name) => path.join(sample.home, name);
+    for (const name of ['cli.cjs', 'cli.bundle.cjs']) fs.copyFileSync(path.join(path.dirname(CLI), name), at(name));
+    fs.writeFileSync(at('cli.bundle.cjs.cache'), 'Made by another V8. '.repeat(10));
+    const help = () => spawnSync(process.execPath, [at('cli.cjs'), '--help'], { env: sample.env, encoding: 'utf8' });
+    const folder = at('.cache/ues/compiled');
+    const caches = () => fs.readdirSync(folder).map((name) => fs.statSync(path.join(folder, name)).ino);
+    assert.match(help().stdout, 'prove the work tree');
+    const first = caches();
+    assert.match(help().stdout, 'prove the work tree');
+    assert.equal([first.length, caches()], [1, first]);
+    // V8 would take the old cache for another source of the same length.
+    const source = fs.readFileSync(at('cli.bundle.cjs'), 'utf8');
+    fs.writeFileSync(at('cli.bundle.cjs'), source.replace('prove the work tree', 'PROVE THE WORK TREE'));
+    assert.match(help().stdout, 'PROVE THE WORK TREE');
+  }),
+);
+
 test('the example catches a break by its scripted agent, and proves the fix with most tests reused', () => {
   const output = execSync('node examples/supervised-run.mjs', {
     cwd: path.join(import.meta.dirname, '..'),

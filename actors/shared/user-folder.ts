@@ -4,6 +4,7 @@ import type { Environment } from '../../machines/contracts/processes.ts';
 
 const PLACES = {
   config: { variable: 'XDG_CONFIG_HOME', underHome: '.config' },
+  cache: { variable: 'XDG_CACHE_HOME', underHome: '.cache' },
   data: { variable: 'XDG_DATA_HOME', underHome: '.local/share' },
 };
 
