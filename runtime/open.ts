@@ -10,8 +10,6 @@ import type { Presence } from '../machines/contracts/resident.ts';
 import type { SessionAnswer, SessionEvent } from '../machines/contracts/session.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
-import type { ActorName } from './actors.ts';
-import { hostServices } from './host-services.ts';
 import {
   checkOptions,
   definedVariables,
@@ -19,12 +17,11 @@ import {
   type SupervisorOptions,
   type VerifyOptions,
 } from './options.ts';
-import { Recording } from './recording/recording.ts';
-import { verifyThere, visit, type Visitor } from './resident/visit.ts';
+import { hasCard, verifyThere, visit, type Visitor } from './resident/visit.ts';
 import type { SessionOptions } from './session/options.ts';
 import { readSettings } from './settings.ts';
-import { Supervisor } from './supervisor.ts';
-import { Switchboard, type Threads } from './switchboard.ts';
+import type { Starter } from './starter.ts';
+import type { Supervisor } from './supervisor.ts';
 
 const STANDARD_ERROR = 2;
 
@@ -40,19 +37,19 @@ function progressFor(isWanted: boolean): SharedSettings['progress'] {
 
 interface Prepared extends Visitor {
   state: StateFolder;
-  start: (threads: Threads, ahead?: ActorName[]) => Supervisor;
-  /** One that leaves no journal: a look at the journals must not push one of them out. */
-  startUnrecorded: () => Supervisor;
+  start: (...how: Parameters<Starter['start']>) => Promise<Supervisor>;
+  startUnrecorded: () => Promise<Supervisor>;
 }
 
 async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<Prepared> {
   checkOptions('createSupervisor', options);
   if (!statOf(options.root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${options.root} is not a folder.`);
   const root = realpathSync.native(options.root);
-  const state = await openStateFolder(root);
-  options.signal?.throwIfAborted();
   const env = definedVariables(options.env);
   const { user, notes } = readSettings(options.settings ?? {}, env);
+  // The kernel loads while git answers.
+  const [state] = await Promise.all([openStateFolder(root), hasCard({ root, user }) || import('./starter.ts')]);
+  options.signal?.throwIfAborted();
   const settings: SharedSettings = {
     root,
     stateFolder: state.path,
@@ -66,22 +63,18 @@ async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<
     cores: availableParallelism(),
     progress: progressFor(options.progress === true && user.observer !== 'off'),
   };
-  const inspect = options.inspect && (await import('./recording/host-inspector.ts')).hostInspector(options.inspect);
-  const recording = new Recording(settings, inspect);
-  const start = (threads: Threads, ahead: ActorName[] = []): Supervisor => {
-    const board = new Switchboard(settings, threads, hostServices(options), recording);
-    board.startAhead(ahead);
-    return new Supervisor(board, state);
-  };
-  const startUnrecorded = (): Supervisor =>
-    new Supervisor(new Switchboard(settings, 'calling-thread', {}, new Recording(settings, inspect, false)), state);
+  let opening: Promise<Starter> | undefined;
+  const starter = (): Promise<Starter> =>
+    (opening ??= import('./starter.ts').then(({ openStarter }) => openStarter(options, settings, state)));
+  const start: Prepared['start'] = async (...how) => (await starter()).start(...how);
+  const startUnrecorded = async (): Promise<Supervisor> => (await starter()).startUnrecorded();
   return { settings: { ...settings, trace: UNTRACED }, overrides: options.settings, state, start, startUnrecorded };
 }
 
 /** Starts no thread and no process: each actor starts when it is first needed. */
 export async function createSupervisor(options: SupervisorOptions): Promise<Supervisor> {
   const { start, settings } = await prepare(options, false);
-  const supervisor = start('workers');
+  const supervisor = await start('workers');
   if (options.offer && settings.user.resident) await supervisor.offer();
   return supervisor;
 }
@@ -97,7 +90,7 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
   const served = await verifyThere(visitor, options);
   if (served) return served;
   if (!options.release) {
-    await using here = start('calling-thread');
+    await using here = await start('calling-thread');
     // A silent resident must not have used up the moment that an unchanged work tree needs.
     const spareMs = Math.max(0, (options.timeoutMs ?? Infinity) - LIMITS.residentGreetingMs);
     const result = await here.ask(options, {
@@ -106,7 +99,7 @@ export async function verifyOnce(supervision: SupervisorOptions, options: Verify
     });
     if (result) return result;
   }
-  await using supervisor = start('workers', ['verifier', 'workspace', 'governor', 'observer']);
+  await using supervisor = await start('workers', ['verifier', 'workspace', 'governor', 'observer']);
   return await supervisor.prove(options, { startMs });
 }
 
@@ -135,7 +128,7 @@ export async function sessionOnce(
     );
     if (reply && 'answer' in reply) return reply.answer;
   }
-  await using supervisor = start('workers');
+  await using supervisor = await start('workers');
   return await supervisor.answerOnce(options, timely());
 }
 
@@ -152,7 +145,7 @@ export async function stayResident(
   { onPlaced, onDeleted }: StayOptions = {},
 ): Promise<void> {
   const { start, settings } = await prepare(supervision, false);
-  await using supervisor = start('workers');
+  await using supervisor = await start('workers');
   if (settings.user.resident) await supervisor.offer();
   onPlaced?.();
   await (await import('./resident/summon.ts')).untilIdle(supervisor, settings, supervision.signal, onDeleted);
@@ -180,11 +173,11 @@ export async function lookOnce<Answer>(
   ask: (supervisor: Looks) => Promise<Answer>,
 ): Promise<Answer> {
   const { start, startUnrecorded, ...visitor } = await prepare(supervision, true);
-  let here: Supervisor | undefined;
-  let reviewer: Supervisor | undefined;
+  let here: Promise<Supervisor> | undefined;
+  let reviewer: Promise<Supervisor> | undefined;
   await using _both = {
     [Symbol.asyncDispose]: async () => {
-      await Promise.all([here?.close(), reviewer?.close()]);
+      await Promise.all([here, reviewer].map(async (supervisor) => await (await supervisor)?.close()));
     },
   };
   const calls = LOOKS.map((method) => [
@@ -192,12 +185,12 @@ export async function lookOnce<Answer>(
     async (options: CallOptions = {}) => {
       const reply = await visit(visitor, method, options);
       if (reply && 'answer' in reply) return reply.answer;
-      return await (here ??= start('calling-thread'))[method](options as never);
+      return await (await (here ??= start('calling-thread')))[method](options as never);
     },
   ]);
   const reviews = REVIEWS.map((method) => [
     method,
-    (options?: CallOptions) => (reviewer ??= startUnrecorded())[method](options),
+    async (options?: CallOptions) => await (await (reviewer ??= startUnrecorded()))[method](options),
   ]);
   return await ask({ ...Object.fromEntries([...calls, ...reviews]), notes: visitor.settings.notes } as Looks);
 }

@@ -1,4 +1,4 @@
-// A one-shot command's use of the resident. Without one, it costs one failed `stat` and loads nothing more.
+// A one-shot command's use of the resident. Without one, it loads nothing more.
 import type { Settings } from '../../actors/shared/actor.ts';
 import { statOf } from '../../actors/shared/paths.ts';
 import { readRecord } from '../../actors/shared/records.ts';
@@ -18,6 +18,10 @@ export interface Visitor {
 
 type AnyOptions = Pick<VerifyOptions, 'signal' | 'env' | 'timeoutMs' | 'onProgress'>;
 
+export function hasCard(settings: Pick<Settings, 'root' | 'user'>): boolean {
+  return settings.user.resident && statOf(placeOf(settings).card) !== undefined;
+}
+
 /** Undefined where no resident has left its card. */
 export async function visit<Method extends ResidentMethod>(
   { settings, overrides }: Visitor,
@@ -25,7 +29,7 @@ export async function visit<Method extends ResidentMethod>(
   { signal, env, onProgress, ...options }: AnyOptions,
 ): Promise<(Reply<AnswerTo<Method>> & { pid: number }) | undefined> {
   const place = placeOf(settings);
-  if (!settings.user.resident || !statOf(place.card) || flawOf(place)) return undefined;
+  if (!hasCard(settings) || flawOf(place)) return undefined;
   const card = readRecord(place.card, (await import('../../machines/contracts/resident.ts')).Card);
   if (!card) return undefined;
   const reply = await (
