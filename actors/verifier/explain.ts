@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { inputKey, splitKey } from '../../machines/contracts/inputs.ts';
+import { inputKey } from '../../machines/contracts/inputs.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
-import type { Inputs, Receipt } from '../../machines/contracts/receipt.ts';
+import type { Receipt } from '../../machines/contracts/receipt.ts';
 import type { Explanation } from '../../machines/contracts/verifier.ts';
 import { folderOf } from '../../machines/policy/paths.ts';
 import { count } from '../../machines/policy/wording.ts';
@@ -11,9 +11,11 @@ import { namesOf } from './gate-ledger.ts';
 import { readLastRun } from '../shared/last-run.ts';
 import type { Workspace } from './peers.ts';
 import { Project } from './project.ts';
+import type { ReceiptStore } from './receipt-store.ts';
 
-function howItDependsOn(file: string, receipt: Receipt, inputs: Inputs): string | undefined {
-  const has = (...key: Parameters<typeof inputKey>): boolean => inputKey(...key) in inputs;
+function howItDependsOn(file: string, receipt: Receipt, store: ReceiptStore): string | undefined {
+  const parts = [receipt.inputs, ...receipt.sets.map((id) => store.set(id) ?? {})];
+  const has = (...key: Parameters<typeof inputKey>): boolean => parts.some((inputs) => inputKey(...key) in inputs);
   const functions = receipt.code[file]?.[1];
   if (functions) return `runs ${count(functions.split(' ').length, 'function')} of it`;
   if (functions === '') return 'loads it, and calls nothing in it';
@@ -21,7 +23,7 @@ function howItDependsOn(file: string, receipt: Receipt, inputs: Inputs): string 
   if (has('dir', file)) return 'lists it';
   if (has('path', file) || has('stat', file) || has('manifest', file)) return 'looks for it';
   if (has('dir', folderOf(file))) return 'lists its folder';
-  const isWidened = Object.keys(inputs).some((key) => splitKey(key)[0] === 'tree');
+  const isWidened = parts.some((inputs) => Object.keys(inputs).some((key) => key.startsWith('tree:')));
   return isWidened ? `depends on the whole workspace: ${receipt.widenedBy.join('; ')}` : undefined;
 }
 
@@ -43,12 +45,7 @@ export async function explain(
     for (const [index, unit] of units.entries()) {
       const { receipt: valid, differences = [] } = matches[index] ?? {};
       const receipt = valid ?? ledger.newest(unit);
-      const inputs = Object.assign(
-        {},
-        receipt?.inputs,
-        ...(receipt?.sets ?? []).map((id) => project.store.set(id)),
-      ) as Inputs;
-      const how = asked !== undefined && receipt ? howItDependsOn(asked, receipt, inputs) : undefined;
+      const how = asked !== undefined && receipt ? howItDependsOn(asked, receipt, project.store) : undefined;
       for (const name of namesOf(unit)) {
         if (asked !== undefined && name !== asked) {
           if (how) explanation.dependents.push({ name, how });
