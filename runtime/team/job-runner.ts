@@ -11,15 +11,8 @@ import { inExchanges } from '../../machines/policy/team/jobs.ts';
 import { TEAM } from '../../machines/policy/team/limits.ts';
 import type { Download } from './checkout.ts';
 import { placeFor, type Seat } from './seat.ts';
+import type { WorkerEvent } from './worker-event.ts';
 import { Workshop } from './workshop.ts';
-
-export type WorkerEvent =
-  | { type: 'ready'; folder: string; node: string }
-  | { type: 'started'; files: string[] }
-  | { type: 'installing'; command: string }
-  | { type: 'finished'; files: string[]; proven: number; failed: number; durationMs: number }
-  /** A job that was refused, withdrawn or could not be run; or trouble with the server. */
-  | { type: 'note'; text: string };
 
 export interface Surroundings {
   access: Access;

@@ -10,8 +10,9 @@ import { withoutTeam } from '../../machines/policy/environment.ts';
 import { readAccess } from '../../machines/policy/team/access.ts';
 import { TEAM } from '../../machines/policy/team/limits.ts';
 import { checkOptions, definedVariables } from '../options.ts';
-import { JobRunner, type Surroundings, type WorkerEvent } from './job-runner.ts';
+import { JobRunner, type Surroundings } from './job-runner.ts';
 import { takeSeat } from './seat.ts';
+import type { WorkerEvent } from './worker-event.ts';
 
 export type { WorkerEvent };
 
