@@ -10,10 +10,14 @@ import { faultIn, skipsIn, summaryOf } from './support/uvu-output.js';
 
 const PROJECT = path.resolve(import.meta.dirname, '..');
 const MODEL_CHECK = 'test/models/check.js';
+const COVERAGE = process.env.NODE_V8_COVERAGE;
 /** Only a hang takes this long. */
 const FILE_TIMEOUT_MS = 20 * 60_000;
 /** These start first, so that no long file is left to run alone at the end. The others go by their size. */
-const LONGEST = ['inputs', 'vitest', 'jest', 'advisor-browser', 'watch-warm', 'pi', 'advisor-run', 'install', 'check'];
+const LONGEST =
+  'jest advisor-browser vitest inputs watch-warm install advisor-run pi shell-edits reuse eval simulation check'.split(
+    ' ',
+  );
 
 const nameOf = (file) => path.basename(file).replace(/(?:\.test)?\.js$/, '');
 const rankOf = (file) => [...LONGEST, nameOf(file)].indexOf(nameOf(file));
@@ -31,11 +35,11 @@ function chooseFiles(wanted) {
     .sort((a, b) => rankOf(a) - rankOf(b) || sizeOf(b) - sizeOf(a));
 }
 
-function execute(file) {
+function execute(file, env = {}, flags = []) {
   const limits = { timeout: FILE_TIMEOUT_MS, killSignal: 'SIGKILL', maxBuffer: Infinity };
-  const options = { cwd: PROJECT, env: suiteEnvironment(), ...limits };
+  const options = { cwd: PROJECT, env: { ...suiteEnvironment(), ...env }, ...limits };
   return new Promise((resolve) => {
-    const child = execFile(process.execPath, ['--import', 'tsx', file], options, (error, stdout, stderr) => {
+    const child = execFile(process.execPath, ['--import', 'tsx', ...flags, file], options, (error, stdout, stderr) => {
       const ending = error?.killed ? 'It ran out of time.' : `It ended with ${error?.signal ?? `code ${error?.code}`}.`;
       resolve({ stdout, stderr, fault: error ? ending : undefined });
     });
@@ -43,9 +47,20 @@ function execute(file) {
   });
 }
 
+async function executeCovered(file) {
+  const { mergeCoverage } = await import('./support/merge-coverage.js');
+  const folder = path.join(COVERAGE, nameOf(file));
+  const flags = ['--import', './test/support/bundle-as-built.js'];
+  return execute(file, { NODE_V8_COVERAGE: folder }, flags).finally(() => mergeCoverage(folder));
+}
+
 async function runFile(file, context) {
   const isUvu = file !== MODEL_CHECK;
-  const { stdout, stderr, fault = isUvu ? faultIn(stdout) : undefined } = await execute(file);
+  const {
+    stdout,
+    stderr,
+    fault = isUvu ? faultIn(stdout) : undefined,
+  } = await (COVERAGE ? executeCovered : execute)(file);
   // A stack would only point here.
   if (fault) throw Object.assign(new Error(), { stack: `${fault}\n${stdout}${stderr}` });
   for (const { name, missing } of skipsIn(stdout)) await context.test(name, { skip: `for want of ${missing}` });

@@ -30,7 +30,7 @@ function runSuite(names, env) {
   };
   return inProject(files, (cwd) => {
     fs.symlinkSync(path.join(PROJECT, 'node_modules'), path.join(cwd, 'node_modules'));
-    const options = { cwd, env: { PATH: process.env.PATH, ...env }, encoding: 'utf8' };
+    const options = { cwd, env: { PATH: process.env.PATH, NODE_V8_COVERAGE: undefined, ...env }, encoding: 'utf8' };
     return spawnSync(process.execPath, ['--test-reporter=spec', 'test/run.js', ...names], options);
   });
 }

@@ -5,7 +5,7 @@ const given = (names) =>
   Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
 
 const OF_THE_MACHINE = ['PATH', 'HOME', 'TMPDIR', 'RUSTUP_HOME', 'GOCACHE'];
-const OF_THE_SUITE = ['CI', 'TEST_MATRIX', 'NODE_V8_COVERAGE', 'WARM_RUNNERS'];
+const OF_THE_SUITE = ['CI', 'TEST_MATRIX', 'WARM_RUNNERS'];
 const OF_NPM = inBothCases([
   ...['registry', 'cache', 'cafile', 'userconfig', 'globalconfig'].map((setting) => `npm_config_${setting}`),
   ...['http', 'https', 'no'].map((scheme) => `${scheme}_proxy`),
