@@ -97,6 +97,15 @@ test(
 );
 
 test(
+  'a baseline that must be built first gets the time for it',
+  withSample(async (sample) => {
+    const Makefile = 'test: build\n\tgrep -q good word\nbuild:\n\tsleep 4; mkdir build\n';
+    sample.scripts({}).write({ Makefile, '.gitignore': 'build\n', 'build/a': '', word: 'good' }).commit();
+    assert.equal(statusesOf(await sample.write({ word: 'bad' }).expect('FAIL')), { 'make test make test': 'new' });
+  }),
+);
+
+test(
   'a baseline that never ends is given up',
   withSample(async (sample) => {
     sample.write({ [ADD]: spec('', 'await new Promise(() => setInterval(() => {}, 1000));') }).commit();

@@ -1,15 +1,20 @@
+import * as z from 'zod/mini';
 import { inputKey } from '../../../machines/contracts/inputs.ts';
 import type { Unit } from '../../../machines/contracts/receipt.ts';
 import type { Failure } from '../../../machines/contracts/verdict.ts';
 import { statusOf } from '../../../machines/policy/failure-status.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import { isCode } from '../../../machines/policy/weakening-files.ts';
+import { readRecord, writeRecord } from '../../shared/records.ts';
 import { Evidence } from '../evidence.ts';
 import { identityOf } from '../gate-identity.ts';
 import type { GateLedger } from '../gate-ledger.ts';
 import type { Workspace } from '../peers.ts';
 import { BaselineCopy, type BaselineSources } from './copy.ts';
 import { measure } from './measure.ts';
+import { cacheFile } from './store.ts';
+
+const COMPILES = /^(?:cargo|go|make) /;
 
 interface FailedUnit {
   ledger: GateLedger;
@@ -89,7 +94,11 @@ export async function classify(
     }
   }
 
-  await using copy = new BaselineCopy(sources, signal, budgetMs);
+  // The work tree's build was warm and the copy's is cold, so it gets all the time there is: once for each baseline.
+  const triedFile = cacheFile(sources.settings, 'cold-build', sources.tree);
+  const buildsCold =
+    open.some(({ ledger }) => COMPILES.test(ledger.sources.gate.command)) && !readRecord(triedFile, z.boolean());
+  await using copy = new BaselineCopy(sources, signal, buildsCold ? LIMITS.baselineRunMs : budgetMs);
   const measureGate = (ledger: GateLedger): Promise<void> => {
     const own = open.filter((failed) => failed.ledger === ledger);
     return measure(
@@ -104,4 +113,5 @@ export async function classify(
     );
   };
   await Promise.allSettled(ledgers.map(measureGate));
+  if (buildsCold && !signal.aborted) writeRecord(triedFile, true);
 }
