@@ -35,7 +35,7 @@ function nodeFor({ name, nodeMajor = 0 }: HistorySubject): string {
   return found;
 }
 
-async function open(subject: HistorySubject): Promise<HistoryCheckout & { node: string }> {
+export async function openHistorySubject(subject: HistorySubject): Promise<HistoryCheckout & { node: string }> {
   const node = nodeFor(subject);
   const checkout = await prepare({ ...subject, name: `history-${subject.name}` });
   return { ...checkout, node, env: { ...checkout.env, PATH: [dirname(node), checkout.env.PATH].join(delimiter) } };
@@ -47,7 +47,7 @@ export async function benchHistory(options: HistoryOptions): Promise<void> {
   console.log(`${describeMachine()}; seed ${seed}`);
   const results: object[] = [];
   for (const subject of selectSubjects(historySubjects, options.subject)) {
-    const checkout = await open(subject);
+    const checkout = await openHistorySubject(subject);
     const versions = await versionsOf(checkout, options);
     for (const [heat, contendersOf] of Object.entries({ cold: coldContenders, warm: warmContenders })) {
       const contenders = (only ?? heat) === heat ? contendersOf(checkout, cli, availableParallelism()) : [];

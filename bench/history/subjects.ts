@@ -20,7 +20,7 @@ export interface HistorySubject extends TimedSubject {
   watcher?: 'vitest' | 'jest';
 }
 
-const zodCanaries: HistorySubject = {
+export const zodCanaries: HistorySubject = {
   ...zod,
   package: 'zod@4.5.0-canary.20260828T171753',
   series: /^4\.5\.0-canary\./,

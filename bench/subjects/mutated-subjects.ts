@@ -6,7 +6,7 @@ function nodeTest(tests: string[], ...flags: string[]): Pick<Subject, 'tests' | 
   return { tests, testScript: ['node --test', ...flags, ...tests].join(' ') };
 }
 
-const findMyWay: Subject = {
+export const findMyWay: Subject = {
   name: 'find-my-way',
   package: 'find-my-way@9.11.0',
   devDependencies: { proxyquire: '2.1.3', rfdc: '1.4.1' },
