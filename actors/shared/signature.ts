@@ -9,7 +9,11 @@ export function signatureOf({ size, mtimeMs, ctimeMs, ino }: Signed): string {
   return `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
 }
 
+export function hasCoarseClock({ ctimeMs }: Pick<Signed, 'ctimeMs'>): boolean {
+  return ctimeMs % 10 === 0;
+}
+
 /** As in git: until this time, a file could be written again under the same signature. */
-export function settledAtMs({ ctimeMs }: Pick<Signed, 'ctimeMs'>): number {
-  return ctimeMs + (ctimeMs % 10 === 0 ? COARSE_CLOCK_TICK_MS : FINE_CLOCK_TICK_MS);
+export function settledAtMs(stats: Pick<Signed, 'ctimeMs'>): number {
+  return stats.ctimeMs + (hasCoarseClock(stats) ? COARSE_CLOCK_TICK_MS : FINE_CLOCK_TICK_MS);
 }

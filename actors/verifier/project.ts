@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { ProjectPlan } from '../../machines/contracts/gate.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
-import type { Part } from '../../machines/contracts/verifier.ts';
+import type { Part, VerifyRequest } from '../../machines/contracts/verifier.ts';
 import { isFollowed, mergeBuildSteps, unitsFor } from '../../machines/policy/build-steps.ts';
 import { checkEnvironment } from '../../machines/policy/environment.ts';
 import type { Settings } from '../shared/actor.ts';
@@ -18,16 +18,22 @@ export class Project {
   readonly #root: string;
   readonly #workspace: Workspace;
   readonly #isRelease: boolean;
+  readonly #isWatched: boolean;
   readonly #part: Part | undefined;
   readonly #ledgers = new Map<string, GateLedger>();
   readonly #nodes = new Map<string, Promise<NodeRuntime>>();
 
-  constructor(settings: Settings, workspace: Workspace, request: { env: Environment; release: boolean; part?: Part }) {
+  constructor(
+    settings: Settings,
+    workspace: Workspace,
+    request: Pick<VerifyRequest, 'env' | 'release' | 'part' | 'watched'>,
+  ) {
     this.env = checkEnvironment(request.env);
     this.store = new ReceiptStore(settings.stateFolder);
     this.#root = settings.root;
     this.#workspace = workspace;
     this.#isRelease = request.release;
+    this.#isWatched = request.watched !== undefined;
     this.#part = request.part;
   }
 
@@ -53,6 +59,7 @@ export class Project {
         node: await node,
         workspace: this.#workspace,
         store: this.store,
+        isWatched: this.#isWatched,
         ...place,
       };
       const ledger = this.#ledgers.get(key) ?? new GateLedger(sources);

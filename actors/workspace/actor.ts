@@ -19,6 +19,7 @@ import { FileHashes } from './file-hashes.ts';
 import { openPool } from './pool.ts';
 import type { Pins } from './pins.ts';
 import { narrow, Snapshot } from './snapshot.ts';
+import { Summaries } from './summaries.ts';
 import { touchesSince } from './touches.ts';
 import { readTree, type Tree } from './tree.ts';
 import type { Watcher } from './watcher.ts';
@@ -29,7 +30,9 @@ export const start: StartActor = (settings, send) => {
   const { root, stateFolder, gitTop } = settings;
   const governor = connect(governorService, send);
   const pool = openPool(settings, governor);
-  const hashes = new FileHashes(path.join(stateFolder, 'hashes', digest(root)), pool);
+  const hashStore = path.join(stateFolder, 'hashes', digest(root));
+  const hashes = new FileHashes(hashStore, pool);
+  const sources = { root, hashes, summaries: new Summaries(root, hashStore) };
   let snapshot: Snapshot | undefined;
   let codeIndex: Promise<CodeIndex> | undefined;
   let watcher: Watcher | undefined;
@@ -58,7 +61,7 @@ export const start: StartActor = (settings, send) => {
   const machine = workspaceMachine.provide({
     actors: {
       openSnapshot: fromPromise(async ({ input }) => {
-        snapshot = new Snapshot(input.generation, { root, hashes, readTree: readWholeTree });
+        snapshot = new Snapshot(input.generation, { ...sources, readTree: readWholeTree });
       }),
       watchInputs: fromCallback(({ sendBack }) => watcher?.watchInputs(() => sendBack({ type: 'BLIND' }))),
       watchTree: fromCallback(({ sendBack }) => watcher?.watchTree(() => sendBack({ type: 'BLIND' }))),
@@ -127,12 +130,13 @@ export const start: StartActor = (settings, send) => {
         changedAtMs: readings.map((reading) => reading.changedAtMs),
       };
     },
+    summarize: async ({ title, keys, digests }) => sources.summaries.keep(title, keys, digests, await current()),
     isWhole: async () => (await current()).isWhole(),
     async list() {
       await (await current()).tree();
     },
     async look({ keys }) {
-      const view = new Snapshot(0, { root, hashes, readTree: async () => readTree(root, await topOfTree(), hashes) });
+      const view = new Snapshot(0, { ...sources, readTree: async () => readTree(root, await topOfTree(), hashes) });
       const readings = await view.observe(keys);
       return { digests: readings.map((one) => one.digest), changedAtMs: readings.map((one) => one.changedAtMs) };
     },

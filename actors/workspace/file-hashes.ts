@@ -9,6 +9,8 @@ import type { Pool } from './pool.ts';
 const POOL_WORTH_BYTES = 24 * 1024 * 1024;
 /** Opening a file costs about as much as hashing this many bytes. */
 const BYTES_PER_OPEN = 16 * 1024;
+/** Until this much has been hashed, that is quicker than loading the stored hashes. */
+const STORE_WORTH_BYTES = 1024 * 1024;
 const FILES_PER_TASK = 256;
 /** Entries that a run did not use are dropped once they outnumber the used ones by this much. */
 const SPARE_ENTRIES = 20_000;
@@ -25,20 +27,17 @@ export class FileHashes {
   readonly #pool: Pool;
   readonly #entries = new Map<string, Entry>();
   #isDirty = false;
+  #isLoaded = false;
+  #costUnloaded = 0;
 
   constructor(store: string, pool: Pool) {
     this.#store = store;
     this.#pool = pool;
-    // Path, signature and digest, in turn.
-    const stored = readRecord(store, Strings) ?? [];
-    for (let index = 0; index < stored.length; index += 3) {
-      const [file = '', signature = '', digest = ''] = stored.slice(index, index + 3);
-      this.#entries.set(file, { signature, digest, isUsed: false });
-    }
   }
 
   /** `files` maps the absolute path of each regular file to its stats. */
   async hash(files: Map<string, Stats>): Promise<Map<string, HashedFile>> {
+    this.#loadIfWorth(files);
     const hashed = new Map<string, HashedFile>();
     const unknown: string[] = [];
     let cost = 0;
@@ -64,12 +63,26 @@ export class FileHashes {
   }
 
   save(): void {
-    if (!this.#isDirty) return;
+    if (!this.#isDirty || !this.#isLoaded) return;
     this.#isDirty = false;
     const unused = [...this.#entries].filter(([, entry]) => !entry.isUsed);
     if (unused.length * 2 > this.#entries.size + SPARE_ENTRIES) for (const [file] of unused) this.#entries.delete(file);
     const stored = [...this.#entries].flatMap(([file, { signature, digest }]) => [file, signature, digest]);
     writeRecord(this.#store, stored);
+  }
+
+  #loadIfWorth(files: Map<string, Stats>): void {
+    if (this.#isLoaded) return;
+    for (const [file, { size }] of files) if (!this.#entries.has(file)) this.#costUnloaded += size + BYTES_PER_OPEN;
+    if (this.#costUnloaded < STORE_WORTH_BYTES) return;
+    this.#isLoaded = true;
+    // Path, signature and digest, in turn.
+    const stored = readRecord(this.#store, Strings) ?? [];
+    for (let index = 0; index < stored.length; index += 3) {
+      const file = stored[index] ?? '';
+      if (this.#entries.has(file)) continue;
+      this.#entries.set(file, { signature: stored[index + 1] ?? '', digest: stored[index + 2] ?? '', isUsed: false });
+    }
   }
 
   async #hashOnPool(files: string[]): Promise<HashedFile[]> {

@@ -62,13 +62,20 @@ export function readDir(folder: string): Reading {
 
 export interface Folder {
   names: string[];
+  hasLinks: boolean;
   /** From the root, with links resolved. */
   realPath: string;
 }
 
 export function readFolder(root: string, folder: string): Folder | undefined {
-  const names = entriesOf(folder)?.map(({ name }) => name);
-  return names && { names, realPath: fromRoot(root, realpathSync.native(folder)) };
+  const entries = entriesOf(folder);
+  if (!entries) return undefined;
+  const realPath = fromRoot(root, realpathSync.native(folder));
+  return {
+    names: entries.map(({ name }) => name),
+    hasLinks: entries.some((entry) => entry.isSymbolicLink()),
+    realPath,
+  };
 }
 
 /** `src/a` stands for `a`, `a.ts`, `a.json` and so on, but not for `a.test.ts`. */

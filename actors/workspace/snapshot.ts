@@ -4,14 +4,17 @@ import { GlobQuery, globKey, splitKey, TreeQuery, type InputKind } from '../../m
 import { digest, digestOfList } from '../shared/digest.ts';
 import { statOf } from '../shared/paths.ts';
 import type { FileHashes } from './file-hashes.ts';
+import type { Provenance } from './marks.ts';
 import * as readings from './readings.ts';
 import type { Reading } from './readings.ts';
 import { mayHaveChanged } from './recency.ts';
+import type { Holding, Summaries } from './summaries.ts';
 import type { Tree } from './tree.ts';
 
 export interface SnapshotSources {
   root: string;
   hashes: FileHashes;
+  summaries: Summaries;
   readTree(): Promise<Tree>;
 }
 
@@ -38,6 +41,8 @@ export class Snapshot {
   readonly #folders = new Map<string, readings.Folder | undefined>();
   /** The folders that patterns were matched in. */
   readonly #searched = new Set<string>();
+  readonly #withLinks = new Set<string>();
+  readonly #unseen: Required<Holding>['unseen'][] = [];
   readonly #openedAtMs = Date.now();
   #tree: Promise<Tree> | undefined;
 
@@ -46,14 +51,25 @@ export class Snapshot {
     this.#sources = sources;
   }
 
+  get provenance(): Provenance {
+    return { openedAtMs: this.#openedAtMs, searched: this.#searched, withLinks: this.#withLinks };
+  }
+
   async observe(keys: string[]): Promise<Reading[]> {
+    const found = new Map<string, Reading>();
     const files = new Map<string, Stats>();
     const fileKeys = new Map<string, string>();
     for (const key of keys) {
       if (this.#readings.has(key)) continue;
       const [kind, subject] = splitKey(key);
+      if (kind === 'summary') {
+        const holding = await this.#sources.summaries.read(subject, this);
+        if (holding?.unseen) this.#unseen.push(holding.unseen);
+        found.set(key, holding ?? readings.NOTHING);
+        continue;
+      }
       if (kind === 'glob' || kind === 'tree') {
-        this.#keep(key, await this.#readQuery(kind, JSON.parse(subject)));
+        found.set(key, await this.#readQuery(kind, JSON.parse(subject)));
         continue;
       }
       const file = this.#absolute(subject);
@@ -62,11 +78,14 @@ export class Snapshot {
         files.set(file, stats);
         fileKeys.set(key, file);
       } else {
-        this.#keep(key, this.#read(kind, file));
+        found.set(key, this.#read(kind, file));
       }
     }
     const hashed = await this.#sources.hashes.hash(files);
-    for (const [key, file] of fileKeys) this.#keep(key, hashed.get(file) ?? readings.NOTHING);
+    for (const [key, file] of fileKeys) found.set(key, hashed.get(file) ?? readings.NOTHING);
+    this.#alignWithSummaries(found);
+    // Two callers may have read the same input at once; both must see the first answer.
+    for (const [key, reading] of found) if (!this.#readings.has(key)) this.#readings.set(key, reading);
     return keys.map((key) => this.#readings.get(key) ?? readings.NOTHING);
   }
 
@@ -77,7 +96,8 @@ export class Snapshot {
   async isWhole(): Promise<boolean> {
     const looks = { readings: this.#readings, searched: this.#searched, tree: await this.#tree };
     if (!mayHaveChanged(this.#sources.root, looks, this.#openedAtMs)) return true;
-    const earlier = [...this.#readings];
+    // Nothing rests on a summary that did not hold, and it may have been made anew since.
+    const earlier = [...this.#readings].filter(([key, was]) => was !== readings.NOTHING || !key.startsWith('summary:'));
     const now = await new Snapshot(this.generation, this.#sources).observe(earlier.map(([key]) => key));
     return earlier.every(([, { digest: was }], index) => now[index]?.digest === was);
   }
@@ -89,7 +109,9 @@ export class Snapshot {
       const cwd = this.#absolute(query.cwd);
       const list = (folder: string, options: { withFileTypes: true }): Dirent[] => {
         this.#searched.add(folder);
-        return readdirSync(folder, options);
+        const entries = readdirSync(folder, options);
+        if (entries.some((entry) => entry.isSymbolicLink())) this.#withLinks.add(folder);
+        return entries;
       };
       const fs = { readdirSync: list as typeof readdirSync };
       return globSync(include, { cwd, fs, ignore, dot, onlyFiles: !folders, expandDirectories: false })
@@ -102,9 +124,17 @@ export class Snapshot {
     return (this.#tree ??= this.#sources.readTree());
   }
 
-  /** Two callers may have read the same input at once; both must see the first answer. */
-  #keep(key: string, reading: Reading): void {
-    if (!this.#readings.has(key)) this.#readings.set(key, reading);
+  /** A summary that held was the first look at each of its inputs, and that look stands for the generation. */
+  #alignWithSummaries(found: Map<string, Reading>): void {
+    const looks = { readings: found, searched: this.#searched, tree: undefined };
+    if (this.#unseen.length === 0 || !mayHaveChanged(this.#sources.root, looks, this.#openedAtMs)) return;
+    for (const unseen of this.#unseen) {
+      const listed = unseen();
+      for (const [key, { digest: now }] of found) {
+        const was = listed.get(key) ?? now;
+        if (was !== now) found.set(key, { digest: was, changedAtMs: Date.now() });
+      }
+    }
   }
 
   #absolute(subject: string): string {
@@ -119,7 +149,7 @@ export class Snapshot {
     return { digest: digestOfList(lines), changedAtMs: 0 };
   }
 
-  #read(kind: Exclude<InputKind, 'glob' | 'tree'>, file: string): Reading {
+  #read(kind: Exclude<InputKind, 'glob' | 'tree' | 'summary'>, file: string): Reading {
     const { root } = this.#sources;
     try {
       switch (kind) {
@@ -138,10 +168,9 @@ export class Snapshot {
           return readings.readDotenv(file);
         case 'stem': {
           const folder = path.dirname(file);
-          return readings.readStem(
-            file,
-            remembered(this.#folders, folder, () => readings.readFolder(root, folder)),
-          );
+          const listing = remembered(this.#folders, folder, () => readings.readFolder(root, folder));
+          if (listing?.hasLinks) this.#withLinks.add(folder);
+          return readings.readStem(file, listing);
         }
         case 'place':
           return { digest: digest(path.dirname(root)), changedAtMs: 0 };

@@ -14,6 +14,7 @@ import * as z from 'zod/mini';
  * - `glob`, `tree`: a `GlobQuery` or `TreeQuery`, as JSON
  * - `env`: a variable; ending in `?`, whether it is set; ending in `*`, all that start so
  * - `place`: the folder that holds the root, for a run that reached outside it
+ * - `summary`: whether all of a list of inputs, which the workspace keeps, are as listed
  */
 export type InputKind =
   | 'file'
@@ -27,7 +28,8 @@ export type InputKind =
   | 'glob'
   | 'tree'
   | 'env'
-  | 'place';
+  | 'place'
+  | 'summary';
 
 export const ABSENT = 'absent';
 

@@ -5,7 +5,7 @@ import { Numbers, Strings } from './bulk.ts';
 import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
 import { Overwritten, Pin } from './pin.ts';
-import { UsedCode } from './receipt.ts';
+import { Inputs, UsedCode } from './receipt.ts';
 import type { Service } from './service.ts';
 import { Hint } from './watch.ts';
 
@@ -60,6 +60,8 @@ export const workspaceService = {
       output: z.object({ generation: z.number(), digests: Strings, changedAtMs: Numbers }),
       timeoutMs,
     },
+    /** Gives one input that holds just when all of these do. It replaces the last one of that title. */
+    summarize: { input: z.object({ title: z.string(), keys: Strings, digests: Strings }), output: Inputs, timeoutMs },
     /** Whether all that this generation has read was so at one moment. */
     isWhole: { input: z.void(), output: z.boolean(), timeoutMs },
     /** Reads the whole tree, so that `touched` has a listing from before. */

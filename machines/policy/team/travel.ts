@@ -16,6 +16,7 @@ const TELLS: Record<InputKind, 'content' | 'names' | 'variables' | 'machine'> = 
   place: 'names',
   env: 'variables',
   tree: 'machine',
+  summary: 'machine',
 };
 
 /** Whether the workspace can be asked about a key that came from outside. */
