@@ -6,6 +6,10 @@ import type { Peers } from './peers.ts';
 
 type WithoutId<Event> = Event extends unknown ? Omit<Event, 'verification'> : never;
 
+function keyOf({ gate, file, test, message }: Failure): string {
+  return JSON.stringify([gate, file, test, message]);
+}
+
 /** What one verification has found so far. It tells the chart and the observer as it goes. */
 export class Findings {
   readonly failures: Failure[] = [];
@@ -18,6 +22,7 @@ export class Findings {
   /** The caller's environment, whose secrets must not be stored with what was found. */
   readonly env: VerifyRequest['env'];
   readonly id: string;
+  readonly #foreseen = new Set<string>();
   readonly #observer: Peers['observer'];
   readonly #tellChart: (event: { type: 'CHECK_FAILED' | 'DOUBT' }) => void;
 
@@ -44,6 +49,12 @@ export class Findings {
       known.location?.file === failure.location?.file;
     if (this.failures.some(isRepeat)) return;
     this.failures.push(failure);
+    if (!this.#foreseen.delete(keyOf(failure))) void this.report({ type: 'failure', failure });
+  }
+
+  /** Shows a failure whose unit is still running. It counts only once `fail` has it, which then does not show it again. */
+  foresee(failure: Failure): void {
+    this.#foreseen.add(keyOf(failure));
     void this.report({ type: 'failure', failure });
   }
 

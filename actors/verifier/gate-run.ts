@@ -118,7 +118,11 @@ class GateRun implements AsyncDisposable {
     // A watch reruns these after every edit, and they tend to be slow: no verdict can come before they have ended.
     const goesFirst = (unit: Unit): boolean =>
       this.#round.edits !== undefined && Boolean(this.#ledger.newest(unit)?.widenedBy.length);
-    const ordered = likelyFailuresFirst(units, (unit) => this.#ledger.historyOf(unit), goesFirst);
+    const ordered = likelyFailuresFirst(units, {
+      historyOf: (unit) => this.#ledger.historyOf(unit),
+      differencesOf: (unit) => this.#status?.unproven.get(unit),
+      goesFirst,
+    });
     return this.#judged(ordered, { record: !this.#round.isRelease, alone: false }, (options) =>
       this.#runner.run(ordered, options),
     );
@@ -205,6 +209,7 @@ class GateRun implements AsyncDisposable {
         const because = findings.ran.get(namesOf(unit)[0] ?? '') ?? [];
         void findings.report({ type: 'started', name: labelOf(unit), because });
       },
+      onFailing: (unit, finding, log) => judge.foresee(unit, finding, log),
       onResult(result) {
         noteRan(result.unit);
         judge.take(result);

@@ -1,9 +1,10 @@
 import { messageOf } from '../../machines/contracts/fault.ts';
 import type { Unit } from '../../machines/contracts/receipt.ts';
+import type { Failure } from '../../machines/contracts/verdict.ts';
 import type { RunTally } from '../../machines/gate.ts';
 import { sumTallies } from '../../machines/policy/audit.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { looksLikeAClash } from '../../machines/policy/ladder.ts';
+import { looksLikeAClash, mayBeTheRecordersFault } from '../../machines/policy/ladder.ts';
 import type { Finder } from '../../machines/policy/redaction/redact.ts';
 import { reachesOut } from '../../machines/policy/session/background.ts';
 import { listOf } from '../../machines/policy/wording.ts';
@@ -13,7 +14,7 @@ import type { Findings } from './findings.ts';
 import { labelOf, namesOf, type GateLedger } from './gate-ledger.ts';
 import { goneFilesOf } from './glob-moves.ts';
 import { rerunCommand } from './rerun-command.ts';
-import type { Attempt, UnitResult } from './runners/runner.ts';
+import type { Attempt, FileFinding, UnitResult } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
 import type { Sealed, SealRequest } from './sealing.ts';
 import type { UnitLog } from './telemetry.ts';
@@ -42,6 +43,7 @@ export class Judge {
   readonly #lost = new Set<string>();
   readonly #moved = new Set<string>();
   readonly #passed = new Set<string>();
+  readonly #foreseen = new Set<string>();
   #secrets: Promise<Finder> | undefined;
 
   constructor(ledger: GateLedger, findings: Findings, queue: SealQueue, options: JudgeOptions) {
@@ -53,6 +55,15 @@ export class Judge {
 
   get tally(): RunTally {
     return { lost: this.#lost.size, suspect: this.suspects.size, moved: this.#moved.size };
+  }
+
+  /** Shows a failure before its unit has ended, unless it may well turn out not to count. */
+  foresee(unit: Unit, finding: FileFinding, log: string): void {
+    const { hadNeighbours, wasRecorded } = this.#options;
+    const mayBeAClash = looksLikeAClash(finding.message) || this.#ledger.historyOf(unit).reachesOut;
+    if ((hadNeighbours && mayBeAClash) || (wasRecorded && mayBeTheRecordersFault(finding.message))) return;
+    this.#foreseen.add(unit.id);
+    this.#findings.foresee(this.#failureOf(finding, unit, log));
   }
 
   take(result: UnitResult): void {
@@ -72,6 +83,8 @@ export class Judge {
       this.#discard(unit, cancelledFor);
     } else if (outcome === 'passed') {
       this.#passed.add(unit.id);
+      if (this.#foreseen.delete(unit.id))
+        void this.#findings.report({ type: 'note', text: `${labelOf(unit)} passed when its runner tried again` });
       history.durationMs = Math.round(durationMs);
       this.#queue.add(this.#sealRequest(result, unit.files.length > 0 ? 'test' : 'command'), (sealed) =>
         this.#pass(result, sealed),
@@ -94,13 +107,17 @@ export class Judge {
   /** Tells the user of an attempt's failures. `unit` is undefined where the runner could not even list. */
   announce({ findings, log }: Attempt, unit: Unit | undefined): void {
     const { gate } = this.#ledger.sources;
-    for (const { command, ...finding } of findings.slice(0, LIMITS.findingsPerUnit)) {
-      const rerun = rerunCommand(gate, command ?? unit?.command ?? gate.command);
-      const message = finding.message.trim().slice(0, LIMITS.messageChars);
-      this.#findings.fail({ ...finding, message, gate: gate.name, rerun, log, status: 'unknown' });
-    }
+    for (const finding of findings.slice(0, LIMITS.findingsPerUnit))
+      this.#findings.fail(this.#failureOf(finding, unit, log));
     const unlisted = findings.length - LIMITS.findingsPerUnit;
     if (unlisted > 0) this.#findings.notes.add(`${unit?.id ?? gate.name} has ${unlisted} more failures; see ${log}`);
+  }
+
+  #failureOf({ command, ...finding }: FileFinding, unit: Unit | undefined, log: string): Failure {
+    const { gate } = this.#ledger.sources;
+    const rerun = rerunCommand(gate, command ?? unit?.command ?? gate.command);
+    const message = finding.message.trim().slice(0, LIMITS.messageChars);
+    return { ...finding, message, gate: gate.name, rerun, log, status: 'unknown' };
   }
 
   #isSuspect(result: UnitResult): boolean {

@@ -25,6 +25,8 @@ export const DriverMessage = z.discriminatedUnion('type', [
     tempFolders: z.optional(z.array(z.string())),
   }),
   z.object({ type: z.literal('started'), unit: z.string() }),
+  /** The first test to fail in a unit that is still running. */
+  z.object({ type: z.literal('failing'), unit: z.string(), finding: FileFinding }),
   z.object({
     type: z.literal('finished'),
     unit: z.string(),

@@ -1,7 +1,9 @@
 import type { Gate } from '../contracts/gate.ts';
+import { splitKey } from '../contracts/inputs.ts';
 import type { Unit, UnitHistory } from '../contracts/receipt.ts';
 import type { Shape } from '../contracts/verdict.ts';
 import { installedPackageOf } from './paths.ts';
+import type { Difference } from './validity.ts';
 
 const SHARED_SURFACE =
   /(?:^|\/)(?:package\.json|[jt]sconfig[^/]*\.json|[^/]*\.config\.[^/]+|[^/]*lock[^/]*\.(?:json|yaml)|[^/]*\.lock)$/;
@@ -36,28 +38,37 @@ export function rungOf({ stage, role }: Gate): number {
   return stage === 'integration' ? 1 : 0;
 }
 
+export interface Prospects {
+  historyOf: (unit: Unit) => UnitHistory;
+  /** How it differs from its newest receipt, if it has one. */
+  differencesOf: (unit: Unit) => Difference[] | undefined;
+  goesFirst: (unit: Unit) => boolean;
+}
+
+/** False for a unit that has lost its receipt only because it depends on much, or reads a file that it does not run. */
+function runsTheChange({ files }: Unit, differences: Difference[] | undefined): boolean {
+  return differences?.some(({ key, isCode }) => isCode || files.includes(splitKey(key)[1])) ?? true;
+}
+
 /**
- * Those that failed last, then those that never ran, then the cheapest: a failure shows soonest that way.
+ * Those that failed last, then the cheapest that run the change, or have never run: a failure shows soonest that way.
  * The rest run longest first, so that no core waits at the end for one slow file.
  * Units that must go first do, longest first, behind one that failed last.
  */
-export function likelyFailuresFirst(
-  units: Unit[],
-  historyOf: (unit: Unit) => UnitHistory,
-  goesFirst: (unit: Unit) => boolean = () => false,
-): Unit[] {
+export function likelyFailuresFirst(units: Unit[], prospects: Prospects): Unit[] {
+  const { historyOf, goesFirst } = prospects;
   const favoured = new Set(units.filter((unit) => !historyOf(unit).failedLast && goesFirst(unit)));
   const durationOf = (unit: Unit): number => historyOf(unit).durationMs ?? 0;
   const others = byLikelihood(
     units.filter((unit) => !favoured.has(unit)),
-    historyOf,
+    prospects,
   );
   const [first] = others;
   const failed = first && historyOf(first).failedLast ? others.splice(0, 1) : [];
   return [...failed, ...[...favoured].sort((a, b) => durationOf(b) - durationOf(a)), ...others];
 }
 
-function byLikelihood(units: Unit[], historyOf: (unit: Unit) => UnitHistory): Unit[] {
+function byLikelihood(units: Unit[], { historyOf, differencesOf }: Prospects): Unit[] {
   const cost = (unit: Unit): number => (historyOf(unit).failedLast ? -1 : (historyOf(unit).durationMs ?? 0));
   const rising = units.toSorted((a, b) => cost(a) - cost(b));
   const totalMs = Math.max(
@@ -65,8 +76,10 @@ function byLikelihood(units: Unit[], historyOf: (unit: Unit) => UnitHistory): Un
     rising.reduce((sum, unit) => sum + cost(unit), 0),
   );
   let leftMs = totalMs * SHARE_FOR_CHEAPEST;
-  const cheapest = rising.filter((unit, index) => (leftMs -= Math.max(0, cost(unit))) >= 0 || index === 0);
-  const rest = rising.slice(cheapest.length).reverse();
+  const isLikely = (unit: Unit): boolean => cost(unit) < 0 || runsTheChange(unit, differencesOf(unit));
+  const candidates = [...rising.filter(isLikely), ...rising.filter((unit) => !isLikely(unit))];
+  const cheapest = candidates.filter((unit, index) => (leftMs -= Math.max(0, cost(unit))) >= 0 || index === 0);
+  const rest = candidates.slice(cheapest.length).sort((a, b) => cost(a) - cost(b)).reverse();
   // A file that is most of the work decides when the run ends, so it starts at once, beside the first.
   const [longest] = rest;
   const decisive = longest && cost(longest) > totalMs / 2 ? rest.splice(0, 1) : [];

@@ -40,13 +40,8 @@ export function drivenRunner(context: RunnerContext, spec: DriverSpec): Runner {
     return { findings: [{ test: gate.name, message: tailOf(output), location: locationIn(output, root) }] };
   }
 
-  function located(findings: FileFinding[]): FileFinding[] {
-    return findings.map(({ test, message, file, location }) => ({
-      test,
-      message,
-      file: file && fromRoot(root, file),
-      location: location && placed(root, cwd, location),
-    }));
+  function located({ test, message, file, location }: FileFinding): FileFinding {
+    return { test, message, file: file && fromRoot(root, file), location: location && placed(root, cwd, location) };
   }
 
   function resultOf(session: DriverSession, unit: Unit, message: Message<'finished'>): UnitResult {
@@ -60,7 +55,7 @@ export function drivenRunner(context: RunnerContext, spec: DriverSpec): Runner {
     const skipped = message.skipped.map(({ file, test }) => ({ file: fromRoot(root, file), test }));
     return {
       unit,
-      findings: located(message.findings),
+      findings: message.findings.map(located),
       doubt: message.doubt === undefined ? undefined : incomplete(unit.id, message.doubt, log),
       tests: { passed: message.passed, skipped },
       durationMs: message.durationMs,
@@ -89,6 +84,7 @@ export function drivenRunner(context: RunnerContext, spec: DriverSpec): Runner {
         work.running.add(unit);
         options.onStart(unit);
       }
+      if (unit && message.type === 'failing') options.onFailing?.(unit, located(message.finding), session.log);
       if (!unit || message.type !== 'finished') continue;
       work.finish(unit, message.eventLogs);
       const result = resultOf(session, unit, message);
@@ -102,7 +98,7 @@ export function drivenRunner(context: RunnerContext, spec: DriverSpec): Runner {
     const blank = { tests: { passed: 0, skipped: [] }, durationMs: 0, log, footprint, startedAtMs };
     for (const unit of units) {
       const result = results.get(unit.id);
-      const findings = located(late.filter((finding) => (finding.unit ?? unit.id) === unit.id));
+      const findings = late.filter((finding) => (finding.unit ?? unit.id) === unit.id).map(located);
       if (result?.findings.length) continue;
       if (findings.length > 0) options.onResult({ ...blank, ...result, unit, findings });
       else if (cancelledFor && !result) {

@@ -6,8 +6,9 @@ import { installedPackageOf } from '../../../machines/policy/paths.ts';
 import { fromRoot, statOf, toPosix } from '../../shared/paths.ts';
 import { readLines } from '../../shared/records.ts';
 import type { ReportedTest } from '../recorder/test-events.ts';
+import { readFrom } from './event-log.ts';
 import { doubtAbout, incomplete, locationIn, missingTool, readLog, tailOf } from './outcomes.ts';
-import type { RunnerContext, UnitResult } from './runner.ts';
+import type { FileFinding, RunnerContext, UnitResult } from './runner.ts';
 
 /** One finished process of node:test. Paths are absolute. */
 export interface NodeTestRun {
@@ -26,15 +27,46 @@ type Outcome = Pick<UnitResult, 'findings' | 'doubt'>;
 
 /** These only repeat that something else failed. */
 const ECHOES = new Set(['subtestsFailed', 'cancelledByParent']);
+const POLL_MS = 40;
 
-function readEntries(report: string): Entries {
+function entriesOf(lines: string[]): Entries {
   const entries: Entries = { queued: [], test: [], failure: [], output: [], summary: [] };
   // The last line may have been cut short by an exit.
-  for (const line of readLines(report).filter((one) => one.endsWith('}'))) {
+  for (const line of lines.filter((one) => one.endsWith('}'))) {
     const entry = JSON.parse(line) as ReportedTest;
     (entries[entry.type] as ReportedTest[]).push(entry);
   }
   return entries;
+}
+
+function findingOf(root: string, file: string, { name, message, stack, place }: Entries['failure'][number]): FileFinding {
+  const location = locationIn(stack, root) ?? locationIn(place, root);
+  return { file: fromRoot(root, file), test: name, message, location };
+}
+
+/** Reads the report of a process that is still running, up to its first failed test. */
+export function followReport(
+  { root, cwd }: RunnerContext,
+  { file, report }: Pick<NodeTestRun, 'file' | 'report'>,
+  onFailure: (finding: FileFinding) => void,
+): Disposable {
+  let offset = 0;
+  const timer = setInterval(() => {
+    try {
+      const bytes = readFrom(report, offset);
+      const end = bytes.lastIndexOf('\n') + 1;
+      offset += end;
+      const lines = bytes.toString('utf8', 0, end).split('\n');
+      const { failure: failures } = entriesOf(lines.filter((line) => line.startsWith('{"type":"failure"')));
+      const first = failures.find(({ name, cause }) => !ECHOES.has(cause) && path.resolve(cwd, name) !== file);
+      if (!first) return;
+      onFailure(findingOf(root, file, first));
+    } catch {
+      // A report that cannot be read is met again when the process has ended.
+    }
+    clearInterval(timer);
+  }, POLL_MS);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
 /** `node --test` counts a file that exits with 0 as a pass, however many of its tests never ran. */
@@ -77,7 +109,7 @@ function outcomeOfExit({ root, gate }: RunnerContext, run: NodeTestRun): Outcome
 export function readNodeTestRun(context: RunnerContext, run: NodeTestRun): Outcome & Pick<UnitResult, 'tests'> {
   const { root, cwd } = context;
   const file = fromRoot(root, run.file);
-  const entries = readEntries(run.report);
+  const entries = entriesOf(readLines(run.report));
   // Under a parent process, a file that reported no tests stands in for them, by its path.
   const isTest = ({ name }: { name: string }): boolean => path.resolve(cwd, name) !== run.file;
   const finished = entries.test.filter(isTest);
@@ -94,12 +126,7 @@ export function readNodeTestRun(context: RunnerContext, run: NodeTestRun): Outco
   };
 
   const causes = failures.filter(({ cause }) => !ECHOES.has(cause));
-  const findings = (causes.length > 0 ? causes : failures).map(({ name, message, stack, place }) => ({
-    file,
-    test: name,
-    message,
-    location: locationIn(stack, root) ?? locationIn(place, root),
-  }));
+  const findings = (causes.length > 0 ? causes : failures).map((failure) => findingOf(root, run.file, failure));
   if (findings.length > 0) return { findings, tests };
   const outcome = outcomeOfExit(context, run);
   if (outcome.doubt || outcome.findings.length > 0 || !endedEarly(run, entries, finished.length, declaresTests)) {

@@ -6,10 +6,10 @@ import { fromRoot, toPosix } from '../../shared/paths.ts';
 import type { Launch } from '../launcher.ts';
 import { foldEventLog, newFootprint, unobserved } from './event-log.ts';
 import { findTestFiles, takesGlobs } from './node-test-files.ts';
-import { readNodeTestRun } from './node-test-report.ts';
+import { followReport, readNodeTestRun } from './node-test-report.ts';
 import { runEach } from './one-by-one.ts';
 import { commandLine } from './outcomes.ts';
-import type { Runner, RunnerContext, UnitResult } from './runner.ts';
+import type { Runner, RunnerContext, RunOptions, UnitResult } from './runner.ts';
 
 type Spec = Extract<RunnerSpec, { kind: 'node-test' }>;
 
@@ -45,7 +45,8 @@ export function nodeTestRunner(context: RunnerContext, spec: Spec): Runner {
     return { argv: [node.file, ...args, '--test', ...reporting, wordFor(file)], env };
   }
 
-  async function runFile(unit: Unit, record: boolean): Promise<UnitResult> {
+  async function runFile(unit: Unit, options: RunOptions): Promise<UnitResult> {
+    const { record } = options;
     const file = path.resolve(root, unit.id);
     const log = launcher.newLog(unit.id);
     const report = launcher.newScratchFile('report');
@@ -64,6 +65,7 @@ export function nodeTestRunner(context: RunnerContext, spec: Spec): Runner {
       { startedAtMs, footprint: newFootprint(root), events },
       child,
     );
+    using _following = followReport(context, { file, report }, (finding) => options.onFailing?.(unit, finding, log));
     const exit = await child.exited().finally(() => clearTimeout(timer));
     const durationMs = performance.now() - clockStart;
 
@@ -97,7 +99,7 @@ export function nodeTestRunner(context: RunnerContext, spec: Spec): Runner {
     },
     run(units, options) {
       const atOnce = numberFlag(spec.nodeArgs, '--test-concurrency');
-      return runEach(launcher, units, { ...options, atOnce }, (unit) => runFile(unit, options.record));
+      return runEach(launcher, units, { ...options, atOnce }, (unit) => runFile(unit, options));
     },
     [Symbol.asyncDispose]: () => Promise.resolve(),
   };

@@ -64,6 +64,8 @@ export interface RunOptions {
   /** With nothing else running. */
   alone: boolean;
   onStart(unit: Unit): void;
+  /** Called with the first test to fail in a unit that is still running. Only its result counts. */
+  onFailing?(unit: Unit, finding: FileFinding, log: string): void;
   /** Called as each unit ends; and again, with a failure, if one comes to light later. Must not throw. */
   onResult(result: UnitResult): void;
 }

@@ -51,10 +51,16 @@ export interface Test {
   context: { config: ProjectConfig; hasteFS: { getAllFiles(): string[] } };
 }
 
+export interface CaseResult {
+  fullName: string;
+  status: string;
+  failureMessages: string[];
+}
+
 export interface FileResult {
   failureMessage?: string | null;
   testExecError?: { message?: string; stack?: string | null };
-  testResults: { fullName: string; status: string; failureMessages: string[] }[];
+  testResults: CaseResult[];
   snapshot: { uncheckedKeys: string[] };
 }
 

@@ -2,10 +2,10 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import type { RecordedEvent } from '../../../../machines/contracts/recording.ts';
 import { findRecorder, type Channel } from '../channel.ts';
-import type { Argv, Configs, FileResult, Sequencer, Test } from './api.ts';
+import type { Argv, CaseResult, Configs, FileResult, Sequencer, Test } from './api.ts';
 import { logsLeftFor } from './handover.ts';
 import { orphanedSnapshots } from './orphans.ts';
-import { findingOf, outcomeOf, type Outcome } from './results.ts';
+import { failureOf, findingOf, outcomeOf, type Outcome } from './results.ts';
 import { crawledInputs, listingOf, unitIdOf } from './units.ts';
 
 const DEFAULT_SEQUENCER = /[\\/]@jest[\\/]test-sequencer[\\/]/;
@@ -30,7 +30,7 @@ export class Conductor {
   readonly #recorder = findRecorder()?.segments();
   /** The crawl reads the whole tree, and is over when Jest asks for an order. */
   readonly #endCrawl = this.#recorder?.mute();
-  readonly #running = new Map<string, { test: Test; startedAtMs: number }>();
+  readonly #running = new Map<string, { test: Test; startedAtMs: number; isFailing?: boolean }>();
 
   constructor(run: Run) {
     this.#run = run;
@@ -70,6 +70,16 @@ export class Conductor {
     const unit = this.#idOf(test);
     this.#running.set(unit, { test, startedAtMs: performance.now() });
     return this.#run.channel.send({ type: 'started', unit });
+  }
+
+  onTestCaseResult(test: Test, result: CaseResult): void {
+    const finding = failureOf(test.path, result);
+    if (!finding) return;
+    const unit = this.#idOf(test);
+    const running = this.#running.get(unit);
+    if (!running || running.isFailing) return;
+    running.isFailing = true;
+    void this.#run.channel.send({ type: 'failing', unit, finding });
   }
 
   onTestFileResult(test: Test, result: FileResult): Promise<void> {

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
-import type { FileResult } from './api.ts';
+import type { CaseResult, FileResult } from './api.ts';
 
 type Finished = Extract<DriverMessage, { type: 'finished' }>;
 type Finding = Finished['findings'][number];
@@ -34,6 +34,12 @@ export function textOf(error: unknown): string {
   const { message, stack } = Object(error) as { message?: string; stack?: string | null };
   if (message === undefined) return stack ?? String(error);
   return stack?.includes(message) ? stack : `${message}\n${stack ?? ''}`;
+}
+
+/** Undefined unless the test has failed. Jest may still try it again. */
+export function failureOf(file: string, { fullName, status, failureMessages: [text] }: CaseResult): Finding | undefined {
+  const finding = status === 'failed' && text !== undefined ? findingOf(fullName, text, file) : undefined;
+  return finding && !UNWRITTEN_SNAPSHOT.test(finding.message) ? finding : undefined;
 }
 
 /** `wouldWriteSnapshots`: left to itself Jest would have written a missing snapshot. */

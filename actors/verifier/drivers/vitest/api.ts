@@ -15,6 +15,11 @@ interface Task {
   fullName: string;
 }
 
+export interface TestCase extends Task {
+  module: TestModule;
+  result(): { state: string; errors?: TestError[] };
+}
+
 export interface TestModule {
   moduleId: string;
   project: Project;
@@ -22,7 +27,7 @@ export interface TestModule {
   errors(): TestError[];
   diagnostic(): { duration: number; collectDuration: number };
   children: {
-    allTests(): Iterable<Task & { result(): { state: string; errors?: TestError[] } }>;
+    allTests(): Iterable<TestCase>;
     allSuites(): Iterable<Task & { errors(): TestError[] }>;
   };
 }

@@ -3,10 +3,10 @@ import path from 'node:path';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
 import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder, type Channel } from '../channel.ts';
-import type { Project, Specification, TestError, TestModule, Vitest } from './api.ts';
+import type { Project, Specification, TestCase, TestError, TestModule, Vitest } from './api.ts';
 import { DeclaredInputs } from './declared-inputs.ts';
 import { dotenvInputs } from './dotenv-inputs.ts';
-import { findingOf, resultOf, type ModuleResult } from './results.ts';
+import { failureOf, findingOf, resultOf, type ModuleResult } from './results.ts';
 import { unitIdOf } from './units.ts';
 
 type Late = Extract<DriverMessage, { type: 'ended' }>['findings'];
@@ -22,6 +22,7 @@ interface Progress {
   results: ModuleResult[];
   /** For each file, its worker's log; null where the worker had no recorder. */
   eventLogs: (string | null)[];
+  isFailing?: boolean;
 }
 
 /** The runner losing a worker says nothing about the tests. */
@@ -70,6 +71,16 @@ export class Collector {
     const unit = unitIdOf(module);
     if (!this.#started.has(unit)) void this.#channel.send({ type: 'started', unit });
     this.#started.add(unit);
+  }
+
+  onTestCaseResult(test: TestCase): void {
+    const finding = failureOf(test);
+    if (!finding) return;
+    const unit = unitIdOf(test.module);
+    const progress = this.#unfinished.get(unit);
+    if (!progress || progress.isFailing) return;
+    progress.isFailing = true;
+    void this.#channel.send({ type: 'failing', unit, finding });
   }
 
   /** Vitest 3 reports no end for a file that fails to load. */

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
 import { locationIn } from '../../runners/outcomes.ts';
-import type { TestError, TestModule } from './api.ts';
+import type { TestCase, TestError, TestModule } from './api.ts';
 
 type Finished = Extract<DriverMessage, { type: 'finished' }>;
 export type ModuleResult = Omit<Finished, 'type' | 'unit' | 'eventLogs'>;
@@ -21,6 +21,13 @@ function isUnwrittenSnapshot({ message = '', expected }: TestError): boolean {
   return (
     /^Snapshot .* mismatched/.test(message) && (expected === undefined || expected === 'undefined' || expected === '')
   );
+}
+
+/** Undefined unless the test has failed for good. */
+export function failureOf(test: TestCase): Finished['findings'][number] | undefined {
+  const { state, errors: [error] = [] } = test.result();
+  if (state !== 'failed' || !error || isUnwrittenSnapshot(error)) return undefined;
+  return findingOf(test.fullName, error, test.module.moduleId);
 }
 
 /** `wouldWriteSnapshots`: left to itself Vitest would have written a missing snapshot, and ignored an obsolete one. */
