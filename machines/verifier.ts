@@ -1,4 +1,4 @@
-import { assign, setup } from 'xstate';
+import { assign, not, setup } from 'xstate';
 import type { Verdict } from './contracts/verdict.ts';
 import { effect } from './effect.ts';
 import { LIMITS } from './policy/limits.ts';
@@ -38,6 +38,8 @@ type VerifierEvent =
   | { type: 'CHECK_FAILED' }
   /** Something that no further run can clear, such as a missing tool. */
   | { type: 'DOUBT' }
+  /** Some input of this gate has changed. The check goes on to find whether anything must run. */
+  | { type: 'CHANGED'; gate: string }
   /** The static rung expects this gate to fail. */
   | { type: 'HINT'; gate: string }
   | { type: 'CANCEL' };
@@ -85,6 +87,10 @@ const chart = setup({
     })),
     decide: assign((_, verdict: Verdict) => ({ verdict })),
     putFirst: (_event, _gate: string) => {},
+    /** Loads a gate's runner, which runs nothing of the project's yet. */
+    loadAhead: (_event, _gate: string) => {},
+    /** Reads the baseline beside the gates, so that the audit finds it cached. */
+    readAhead: () => {},
     doubt: assign({ hasDoubt: true }),
   },
 });
@@ -149,6 +155,9 @@ export const verifierMachine = chart.createMachine({
       on: { CANCEL: { target: 'windingDown', actions: { type: 'stopFor', params: 'CANCELLED' } } },
       states: {
         planning: {
+          on: {
+            CHANGED: { guard: not('mustNotRun'), actions: { type: 'loadAhead', params: ({ event }) => event.gate } },
+          },
           invoke: {
             src: 'check',
             onDone: { target: 'planned', actions: { type: 'noteStanding', params: ({ event }) => event.output } },
@@ -162,7 +171,7 @@ export const verifierMachine = chart.createMachine({
             { target: 'locking' },
           ],
         },
-        locking: { invoke: { src: 'lock', onDone: 'testing', onError } },
+        locking: { invoke: { src: 'lock', onDone: { target: 'testing', actions: 'readAhead' }, onError } },
         testing: {
           entry: assign({ round: ({ context }) => context.round + 1, provenIn: undefined }),
           type: 'parallel',

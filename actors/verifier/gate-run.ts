@@ -35,6 +35,7 @@ export interface RoundContext {
   edits: Edits | undefined;
   /** Whether other gates may run beside this one. */
   hasSiblings: boolean;
+  ahead?: RunnerContext['ahead'];
 }
 
 function followUpStep({ command, followUp }: Unit): Step {
@@ -68,6 +69,7 @@ class GateRun implements AsyncDisposable {
       launcher: round.launcher,
       edits: round.edits,
       drivers: round.drivers,
+      ahead: round.ahead,
     };
     this.#runner = openRunner(this.#context);
   }

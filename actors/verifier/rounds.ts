@@ -15,6 +15,8 @@ import { runGate, type RoundContext } from './gate-run.ts';
 import { tidyStateFolder } from '../shared/housekeeping.ts';
 import { Launcher } from './launcher.ts';
 import type { Peers } from './peers.ts';
+import { DriverSession } from './runners/driver-session.ts';
+import { driverSpecOf } from './runners/open-runner.ts';
 import { SealQueue } from './seal-queue.ts';
 import type { Writes } from './sealing.ts';
 import { lockTree } from './tree-lock.ts';
@@ -48,6 +50,8 @@ export class Rounds {
   readonly #context: Omit<RoundContext, 'hasSiblings'>;
   readonly #stop = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
+  /** For the first round. Those that it does not need end with the launcher. */
+  readonly #ahead = new Map<GateLedger, DriverSession>();
   #lock: Disposable | undefined;
 
   constructor(
@@ -78,6 +82,19 @@ export class Rounds {
     return work;
   }
 
+  /** Has a gate's runner loaded while its receipts are still being checked, on the cores that this leaves free. */
+  loadAhead(ledger: GateLedger): void {
+    const { launcher } = this;
+    const place = { ...ledger.sources, cwd: ledger.cwd };
+    const spec = driverSpecOf(place);
+    const hasRoom = this.#ahead.size < Math.max(1, launcher.settings.cores - 1);
+    if (!spec?.runnerFolder || !hasRoom || this.#ahead.has(ledger) || launcher.signal.aborted) return;
+    const session = new DriverSession(place, launcher, 'recorded');
+    this.#ahead.set(ledger, session);
+    // An error is met where the driver is needed.
+    this.track(session.loadAhead(place, spec)).catch(() => undefined);
+  }
+
   async lock(): Promise<{ hasWaited: boolean }> {
     let hasWaited = false;
     const onWait = (): void => {
@@ -100,6 +117,8 @@ export class Rounds {
     const ledgers = new Map([...statuses.keys()].map((ledger) => [ledger.sources.gate.name, ledger]));
     const context = { ...this.#context, hasSiblings: ledgers.size > 1 };
     const errors: unknown[] = [];
+    const ahead = new Map(this.#ahead);
+    this.#ahead.clear();
     findings.moved.clear();
     // Nothing is recorded in a release, so its outputs are told from edits by a listing from before.
     if (isRelease) await workspace.list();
@@ -110,7 +129,8 @@ export class Rounds {
       const known = mustCheck || isNeeded ? undefined : statuses.get(ledger);
       if (known && isProven(known)) return 'SKIPPED';
       if (!known) await workspace.capture();
-      return await runGate(ledger, context, known);
+      // All that was written since a driver started would count as having moved under it.
+      return await runGate(ledger, { ...context, ahead: known && ahead.get(ledger) }, known);
     };
     const startNode = (_: unknown, { id, mustCheck }: NodeStart): void => {
       const ledger = ledgers.get(id);

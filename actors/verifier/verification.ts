@@ -1,11 +1,11 @@
-import { fromPromise, toPromise, type Actor } from 'xstate';
+import { fromPromise, toPromise, type Actor, type EventFrom } from 'xstate';
 import { messageOf } from '../../machines/contracts/fault.ts';
-import type { ProjectPlan } from '../../machines/contracts/gate.ts';
+import type { Gate, ProjectPlan } from '../../machines/contracts/gate.ts';
 import { splitKey } from '../../machines/contracts/inputs.ts';
 import type { Shape, VerifyResult } from '../../machines/contracts/verdict.ts';
 import type { VerifyRequest } from '../../machines/contracts/verifier.ts';
 import { withoutTests } from '../../machines/policy/audit.ts';
-import { mustBeFresh, shapeOf } from '../../machines/policy/ladder.ts';
+import { mustBeFresh, rungOf, shapeOf } from '../../machines/policy/ladder.ts';
 import { reasonsFor } from '../../machines/policy/reasons.ts';
 import { gatesBehind, whyGateWaits } from '../../machines/policy/session/background.ts';
 import { verifierMachine, type Standing } from '../../machines/verifier.ts';
@@ -27,6 +27,10 @@ import { reuseOf } from './telemetry.ts';
 import type { Basis } from './watching/basis.ts';
 import type { Vigil } from './watching/vigil.ts';
 
+function isDriven({ runner }: Gate): boolean {
+  return runner.kind === 'vitest' || runner.kind === 'jest';
+}
+
 /** Gives the verifier's chart its effects, for one request. */
 export class Verification {
   readonly #settings: Settings;
@@ -40,6 +44,7 @@ export class Verification {
   /** Only a watch's own verifications have one. */
   readonly #basis: Basis | undefined;
   #plan: ProjectPlan | undefined;
+  #ledgers: GateLedger[] = [];
   #statuses = new Map<GateLedger, GateStatus>();
   #shape: Shape | undefined;
   #rounds: Promise<Rounds> | undefined;
@@ -76,7 +81,12 @@ export class Verification {
     const onHint = (gate: string): void => this.#chart.send({ type: 'HINT', gate });
     const rung = new StaticRung({ settings, services, findings: this.#findings, onHint });
     const machine = verifierMachine.provide({
-      actions: { putFirst: (_, gate) => void this.#rounds?.then(({ launcher }) => launcher.leases.putFirst(gate)) },
+      actions: {
+        putFirst: (_, gate) => void this.#rounds?.then(({ launcher }) => launcher.leases.putFirst(gate)),
+        // Both only save time. An error is met where the work is needed.
+        loadAhead: (_, gate) => void this.#loadAhead(gate).catch(() => undefined),
+        readAhead: () => void this.#readAhead().catch(() => undefined),
+      },
       guards: { keepsServices: () => !settings.isOneShot },
       actors: {
         findEdits: fromPromise(() => rung.findEdits(this.#statuses)),
@@ -141,8 +151,13 @@ export class Verification {
   /** Every new generation, whoever asks for it, is made known to the chart. */
   async #capture({ workspace }: Peers): Promise<{ generation: number }> {
     const captured = await workspace.capture();
-    if (this.#chart.getSnapshot().status === 'active') this.#chart.send({ type: 'GENERATION', ...captured });
+    this.#tell({ type: 'GENERATION', ...captured });
     return captured;
+  }
+
+  /** For an effect that may have outlived the chart. */
+  #tell(event: EventFrom<typeof verifierMachine>): void {
+    if (this.#chart.getSnapshot().status === 'active') this.#chart.send(event);
   }
 
   async #check(): Promise<Standing> {
@@ -152,7 +167,7 @@ export class Verification {
     const { generation } = await this.#peers.workspace.capture();
     const { plan, ledgers } = await this.#project.read();
     this.#basis?.notePlan(plan, this.#project.env, this.#baseline());
-    this.#plan = plan;
+    [this.#plan, this.#ledgers] = [plan, ledgers];
     for (const problem of plan.problems) this.#findings.doubt(problem);
     const depth = this.#request.onlyIfUnchanged ? 'summary' : 'all';
     const runsFresh = ({ sources }: GateLedger, shape: Shape): boolean =>
@@ -160,7 +175,11 @@ export class Verification {
     const checkAll = async (shape: Shape): Promise<Map<GateLedger, GateStatus>> => {
       for (const ledger of ledgers) ledger.mustBeFresh = runsFresh(ledger, shape);
       if (this.#request.inBackground) await this.#leaveOut(ledgers);
-      return new Map(await Promise.all(ledgers.map(async (ledger) => [ledger, await ledger.check(depth)] as const)));
+      const check = async (ledger: GateLedger): Promise<[GateLedger, GateStatus]> => {
+        const onChange = (): void => this.#tell({ type: 'CHANGED', gate: ledger.sources.gate.name });
+        return [ledger, await ledger.check(depth, onChange)];
+      };
+      return new Map(await Promise.all(ledgers.map(check)));
     };
     this.#statuses = await checkAll(this.#shape ?? (this.#request.release ? 'RELEASE' : 'TINY'));
     const shape = (this.#shape ??= this.#decideShape());
@@ -186,6 +205,21 @@ export class Verification {
       needed.flatMap(({ hasLeftOut, sources }) => (hasLeftOut ? sources.gate.name : [])),
     );
     for (const ledger of ledgers) if (behind.has(ledger.sources.gate.name)) ledger.leavesOut = 'all';
+  }
+
+  /** A resident has its own drivers, a team may spare the run, and a gate that waits for others has no use for a head start. */
+  async #loadAhead(name: string): Promise<void> {
+    const { keepsWarm, team, release } = this.#request;
+    const ledger = this.#ledgers.find(({ sources }) => sources.gate.name === name);
+    if (!ledger || keepsWarm || team || release) return;
+    const { gate } = ledger.sources;
+    if (isDriven(gate) && gate.after.length === 0 && rungOf(gate) === 0) (await this.#startRounds()).loadAhead(ledger);
+  }
+
+  async #readAhead(): Promise<void> {
+    const [baseline, rounds] = await Promise.all([this.#baseline(), this.#rounds]);
+    const { readAhead } = await import('./baseline/compare.ts');
+    if (baseline && rounds) await rounds.track(readAhead(baseline, rounds.launcher.signal));
   }
 
   async #runGates({ isCheckStale }: { isCheckStale: boolean }): Promise<{ isStuck: boolean }> {
@@ -251,8 +285,8 @@ export class Verification {
   /** Has the runners that the next verification may need started now. */
   async #warmUp(): Promise<void> {
     const places = [...this.#statuses].flatMap(([{ sources, cwd, latestStatus }]) => {
-      const isDriven = ['vitest', 'jest'].includes(sources.gate.runner.kind);
-      return isDriven && latestStatus?.units?.some(({ files }) => files.length > 0) ? { ...sources, cwd } : [];
+      const hasFiles = latestStatus?.units?.some(({ files }) => files.length > 0);
+      return isDriven(sources.gate) && hasFiles ? { ...sources, cwd } : [];
     });
     if (this.#request.keepsWarm && places.length > 0) (await this.#services.drivers()).prepare(places);
   }

@@ -46,7 +46,10 @@ export const DriverMessage = z.discriminatedUnion('type', [
     /** Given by a driver that stays for another order: a log of what the transforms that it keeps depend on. */
     cacheInputs: z.optional(z.string()),
   }),
-  /** The answer to an empty line, in place of an order. */
+  /**
+   * The first message: the runner is loaded, and nothing of the project's has been read. An empty line lets it go on.
+   * Later, the answer to an empty line in place of an order.
+   */
   z.object({ type: z.literal('waiting') }),
 ]);
 export type DriverMessage = z.infer<typeof DriverMessage>;

@@ -39,6 +39,7 @@ export const model = {
     ...GENERATIONS.map((generation) => ({ type: 'GENERATION', generation })),
     ...['CHECK_FAILED', 'DOUBT', 'CANCEL'].map((type) => ({ type })),
     { type: 'HINT', gate: 'typecheck' },
+    { type: 'CHANGED', gate: 'test' },
   ],
   effects: { ...EFFECTS, ...STATIC_RUNG },
   memory: { newest: 0, proof: null, isAudited: false, hasFailed: false, isInDoubt: false, isLocked: false, rounds: 0 },

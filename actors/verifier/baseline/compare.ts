@@ -56,6 +56,13 @@ async function newSkips(
     .map(({ now }) => skipWeakening(now));
 }
 
+/** Asks what `compare` will ask, which leaves the answers' costly parts in the workspace's caches. */
+export async function readAhead({ peers: { workspace }, tree }: BaselineSources, signal: AbortSignal): Promise<void> {
+  const changes = await workspace.baselineChanges({ tree }, signal);
+  const paths = changes ? [...changes.added, ...changes.modified, ...changes.deleted].filter(isCode) : [];
+  if (paths.length > 0) await workspace.baselineVersions({ tree, paths }, signal);
+}
+
 /** Null if a file moved after it was proven. */
 export async function compare(sources: BaselineSources, proof: Proof, signal: AbortSignal): Promise<Compared | null> {
   const { peers, tree } = sources;

@@ -33,19 +33,28 @@ export class Channel {
     return new Promise((resolve) => this.#socket.write(`${JSON.stringify(message)}\n`, () => resolve()));
   }
 
-  /** Ends this process if the verifier has gone. */
+  /** Call once the runner is loaded, before it reads its configuration. Until then a driver can be ended without a trace. */
+  async begin(): Promise<void> {
+    await this.send({ type: 'waiting' });
+    await this.#nextLine();
+  }
+
   async order(): Promise<DriverOrder> {
+    for (;;) {
+      const line = await this.#nextLine();
+      if (line !== '') return JSON.parse(line) as DriverOrder;
+      await this.send({ type: 'waiting' });
+    }
+  }
+
+  /** Ends this process if the verifier has gone. */
+  async #nextLine(): Promise<string> {
     this.#lines ??= createInterface({ input: this.#socket })[Symbol.asyncIterator]();
     this.#socket.ref();
-    for (;;) {
-      const line = await this.#lines.next();
-      if (line.done) process.exit(1);
-      if (line.value === '') await this.send({ type: 'waiting' });
-      else {
-        this.#socket.unref();
-        return JSON.parse(line.value) as DriverOrder;
-      }
-    }
+    const line = await this.#lines.next();
+    if (line.done) process.exit(1);
+    this.#socket.unref();
+    return line.value;
   }
 }
 

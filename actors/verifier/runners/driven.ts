@@ -12,13 +12,15 @@ import { StaleWorkers } from './stale-workers.ts';
 
 export function drivenRunner(context: RunnerContext, spec: DriverSpec): Runner {
   const { root, cwd, gate, launcher, drivers, edits } = context;
+  let { ahead } = context;
   let waiting: Loan | undefined;
 
   /** A driver that was started earlier is taken only if it `suits`. */
   async function open(record: boolean, suits: (kept: DriverSession) => boolean): Promise<Loan> {
     const warm = record ? await drivers?.borrow(context, spec, suits) : undefined;
     if (warm) return warm;
-    const session = new DriverSession(context, launcher, record ? 'recorded' : 'unrecorded');
+    const session = (record && ahead) || new DriverSession(context, launcher, record ? 'recorded' : 'unrecorded');
+    ahead = undefined;
     await session.open(context, spec);
     return { session, [Symbol.asyncDispose]: () => session.kill() };
   }

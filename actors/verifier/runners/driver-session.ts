@@ -44,6 +44,7 @@ export class DriverSession {
   readonly #output: string;
   #log: string;
   #child: Launched | undefined;
+  #ahead: Promise<void> | undefined;
   #eventsRead = 0;
   #outputRead = 0;
 
@@ -66,22 +67,25 @@ export class DriverSession {
     return this.listed !== undefined && !this.exit && (!this.hasOrder || this.ended?.cacheInputs !== undefined);
   }
 
-  async open({ node, cwd, env }: DriverPlace, spec: DriverSpec): Promise<void> {
-    const launcher = this.#launcher;
-    const options: DriverOptions = { runnerFolder: spec.runnerFolder ?? '', args: spec.args, mayStay: this.isWarm };
-    await using _lease = await launcher.lease('CPU_HEAVY', 1);
-    this.#child = await launcher.start({
-      argv: [node.file, ...spec.nodeArgs, launcher.asset(spec.script), JSON.stringify(options)],
-      cwd,
-      env: this.events ? launcher.recording(env, { role: 'runner', log: this.events }) : env,
-      log: this.#output,
-      channel: true,
-      isBackground: this.isWarm,
-    });
-    const first = await this.next();
-    if (first?.type === 'listed') this.listed = first;
+  /** Has the runner loaded ahead of `open`. That reads nothing of the project's, and leaves nothing to clean up. */
+  loadAhead(place: DriverPlace, spec: DriverSpec): Promise<void> {
+    const load = async (): Promise<void> => {
+      await using _lease = await this.#launcher.lease('CPU_HEAVY', 1);
+      await this.#load(place, spec);
+    };
+    return (this.#ahead = load());
+  }
+
+  async open(place: DriverPlace, spec: DriverSpec): Promise<void> {
+    await this.#ahead;
+    await using _lease = await this.#launcher.lease('CPU_HEAVY', 1);
+    if (!this.#child) await this.#load(place, spec);
+    if (!this.listed && !this.exit) {
+      await this.#child?.write('');
+      await this.next();
+    }
     // The driver is handed the package, so the look-up that found it is noted here.
-    for (let folder = cwd; folder !== path.dirname(folder); folder = path.dirname(folder)) {
+    for (let folder = place.cwd; folder !== path.dirname(folder); folder = path.dirname(folder)) {
       this.footprint.add(['probe', toPosix(path.join(folder, 'node_modules', spec.name)), null]);
     }
   }
@@ -106,6 +110,7 @@ export class DriverSession {
     this.#copyOutput();
     if (step && !step.done) {
       const message = DriverMessage.parse(JSON.parse(step.value));
+      if (message.type === 'listed') this.listed = message;
       if (message.type === 'ended') this.ended = message;
       return message;
     }
@@ -134,6 +139,20 @@ export class DriverSession {
   removeTempFolders(): void {
     for (const folder of this.listed?.tempFolders ?? [])
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  async #load({ node, cwd, env }: DriverPlace, spec: DriverSpec): Promise<void> {
+    const launcher = this.#launcher;
+    const options: DriverOptions = { runnerFolder: spec.runnerFolder ?? '', args: spec.args, mayStay: this.isWarm };
+    this.#child = await launcher.start({
+      argv: [node.file, ...spec.nodeArgs, launcher.asset(spec.script), JSON.stringify(options)],
+      cwd,
+      env: this.events ? launcher.recording(env, { role: 'runner', log: this.events }) : env,
+      log: this.#output,
+      channel: true,
+      isBackground: this.isWarm,
+    });
+    await this.next();
   }
 
   #copyOutput(): void {

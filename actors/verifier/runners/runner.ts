@@ -8,6 +8,7 @@ import type { NodeRuntime } from '../node-runtime.ts';
 import type { Workspace } from '../peers.ts';
 import type { WarmDrivers } from '../services/warm-drivers.ts';
 import type { Edits } from '../watching/edits.ts';
+import type { DriverSession } from './driver-session.ts';
 
 export interface RunnerContext {
   /** The tree that the gate runs in: the project, or a copy of its baseline. */
@@ -23,6 +24,8 @@ export interface RunnerContext {
   workspace: Workspace;
   /** Where runners are kept warm. */
   drivers?: WarmDrivers | undefined;
+  /** A recorded driver whose runner was loaded before it was known to be needed. */
+  ahead?: DriverSession | undefined;
   /** In a watch: tells when a run has become stale. */
   edits?: Edits | undefined;
 }

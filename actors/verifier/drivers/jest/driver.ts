@@ -76,6 +76,7 @@ async function runJest(): Promise<RunResult> {
     'jest-cli',
     major === OLDEST_MAJOR ? './build/run.js' : './build/index.js',
   );
+  await channel.begin();
   const recorder = findRecorder()?.segments();
   // yargs lists the project's folder, in search of a version to print.
   const unmute = recorder?.mute();

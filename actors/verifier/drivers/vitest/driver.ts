@@ -125,6 +125,7 @@ async function drive(channel: Channel): Promise<void> {
   if (major < OLDEST_MAJOR) return channel.send(RUN_WHOLE);
   process.argv.splice(1, Infinity, path.join(runnerFolder, 'vitest.mjs'), 'run', ...args);
   const api = (await import(pathToFileURL(path.join(runnerFolder, 'dist/node.js')).href)) as VitestModule;
+  await channel.begin();
   const { vitest, filters } = await start(api, major, args);
   const collector = new Collector(vitest, channel);
   collector.declareRunnerInputs();
