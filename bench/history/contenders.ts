@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { outputTail, runCommand, shell, type Command, type Run } from '../shared/run-command.ts';
+import { FAILURE_LINE, outputTail, runCommand, shell, type Command, type Run } from '../shared/run-command.ts';
 import { describeReasons, readReport, verifyCommand } from '../shared/ues.ts';
 import { watchWithRunner, watchWithUes, type Contender as Watcher } from '../watch/contenders.ts';
 import type { HistoryCheckout } from './versions.ts';
@@ -24,8 +24,6 @@ export interface Contender {
   open(): Session;
 }
 
-/** How ues, Vitest, Jest and node:test begin the line for a failed test or file. */
-const FAILURE_LINE = /^\s*(?:[✗×✖]|not ok|FAIL) /m;
 /** A person does not save in the very moment of a verdict, and every watcher gets the time. */
 const THINKING_MS = 1000;
 
@@ -37,7 +35,7 @@ function commandSession(
   return {
     async answer(edit) {
       edit();
-      const run = await runCommand(command, checkout, undefined, FAILURE_LINE);
+      const run = await runCommand(command, checkout, undefined, { pattern: FAILURE_LINE });
       return { ...read(run), ms: run.wallMs, firstFailureMs: run.markedMs };
     },
     [Symbol.asyncDispose]: () => Promise.resolve(),

@@ -23,14 +23,23 @@ export interface Run {
   stderr: string;
 }
 
+export interface Mark {
+  pattern: RegExp;
+  /** Whether the command is then told to end. */
+  stops?: boolean;
+}
+
+/** How ues, Vitest, Jest and node:test begin the line for a failed test or file. */
+export const FAILURE_LINE = /^\s*(?:[✗×✖❯]|not ok|FAIL) /m;
+
 const DEFAULT_TIMEOUT_MS = 15 * 60_000;
 /** A mutant may print in an endless loop. */
 const MAX_OUTPUT_CHARS = 16 * 1024 * 1024;
 const PIPE_DRAIN_MS = 2000;
 
-function killGroup(leader: number | undefined): void {
+function killGroup(leader: number | undefined, signal: NodeJS.Signals = 'SIGKILL'): void {
   try {
-    if (leader !== undefined) process.kill(-leader, 'SIGKILL');
+    if (leader !== undefined) process.kill(-leader, signal);
   } catch {
     // The group has already gone.
   }
@@ -41,7 +50,7 @@ export async function runCommand(
   command: Command,
   place: Place,
   timeoutMs = DEFAULT_TIMEOUT_MS,
-  mark?: RegExp,
+  mark?: Mark,
 ): Promise<Run> {
   const [program, ...args] = command;
   const startedMs = performance.now();
@@ -55,8 +64,9 @@ export async function runCommand(
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text: string) => {
       if (run[stream].length < MAX_OUTPUT_CHARS) run[stream] += text;
-      if (run.markedMs === undefined && mark?.test(stripVTControlCharacters(text)))
-        run.markedMs = performance.now() - startedMs;
+      if (run.markedMs !== undefined || !mark?.pattern.test(stripVTControlCharacters(text))) return;
+      run.markedMs = performance.now() - startedMs;
+      if (mark.stops) killGroup(child.pid, 'SIGTERM');
     });
   }
   const closed = new Promise((resolve) => child.once('close', resolve));

@@ -16,6 +16,8 @@ export interface Edit {
   change: Change;
 }
 
+const BREAKING_STATEMENT = "throw new Error('breaking edit');";
+
 function editFunction(site: FunctionSite, statement: string): Edit {
   return { site: site.id, change: spliceFile(site.file, prependStatement(site, statement)) };
 }
@@ -30,7 +32,7 @@ export function breakingSite({ cwd, subject }: Checkout<TimedSubject>): Function
 }
 
 export function breakingEdit(checkout: Checkout<TimedSubject>): Edit {
-  return editFunction(breakingSite(checkout), "throw new Error('breaking edit');");
+  return editFunction(breakingSite(checkout), BREAKING_STATEMENT);
 }
 
 /** Draws functions uniformly. */
@@ -42,6 +44,12 @@ export function drawFunctions({ cwd, subject }: Checkout, seed: number): () => F
     if (!site) throw new Error(`${subject.name} has no functions`);
     return site;
   };
+}
+
+/** Draws edits that fail every test which calls the function, if there is one. */
+export function breakingEdits(checkout: Checkout, seed: number): () => Edit {
+  const nextFunction = drawFunctions(checkout, seed);
+  return () => editFunction(nextFunction(), BREAKING_STATEMENT);
 }
 
 /** Draws behaviour-preserving edits. No two have the same content. */

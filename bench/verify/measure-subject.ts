@@ -15,12 +15,10 @@ import { withChange } from '../subjects/change.ts';
 import type { Checkout } from '../subjects/prepare.ts';
 import type { TimedSubject } from '../subjects/subject.ts';
 import { breakingEdit, harmlessEdits } from './edits.ts';
+import { measureFirstFailures, type Timing } from './first-failure.ts';
 import { createCpuMeter, type Cost } from './measure-cpu.ts';
 
-export interface EditTiming {
-  site: string;
-  uesMs: number;
-  peerMs: number;
+export interface EditTiming extends Timing {
   filesRun: number;
 }
 
@@ -35,6 +33,7 @@ export interface Measurements {
   /** `standInMs` holds the full runs whose median stands for each edit, when the peer ignores the edit. */
   peer: { script: string; standInMs: number[] };
   breaking: EditTiming;
+  firstFailures: Timing[];
   edits: EditTiming[];
   /** Edits that a full run failed too: some tests check a function's text or a bundle's size. */
   discardedEdits: string[];
@@ -157,8 +156,9 @@ export async function measureSubject(
     while (peer.standInMs.length < STAND_IN_RUNS) peer.standInMs.push((await measurePlain(peer.script)).wallMs);
   }
 
-  progress(`${subject.name}: a breaking edit, then ${editCount} harmless ones`);
+  progress(`${subject.name}: a breaking edit, ${editCount} harmless ones, then as many up to their first failure`);
   const contest = { checkout, ues, fullScript: fastest(testScript), peer };
+  const untilFailure = { checkout, ues, peerScript: peer.script, timeoutMs: Math.ceil(firstRun.wallMs * 2) };
   return {
     package: subject.package,
     testFiles: checkout.testFiles.length,
@@ -170,5 +170,6 @@ export async function measureSubject(
     peer,
     breaking: await measureBreakingEdit(contest),
     ...(await measureEdits(contest, editCount, seed)),
+    firstFailures: await measureFirstFailures(untilFailure, editCount, seed),
   };
 }

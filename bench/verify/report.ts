@@ -1,22 +1,23 @@
 import { atLeast, atMost, printTable, printTargets, seconds, times, type Target } from '../shared/output.ts';
 import { median, sum } from '../shared/statistics.ts';
+import type { Timing } from './first-failure.ts';
 import type { Cost } from './measure-cpu.ts';
 import type { EditTiming, Measurements } from './measure-subject.ts';
 
-function totalOf(edits: readonly EditTiming[]): EditTiming {
+function totalOf(edits: readonly Timing[]): Timing {
   return {
     site: 'total',
     uesMs: sum(edits.map(({ uesMs }) => uesMs)),
     peerMs: sum(edits.map(({ peerMs }) => peerMs)),
-    filesRun: sum(edits.map(({ filesRun }) => filesRun)),
   };
 }
 
-function speedUp({ uesMs, peerMs }: EditTiming): number {
+function speedUp({ uesMs, peerMs }: Timing): number {
   return peerMs / uesMs;
 }
 
-export function targetsOf({ plain, plainOnAllCores, firstRun, noChange, edits }: Measurements): Target[] {
+export function targetsOf(measurements: Measurements): Target[] {
+  const { plain, plainOnAllCores, firstRun, noChange, edits, firstFailures } = measurements;
   const totalSpeedUp = speedUp(totalOf(edits));
   return [
     atMost(1.1, 'first run, CPU against the plain command', firstRun.cpuMs / plain.cpuMs),
@@ -27,6 +28,8 @@ export function targetsOf({ plain, plainOnAllCores, firstRun, noChange, edits }:
     atLeast(2, 'edits, total speed-up (the floor)', totalSpeedUp),
     atLeast(3, 'edits, total speed-up', totalSpeedUp),
     atLeast(5, 'edits, median speed-up', median(edits.map(speedUp))),
+    atLeast(5, 'first failure shown, total speed-up', speedUp(totalOf(firstFailures))),
+    atLeast(5, 'first failure shown, median speed-up', median(firstFailures.map(speedUp))),
   ];
 }
 
@@ -34,12 +37,17 @@ function costRow(name: string, { wallMs, cpuMs }: Cost): string[] {
   return [name, seconds(wallMs), seconds(cpuMs)];
 }
 
+function timesOf(timing: Timing): string[] {
+  return [seconds(timing.uesMs), seconds(timing.peerMs), times(speedUp(timing))];
+}
+
 function editRow(edit: EditTiming): (string | number)[] {
-  return [edit.site, edit.filesRun, seconds(edit.uesMs), seconds(edit.peerMs), times(speedUp(edit))];
+  return [edit.site, edit.filesRun, ...timesOf(edit)];
 }
 
 export function printMeasurements(measurements: Measurements): void {
-  const { noChange, peer, breaking, edits, discardedEdits } = measurements;
+  const { noChange, peer, breaking, edits, discardedEdits, firstFailures } = measurements;
+  const total = { ...totalOf(edits), filesRun: sum(edits.map(({ filesRun }) => filesRun)) };
   console.log(
     `\n${measurements.package}: ${measurements.testFiles} test files. Every verdict matched the plain command's.\n`,
   );
@@ -61,7 +69,11 @@ export function printMeasurements(measurements: Measurements): void {
   console.log();
   printTable([
     ['edited function', 'files run', 'ues', 'peer', 'speed-up'],
-    ...[...edits, totalOf(edits), { ...breaking, site: `breaking ${breaking.site}, to the verdict` }].map(editRow),
+    ...[...edits, total, { ...breaking, site: `breaking ${breaking.site}, to the verdict` }].map(editRow),
+  ]);
+  printTable([
+    ['broken function, to the first failure shown', 'ues', 'peer', 'speed-up'],
+    ...[...firstFailures, totalOf(firstFailures)].map((timing) => [timing.site, ...timesOf(timing)]),
   ]);
   printTargets(targetsOf(measurements));
 }
