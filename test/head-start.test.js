@@ -1,0 +1,68 @@
+// Work that is done early to save time: showing a failure, and loading the runner.
+import fs from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { Rendezvous } from './support/rendezvous.js';
+import { RUNNERS, testUnless } from './support/runners.js';
+import { ADD, MATH, spec, withSample } from './support/sample.js';
+
+const A = 'test/a.test.js';
+const failuresIn = (events) => events.flatMap(({ failure }) => (failure ? [[failure.file, failure.test]] : []));
+
+for (const name of ['node', 'vitest3', 'vitest4', 'jest30']) {
+  const body = async (sample) => {
+    const rendezvous = new Rendezvous(sample);
+    sample.write({ [A]: spec('', 'assert.equal(1, 2);', `await ${rendezvous.wait};`) });
+    const events = [];
+    const onProgress = (progress) => {
+      events.push(progress);
+      // Its file cannot end before this.
+      if (progress.type === 'failure') void rendezvous.next().then(({ release }) => release());
+    };
+    const { failures } = await sample.expect('FAIL', { onProgress });
+    rendezvous.close();
+    assert.equal(failuresIn(events), [[A, 'check 1']]);
+    assert.is(failures.length, 1);
+    const types = events.map(({ type }) => type);
+    assert.ok(types.indexOf('failure') < types.indexOf('finished'));
+  };
+  const title = `${name}: a failed test is shown once, while its file still runs`;
+  testUnless(RUNNERS[name].needs, test, title, withSample(body, RUNNERS[name]));
+}
+
+test(
+  'a failure that Jest retries away is taken back, and decides nothing',
+  withSample(async (sample) => {
+    sample.write({ [A]: spec('jest.retryTimes(1); let tries = 0;', 'assert.equal(++tries, 2);') });
+    const events = [];
+    await sample.expect('PASS', { onProgress: (progress) => events.push(progress) });
+    assert.ok(events.some(({ text }) => text === `${A} passed when its runner tried again`));
+  }, RUNNERS.jest30),
+);
+
+test(
+  'a runner that was loaded in vain has run nothing of the project, and leaves nothing',
+  withSample(async (sample) => {
+    const noteLoad = `fs.appendFileSync(${JSON.stringify(sample.runLog)}, 'configuration\\n');`;
+    sample.write({ ...MATH, 'vitest.config.js': `import fs from 'node:fs'; ${noteLoad} export default {};` });
+    await sample.expect('PASS');
+    sample.replace('src/math.js', 'n * 7', 'n * 8');
+    assert.equal((await sample.expect('PASS')).executed, []);
+    assert.equal(fs.readdirSync(sample.path('.git/ues/v1/scratch')), []);
+    sample.replace('src/math.js', 'a + b', 'a - b');
+    assert.equal((await sample.expect('FAIL')).executed, ['configuration', ADD]);
+  }, RUNNERS.vitest4),
+);
+
+test(
+  'an edit after the runner was loaded is not missed',
+  withSample(async (sample) => {
+    await sample.write(MATH).expect('PASS');
+    sample.replace('src/math.js', 'a + b', 'b + a');
+    const onProgress = ({ type }) => type === 'planned' && sample.replace('src/math.js', 'n / 2', 'n / 4');
+    const { failures } = await sample.expect('FAIL', { onProgress });
+    assert.equal(failures.map(({ file }) => file), ['test/half.test.js']);
+  }, RUNNERS.vitest4),
+);
+
+test.run();
