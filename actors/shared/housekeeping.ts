@@ -8,6 +8,7 @@ const SIZE_CHECK_INTERVAL_MS = 10 * 60 * 1000;
 const CACHES = [
   'logs',
   'outlines',
+  'transforms',
   'sets',
   'receipts',
   'shared',

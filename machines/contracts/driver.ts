@@ -69,4 +69,6 @@ export interface DriverOptions {
   args: string[];
   /** Whether it may stay for further orders. */
   mayStay: boolean;
+  /** Where it may keep transformed code for later processes. */
+  transformFolder: string;
 }

@@ -60,8 +60,15 @@ export class Channel {
 
 /** For a driver's own use. Asking would otherwise make `TMPDIR` an input of every test. */
 export function tempFolder(): string {
+  return muted(tmpdir);
+}
+
+/** What the work reads is no input. */
+export function muted<T>(work: () => T): T {
   const unmute = findRecorder()?.mute();
-  const folder = tmpdir();
-  unmute?.();
-  return folder;
+  try {
+    return work();
+  } finally {
+    unmute?.();
+  }
 }

@@ -143,7 +143,7 @@ export class DriverSession {
 
   async #load({ node, cwd, env }: DriverPlace, spec: DriverSpec): Promise<void> {
     const launcher = this.#launcher;
-    const options: DriverOptions = { runnerFolder: spec.runnerFolder ?? '', args: spec.args, mayStay: this.isWarm };
+    const options: DriverOptions = { runnerFolder: spec.runnerFolder ?? '', args: spec.args, mayStay: this.isWarm, transformFolder: path.join(launcher.settings.stateFolder, 'transforms') };
     this.#child = await launcher.start({
       argv: [node.file, ...spec.nodeArgs, launcher.asset(spec.script), JSON.stringify(options)],
       cwd,

@@ -45,12 +45,25 @@ export interface VitePlugin {
   [hook: string]: unknown;
 }
 
+export interface Transformed {
+  code: string;
+  map: unknown;
+}
+
 interface PluginContainer {
   resolveId(id: string, importer?: string, ...more: unknown[]): Promise<{ id: string } | null>;
+  transform(code: string, id: string, options: unknown): Promise<Transformed>;
 }
 
 interface ModuleGraph {
   fileToModulesMap: Map<string, unknown>;
+  updateModuleTransformResult(module: { id: string }, result: Transformed | null): void;
+}
+
+export interface Environment {
+  config: { dev: { moduleRunnerTransform?: boolean } };
+  pluginContainer: PluginContainer;
+  moduleGraph: ModuleGraph;
 }
 
 export interface Project {
@@ -69,7 +82,7 @@ export interface Project {
       resolve: { tsconfigPaths?: boolean };
       server: { fs: { allow: string[] } };
     };
-    environments?: Record<string, { pluginContainer: PluginContainer; moduleGraph: ModuleGraph }>;
+    environments?: Record<string, Environment>;
     pluginContainer: PluginContainer;
     moduleGraph: ModuleGraph;
   };

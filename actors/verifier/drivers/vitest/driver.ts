@@ -4,9 +4,10 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { DriverOrder } from '../../../../machines/contracts/driver.ts';
 import { toPosix } from '../../../shared/paths.ts';
-import { Channel, findRecorder, RUN_WHOLE } from '../channel.ts';
+import { Channel, findRecorder, muted, RUN_WHOLE } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
 import { Collector } from './collector.ts';
+import { storeTransforms } from './stored-transforms.ts';
 import { canRunAgain, TransformCache } from './transform-cache.ts';
 import { isBeyondUs, listingOf, unitIdOf } from './units.ts';
 
@@ -112,12 +113,6 @@ async function obey(
   }
 }
 
-function muted(work: () => void): void {
-  const unmute = findRecorder()?.mute();
-  work();
-  unmute?.();
-}
-
 async function drive(channel: Channel): Promise<void> {
   const { runnerFolder, args } = channel.options;
   const { version } = JSON.parse(readFileSync(path.join(runnerFolder, 'package.json'), 'utf8')) as { version: string };
@@ -132,6 +127,8 @@ async function drive(channel: Channel): Promise<void> {
   if (vitest.projects.some(({ config }) => isBeyondUs(config)) || vitest.config.shard) return channel.send(RUN_WHOLE);
 
   findRecorder()?.leaveModulesToDriver();
+  // An unrecorded run is a release or a second opinion, and takes nothing from an earlier one.
+  if (findRecorder()) for (const project of vitest.projects) storeTransforms(project, channel.options.transformFolder);
   // Vitest hands transformed modules to its workers through these.
   for (const { tmpDir } of vitest.projects) if (tmpDir) findRecorder()?.ignore(tmpDir);
   const unmute = findRecorder()?.mute();
