@@ -7,12 +7,14 @@ import { takeLease, type Governor } from './lease.ts';
 type Input<Task> = Task extends (input: infer Given) => unknown ? Given : never;
 type Result<Task> = Task extends (input: never) => infer Returned ? Awaited<Returned> : never;
 
-export interface PoolPlan {
+export interface PoolPlan<Tasks> {
   /** The built file, in the asset folder, that exports the tasks. */
   bundle: string;
   threads: number;
   /** Held while a batch runs. */
   lease: Pick<LeaseRequest, 'class' | 'width'>;
+  /** Starting a thread costs more than a small batch does. Up to `most` inputs run in the caller's, until there is one. */
+  here?: { load: () => Promise<Tasks>; most: Partial<Record<keyof Tasks, number>> };
 }
 
 const IDLE_THREAD_MS = 30_000;
@@ -22,10 +24,10 @@ const MAX_THREADS = 4;
 export class Pool<Tasks> {
   readonly #settings: Settings;
   readonly #governor: Governor;
-  readonly #plan: PoolPlan;
+  readonly #plan: PoolPlan<Tasks>;
   #piscina: Promise<Piscina> | undefined;
 
-  constructor(settings: Settings, governor: Governor, plan: PoolPlan) {
+  constructor(settings: Settings, governor: Governor, plan: PoolPlan<Tasks>) {
     this.#settings = settings;
     this.#governor = governor;
     this.#plan = plan;
@@ -38,7 +40,11 @@ export class Pool<Tasks> {
     signal?: AbortSignal,
   ): Promise<Result<Tasks[Name]>[]> {
     if (inputs.length === 0) return [];
-    const { bundle, threads, lease } = this.#plan;
+    const { bundle, threads, lease, here } = this.#plan;
+    if (here && !this.#piscina && inputs.length <= (here.most[name] ?? 0)) {
+      const task = (await here.load())[name] as (input: Input<Tasks[Name]>) => Promise<Result<Tasks[Name]>>;
+      return await Promise.all(inputs.map((input) => task(input)));
+    }
     const maxThreads = Math.min(threads, MAX_THREADS);
     this.#piscina ??= import('piscina').then(({ Piscina }) => {
       const filename = path.join(this.#settings.assetFolder, bundle);

@@ -5,6 +5,8 @@ import type * as tasks from './pool-tasks.ts';
 
 export type Pool = SharedPool<typeof tasks>;
 
+const FEW_FILES = 16;
+
 export function openPool(settings: Settings, governor: Governor): Pool {
   // Half the cores: the project's tests are usually running beside us.
   const threads = Math.ceil(settings.cores / 2);
@@ -12,5 +14,6 @@ export function openPool(settings: Settings, governor: Governor): Pool {
     bundle: 'pool-tasks.js',
     threads,
     lease: { class: 'IO_HEAVY', width: 1 },
+    here: { load: () => import('./pool-tasks.ts'), most: { outlineFile: FEW_FILES, factsOf: FEW_FILES } },
   });
 }
