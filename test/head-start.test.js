@@ -12,7 +12,8 @@ const failuresIn = (events) => events.flatMap(({ failure }) => (failure ? [[fail
 for (const name of ['node', 'vitest3', 'vitest4', 'jest30']) {
   const body = async (sample) => {
     const rendezvous = new Rendezvous(sample);
-    sample.write({ [A]: spec('', 'assert.equal(1, 2);', `await ${rendezvous.wait};`) });
+    const wait = `await new Promise((resolve) => net.connect('${rendezvous.address}').on('close', resolve).resume());`;
+    sample.write({ [A]: spec("import net from 'node:net';", 'assert.equal(1, 2);', wait) });
     const events = [];
     const onProgress = (progress) => {
       events.push(progress);
@@ -61,7 +62,10 @@ test(
     sample.replace('src/math.js', 'a + b', 'b + a');
     const onProgress = ({ type }) => type === 'planned' && sample.replace('src/math.js', 'n / 2', 'n / 4');
     const { failures } = await sample.expect('FAIL', { onProgress });
-    assert.equal(failures.map(({ file }) => file), ['test/half.test.js']);
+    assert.equal(
+      failures.map(({ file }) => file),
+      ['test/half.test.js'],
+    );
   }, RUNNERS.vitest4),
 );
 

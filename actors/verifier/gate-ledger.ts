@@ -100,8 +100,8 @@ export class GateLedger {
     return { identity: this.#identity, listing: this.#names.listing };
   }
 
-  /** `summary` looks no further than that one receipt. `onChange` is called as soon as that one is known not to hold. */
-  async check(depth: 'summary' | 'all' = 'all', onChange?: () => void): Promise<GateStatus> {
+  /** `summary` looks no further than that one receipt. `onChange` is awaited as soon as that one is known not to hold. */
+  async check(depth: 'summary' | 'all' = 'all', onChange?: () => Promise<void>): Promise<GateStatus> {
     const status = await this.#status(depth, onChange);
     return (this.latestStatus = this.leavesOut === 'none' ? status : this.#forBackground(status));
   }
@@ -115,7 +115,7 @@ export class GateLedger {
     return { ...status, unproven, units: status.units ?? (isAll ? [] : undefined) };
   }
 
-  async #status(depth: 'summary' | 'all', onChange: (() => void) | undefined): Promise<GateStatus> {
+  async #status(depth: 'summary' | 'all', onChange: (() => Promise<void>) | undefined): Promise<GateStatus> {
     const evidence = new Evidence(this.sources);
     const status: GateStatus = {
       units: undefined,
@@ -130,7 +130,7 @@ export class GateLedger {
     const [summary] =
       this.#earned.size > 0 || only ? [] : await evidence.match([this.#candidates(this.#names.summary)]);
     if (summary?.receipt) return { ...status, units: summary.receipt.units, tests: summary.receipt.tests };
-    onChange?.();
+    await onChange?.();
     if (depth === 'summary') return status;
 
     const [listing] = await evidence.match([this.#candidates(this.#names.listing)]);

@@ -82,8 +82,8 @@ export class Rounds {
     return work;
   }
 
-  /** Has a gate's runner loaded while its receipts are still being checked, on the cores that this leaves free. */
-  loadAhead(ledger: GateLedger): void {
+  /** Has a gate's runner loaded while its receipts are still being checked, on the cores that this leaves free. Settles once its process is there. */
+  async loadAhead(ledger: GateLedger): Promise<void> {
     const { launcher } = this;
     const place = { ...ledger.sources, cwd: ledger.cwd };
     const spec = driverSpecOf(place);
@@ -92,7 +92,7 @@ export class Rounds {
     const session = new DriverSession(place, launcher, 'recorded');
     this.#ahead.set(ledger, session);
     // An error is met where the driver is needed.
-    this.track(session.loadAhead(place, spec)).catch(() => undefined);
+    await new Promise<void>((settle) => void this.track(session.loadAhead(place, spec, settle)).catch(() => settle()));
   }
 
   async lock(): Promise<{ hasWaited: boolean }> {

@@ -51,6 +51,7 @@ export class Verification {
   #team: Promise<Team | undefined> | undefined;
   readonly #cancelled = new AbortController();
   #headTree: Promise<string | null> | undefined;
+  #headStart: Promise<void> | undefined;
   #error = '';
 
   /** `waitedMs` is the part of the time limit that the request has spent in the mailbox. */
@@ -84,7 +85,7 @@ export class Verification {
       actions: {
         putFirst: (_, gate) => void this.#rounds?.then(({ launcher }) => launcher.leases.putFirst(gate)),
         // Both only save time. An error is met where the work is needed.
-        loadAhead: (_, gate) => void this.#loadAhead(gate).catch(() => undefined),
+        loadAhead: (_, gate) => void (this.#headStart = this.#loadAhead(gate).catch(() => undefined)),
         readAhead: () => void this.#readAhead().catch(() => undefined),
       },
       guards: { keepsServices: () => !settings.isOneShot },
@@ -176,7 +177,11 @@ export class Verification {
       for (const ledger of ledgers) ledger.mustBeFresh = runsFresh(ledger, shape);
       if (this.#request.inBackground) await this.#leaveOut(ledgers);
       const check = async (ledger: GateLedger): Promise<[GateLedger, GateStatus]> => {
-        const onChange = (): void => this.#tell({ type: 'CHANGED', gate: ledger.sources.gate.name });
+        const onChange = async (): Promise<void> => {
+          this.#tell({ type: 'CHANGED', gate: ledger.sources.gate.name });
+          // Reading the receipts blocks this thread, so a process that is to load meanwhile must have started.
+          await this.#headStart;
+        };
         return [ledger, await ledger.check(depth, onChange)];
       };
       return new Map(await Promise.all(ledgers.map(check)));
@@ -213,7 +218,7 @@ export class Verification {
     const ledger = this.#ledgers.find(({ sources }) => sources.gate.name === name);
     if (!ledger || keepsWarm || team || release) return;
     const { gate } = ledger.sources;
-    if (isDriven(gate) && gate.after.length === 0 && rungOf(gate) === 0) (await this.#startRounds()).loadAhead(ledger);
+    if (isDriven(gate) && gate.after.length === 0 && rungOf(gate) === 0) await (await this.#startRounds()).loadAhead(ledger);
   }
 
   async #readAhead(): Promise<void> {

@@ -21,7 +21,10 @@ interface Contest {
 const DRAWS_PER_EDIT = 4;
 
 /** Undefined where no test fails, or the peer hangs. Each contender is stopped at its first failure. */
-async function timeFailure({ checkout, ues, peerScript, timeoutMs }: Contest, site: string): Promise<Timing | undefined> {
+async function timeFailure(
+  { checkout, ues, peerScript, timeoutMs }: Contest,
+  site: string,
+): Promise<Timing | undefined> {
   const untilFailure = (command: Command): Promise<Run> =>
     runCommand(command, checkout, timeoutMs, { pattern: FAILURE_LINE, stops: true });
   const own = await untilFailure(ues);

@@ -79,7 +79,10 @@ function byLikelihood(units: Unit[], { historyOf, differencesOf }: Prospects): U
   const isLikely = (unit: Unit): boolean => cost(unit) < 0 || runsTheChange(unit, differencesOf(unit));
   const candidates = [...rising.filter(isLikely), ...rising.filter((unit) => !isLikely(unit))];
   const cheapest = candidates.filter((unit, index) => (leftMs -= Math.max(0, cost(unit))) >= 0 || index === 0);
-  const rest = candidates.slice(cheapest.length).sort((a, b) => cost(a) - cost(b)).reverse();
+  const rest = candidates
+    .slice(cheapest.length)
+    .sort((a, b) => cost(a) - cost(b))
+    .reverse();
   // A file that is most of the work decides when the run ends, so it starts at once, beside the first.
   const [longest] = rest;
   const decisive = longest && cost(longest) > totalMs / 2 ? rest.splice(0, 1) : [];

@@ -68,10 +68,12 @@ export class DriverSession {
   }
 
   /** Has the runner loaded ahead of `open`. That reads nothing of the project's, and leaves nothing to clean up. */
-  loadAhead(place: DriverPlace, spec: DriverSpec): Promise<void> {
+  loadAhead(place: DriverPlace, spec: DriverSpec, onStarted: () => void): Promise<void> {
     const load = async (): Promise<void> => {
       await using _lease = await this.#launcher.lease('CPU_HEAVY', 1);
-      await this.#load(place, spec);
+      await this.#start(place, spec);
+      onStarted();
+      await this.next();
     };
     return (this.#ahead = load());
   }
@@ -79,7 +81,10 @@ export class DriverSession {
   async open(place: DriverPlace, spec: DriverSpec): Promise<void> {
     await this.#ahead;
     await using _lease = await this.#launcher.lease('CPU_HEAVY', 1);
-    if (!this.#child) await this.#load(place, spec);
+    if (!this.#child) {
+      await this.#start(place, spec);
+      await this.next();
+    }
     if (!this.listed && !this.exit) {
       await this.#child?.write('');
       await this.next();
@@ -141,9 +146,14 @@ export class DriverSession {
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  async #load({ node, cwd, env }: DriverPlace, spec: DriverSpec): Promise<void> {
+  async #start({ node, cwd, env }: DriverPlace, spec: DriverSpec): Promise<void> {
     const launcher = this.#launcher;
-    const options: DriverOptions = { runnerFolder: spec.runnerFolder ?? '', args: spec.args, mayStay: this.isWarm, transformFolder: path.join(launcher.settings.stateFolder, 'transforms') };
+    const options: DriverOptions = {
+      runnerFolder: spec.runnerFolder ?? '',
+      args: spec.args,
+      mayStay: this.isWarm,
+      transformFolder: path.join(launcher.settings.stateFolder, 'transforms'),
+    };
     this.#child = await launcher.start({
       argv: [node.file, ...spec.nodeArgs, launcher.asset(spec.script), JSON.stringify(options)],
       cwd,
@@ -152,7 +162,6 @@ export class DriverSession {
       channel: true,
       isBackground: this.isWarm,
     });
-    await this.next();
   }
 
   #copyOutput(): void {

@@ -39,7 +39,11 @@ function entriesOf(lines: string[]): Entries {
   return entries;
 }
 
-function findingOf(root: string, file: string, { name, message, stack, place }: Entries['failure'][number]): FileFinding {
+function findingOf(
+  root: string,
+  file: string,
+  { name, message, stack, place }: Entries['failure'][number],
+): FileFinding {
   const location = locationIn(stack, root) ?? locationIn(place, root);
   return { file: fromRoot(root, file), test: name, message, location };
 }

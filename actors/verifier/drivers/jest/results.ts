@@ -37,7 +37,10 @@ export function textOf(error: unknown): string {
 }
 
 /** Undefined unless the test has failed. Jest may still try it again. */
-export function failureOf(file: string, { fullName, status, failureMessages: [text] }: CaseResult): Finding | undefined {
+export function failureOf(
+  file: string,
+  { fullName, status, failureMessages: [text] }: CaseResult,
+): Finding | undefined {
   const finding = status === 'failed' && text !== undefined ? findingOf(fullName, text, file) : undefined;
   return finding && !UNWRITTEN_SNAPSHOT.test(finding.message) ? finding : undefined;
 }
