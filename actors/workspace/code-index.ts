@@ -19,6 +19,7 @@ declare const POLICY_VERSION: string;
 
 const CACHED_FUNCTIONS = 500_000;
 const CACHED_MATCHERS = 5000;
+const CACHED_ANSWERS = 2000;
 
 /** A file with the digest that it is expected to have. */
 export interface Content extends OutlineTask {
@@ -47,6 +48,8 @@ export class CodeIndex {
   readonly #folder: string;
   readonly #pool: Pool;
   readonly #matchers = new LRUCache<string, Matcher>({ max: CACHED_MATCHERS });
+  /** Most tests use a module in one of a few ways, and each is asked about before a run and again after it. */
+  readonly #answers = new LRUCache<string, { proviso: Proviso | null }>({ max: CACHED_ANSWERS });
   /** The recorder never changes a file of emitted code. */
   readonly #emittedDigests = new LRUCache<string, string>({
     max: CACHED_MATCHERS,
@@ -64,13 +67,12 @@ export class CodeIndex {
 
   async compareAll(modules: { source: Content | undefined; used: UsedCode }[]): Promise<(Proviso | null)[]> {
     await this.#load(modules.flatMap(({ source }) => source ?? []));
-    // Most tests use a module in one of a few ways.
-    const answers = new Map<string, Proviso | null>();
     return modules.map(({ source, used }) => {
       if (!source) return null;
       const way = `${nameOf(source)} ${JSON.stringify(used)}`;
-      if (!answers.has(way)) answers.set(way, this.#compare(source, used));
-      return answers.get(way) ?? null;
+      const answer = this.#answers.get(way) ?? { proviso: this.#compare(source, used) };
+      this.#answers.set(way, answer);
+      return answer.proviso;
     });
   }
 
