@@ -1,4 +1,4 @@
-// Work that is done early to save time: showing a failure, and loading the runner.
+// Work that is done early to save time: showing a failure, loading the runner, and transforming.
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -68,5 +68,35 @@ test(
     );
   }, RUNNERS.vitest4),
 );
+
+for (const name of ['vitest3', 'vitest4', 'vitest5']) {
+  const body = async (sample) => {
+    const folder = sample.path('.git/ues/v1/transforms');
+    const entries = () => fs.readdirSync(folder).map((entry) => `${folder}/${entry}`);
+    const stamps = () => entries().map((entry) => `${entry} ${fs.statSync(entry).mtimeMs}`);
+    sample.write({
+      'src/one.ts': 'export const one = 1;',
+      'src/use.js':
+        "import { one } from './one';\nexport function check(n) {\n  if (n !== one) throw new Error('not one');\n}",
+      [A]: spec("import { check } from '../src/use.js';", "check(Number(fs.readFileSync('n', 'utf8')));"),
+      n: '1',
+    });
+    await sample.expect('PASS');
+    const stored = stamps();
+    assert.ok(stored.length >= 3);
+    assert.not.ok(entries().some((entry) => fs.readFileSync(entry).includes('not one')));
+
+    const { failures } = await sample.write({ n: '2' }).expect('FAIL');
+    assert.equal([failures[0].location.file, failures[0].location.line], ['src/use.js', 3]);
+    assert.equal(stamps(), stored);
+    // No importer has changed, but its import now finds another file.
+    await sample.write({ 'src/one.js': 'export const one = 2;' }).expect('PASS');
+    if (name !== 'vitest4') return;
+    for (const entry of entries()) fs.truncateSync(entry, 40);
+    await sample.write({ n: '2.0' }).expect('PASS');
+  };
+  const title = `${name}: a stored transform is used again, with its source map, and hides no change`;
+  testUnless(RUNNERS[name].needs, test, title, withSample(body, RUNNERS[name]));
+}
 
 test.run();

@@ -8,6 +8,8 @@ import { digest } from '../shared/digest.ts';
 import { statOf } from '../shared/paths.ts';
 import { decodeRecord, encodeRecord, readLines, readRecord, writeLines, writeRecord } from '../shared/records.ts';
 
+const INSTALLED = 'node_modules';
+
 const GateHistory = z.record(z.string(), UnitHistory);
 export type GateHistory = z.infer<typeof GateHistory>;
 
@@ -59,6 +61,13 @@ export class ReceiptStore {
       else groups.set(name, [key]);
     }
     const compacted: Receipt = { ...receipt, inputs: {}, sets: [...receipt.sets] };
+    // The small packages of a runner are many, and the same for nearly every test.
+    const small = [...groups].filter(([name, keys]) => keys.length < SMALLEST_SET && name.includes(INSTALLED));
+    for (const [name] of small) groups.delete(name);
+    groups.set(
+      '\0small packages',
+      small.flatMap(([, keys]) => keys),
+    );
     for (const [name, keys] of groups) {
       if (keys.length >= SMALLEST_SET) compacted.sets.push(this.#share(name, keys, receipt.inputs));
       else for (const key of keys) compacted.inputs[key] = receipt.inputs[key] ?? '';

@@ -218,7 +218,8 @@ export class Verification {
     const ledger = this.#ledgers.find(({ sources }) => sources.gate.name === name);
     if (!ledger || keepsWarm || team || release) return;
     const { gate } = ledger.sources;
-    if (isDriven(gate) && gate.after.length === 0 && rungOf(gate) === 0) await (await this.#startRounds()).loadAhead(ledger);
+    if (isDriven(gate) && gate.after.length === 0 && rungOf(gate) === 0)
+      await (await this.#startRounds()).loadAhead(ledger);
   }
 
   async #readAhead(): Promise<void> {
