@@ -3,13 +3,13 @@ import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Rendezvous } from './support/rendezvous.js';
-import { RUNNERS, testUnless } from './support/runners.js';
+import { RUNNERS, runnersInMatrix, testUnless } from './support/runners.js';
 import { ADD, MATH, spec, withSample } from './support/sample.js';
 
 const A = 'test/a.test.js';
 const failuresIn = (events) => events.flatMap(({ failure }) => (failure ? [[failure.file, failure.test]] : []));
 
-for (const name of ['node', 'vitest3', 'vitest4', 'jest30']) {
+for (const [name] of runnersInMatrix()) {
   const body = async (sample) => {
     const rendezvous = new Rendezvous(sample);
     const wait = `await new Promise((resolve) => net.connect('${rendezvous.address}').on('close', resolve).resume());`;
@@ -69,7 +69,7 @@ test(
   }, RUNNERS.vitest4),
 );
 
-for (const name of ['vitest3', 'vitest4', 'vitest5']) {
+for (const [name] of runnersInMatrix(['vitest3', 'vitest4', 'vitest5'])) {
   const body = async (sample) => {
     const folder = sample.path('.git/ues/v1/transforms');
     const entries = () => fs.readdirSync(folder).map((entry) => `${folder}/${entry}`);
