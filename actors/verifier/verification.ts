@@ -334,10 +334,11 @@ export class Verification {
     await this.#conclude();
     if (!baseline || signal.aborted || (this.#basis && this.#basis.currency !== 'settled')) return;
     using _outdating = this.#basis?.onOutdated(() => this.#chart.send({ type: 'CANCEL' }));
-    await rounds.track(classify(baseline, [...this.#statuses.keys()], this.#findings.failures, signal));
+    const isTask = this.#request.baseline !== undefined;
+    await rounds.track(classify(baseline, [...this.#statuses.keys()], this.#findings.failures, signal, isTask));
     // In a task, a failure that was there before must not hide the tests that were dropped since.
     const isNothingNew = this.#findings.failures.every(({ status }) => status !== 'new');
-    if (this.#request.baseline !== undefined && isNothingNew) await this.#auditWeakening();
+    if (isTask && isNothingNew) await this.#auditWeakening();
   }
 
   async #windDown(): Promise<void> {

@@ -1,5 +1,6 @@
 import { constants, copyFileSync, mkdirSync, readdirSync, realpathSync, symlinkSync, utimesSync } from 'node:fs';
 import path from 'node:path';
+import { COPIED_AT } from '../../machines/contracts/baseline.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { baseName, folderOf, isKnownCache, isWithin } from '../../machines/policy/paths.ts';
 import { git, splitNul } from '../shared/git.ts';
@@ -10,7 +11,6 @@ import { listTree } from './baseline-tree.ts';
 const NOT_THE_BASELINES = /^(?:dist|build|out|lib|target|coverage|\.next|\.?venv|node_modules)$/;
 /** Opening a file costs about as much as copying this many bytes. */
 const BYTES_PER_FILE = 32 * 1024;
-const LONG_AGO = new Date('2000-01-01');
 
 class Copy {
   readonly #top: string;
@@ -47,8 +47,7 @@ class Copy {
       this.#bytesLeft -= stats.size;
       mkdirSync(path.dirname(to), { recursive: true });
       copyFileSync(from, to, constants.COPYFILE_FICLONE);
-      // It may have been built from the edited sources, so make must find it out of date.
-      utimesSync(to, LONG_AGO, LONG_AGO);
+      utimesSync(to, COPIED_AT, COPIED_AT);
     }
   }
 

@@ -1,6 +1,9 @@
 import * as z from 'zod/mini';
 import { Strings } from './bulk.ts';
 
+/** The date of ignored files in a copy. They may have been built from the edited sources, so make must find them old. */
+export const COPIED_AT = new Date('2000-01-01');
+
 /** A test as its file declares it. */
 export const DeclaredTest = z.object({
   /** The titles of its suites, then its own. Empty for a file that is one test as a whole. */

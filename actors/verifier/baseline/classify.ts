@@ -4,6 +4,7 @@ import type { Unit } from '../../../machines/contracts/receipt.ts';
 import type { Failure } from '../../../machines/contracts/verdict.ts';
 import { statusOf } from '../../../machines/policy/failure-status.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
+import { preparationOf } from '../../../machines/policy/preparation.ts';
 import { isCode } from '../../../machines/policy/weakening-files.ts';
 import { readRecord, writeRecord } from '../../shared/records.ts';
 import { Evidence } from '../evidence.ts';
@@ -61,12 +62,28 @@ function mark(failures: Failure[], status: Failure['status']): void {
   for (const failure of failures) failure.status = status;
 }
 
-/** Sets the status of each failure that can be measured in about the time that it took to fail. */
+/** How long the builds before a gate took in the work tree. Undefined where it has none that a copy can run. */
+function buildMsOf({ sources }: GateLedger, ledgers: GateLedger[]): number | undefined {
+  const steps =
+    preparationOf(
+      sources.gate,
+      ledgers.map((one) => one.sources.gate),
+    ) ?? [];
+  if (steps.length === 0) return undefined;
+  const builds = ledgers.filter((one) => steps.includes(one.sources.gate));
+  return builds.reduce((sum, one) => sum + (one.historyOf({ id: one.sources.gate.name }).durationMs ?? 0), 0);
+}
+
+/**
+ * Sets the status of each failure that can be measured in about the time that it took to fail.
+ * Only in a task, where the status decides whether the agent is sent back, is that worth a build of the baseline.
+ */
 export async function classify(
   sources: BaselineSources,
   ledgers: GateLedger[],
   failures: Failure[],
   signal: AbortSignal,
+  isTask: boolean,
 ): Promise<void> {
   const changes = await sources.peers.workspace.baselineChanges({ tree: sources.tree });
   if (!changes) return;
@@ -79,18 +96,22 @@ export async function classify(
   mark(failures.filter(isInNewFile), 'new');
   const asItWas = await withoutChanges(sources, changed);
   const open: FailedUnit[] = [];
+  const built = new Set<GateLedger>();
   let budgetMs = LIMITS.baselineFloorMs;
   for (const failed of failedUnits(
     ledgers,
     failures.filter(({ status }) => status === 'unknown'),
   )) {
     const { durationMs = 0, failure } = failed.ledger.historyOf(failed.unit);
+    const buildMs = isTask && !built.has(failed.ledger) ? buildMsOf(failed.ledger, ledgers) : undefined;
+    const costMs = durationMs + (buildMs ?? 0);
     // No inputs are kept of a failure that talked to a service, and the baseline's code must not talk to it.
-    const isMeasurable = failure !== undefined && budgetMs + durationMs <= LIMITS.baselineRunMs;
+    const isMeasurable = failure !== undefined && budgetMs + costMs <= LIMITS.baselineRunMs;
     if (await hasReceipt(failed, asItWas)) mark(failed.failures, 'new');
     else if (isMeasurable && open.length < LIMITS.baselineUnits) {
       open.push(failed);
-      budgetMs += durationMs;
+      budgetMs += costMs;
+      if (buildMs !== undefined) built.add(failed.ledger);
     }
   }
 
@@ -110,8 +131,11 @@ export async function classify(
           failure.status = statusOf(failure, measurement, ledger.sources.gate.role === 'test');
         }
       },
+      built.has(ledger),
     );
   };
-  await Promise.allSettled(ledgers.map(measureGate));
+  await Promise.allSettled(ledgers.filter((ledger) => !built.has(ledger)).map(measureGate));
+  // A build changes the copy, so nothing runs beside it.
+  for (const ledger of built) await measureGate(ledger).catch(() => undefined);
   if (buildsCold && !signal.aborted) writeRecord(triedFile, true);
 }

@@ -57,7 +57,8 @@ export class BaselineCopy implements AsyncDisposable {
     const env = { ...this.#environmentIn(root), ...gate.env };
     // No receipt is made here, so nothing needs a new snapshot, which would void the work tree's proof.
     const nothing = { generation: 0, digests: [], changedAtMs: [] };
-    const workspace = { ...this.sources.peers.workspace, capture: async () => nothing, observe: async () => nothing };
+    const unasked = { capture: async () => nothing, observe: async () => nothing, list: async () => undefined };
+    const workspace = { ...this.sources.peers.workspace, ...unasked };
     const node = await findNode(path.resolve(this.sources.settings.root, gate.cwd), this.sources.env);
     return openRunner({ root, gate, cwd, env, node, workspace, globFolder: toPosix(cwd), launcher: this.#launcher });
   }

@@ -1,21 +1,15 @@
 import { Measurement } from '../../../machines/contracts/baseline.ts';
-import type { Gate } from '../../../machines/contracts/gate.ts';
 import type { Unit } from '../../../machines/contracts/receipt.ts';
 import { mergeBuildSteps } from '../../../machines/policy/build-steps.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
+import { preparationOf } from '../../../machines/policy/preparation.ts';
 import { readRecord } from '../../shared/records.ts';
 import { identityOf } from '../gate-identity.ts';
 import type { GateLedger } from '../gate-ledger.ts';
 import type { UnitResult } from '../runners/runner.ts';
+import { build, originOf } from './build.ts';
 import type { BaselineCopy } from './copy.ts';
 import { cacheFile, cacheUnlessSecret } from './store.ts';
-
-/** Whether a gate needs what an earlier step builds or starts, which the copy does not have. */
-function needsPreparation(gate: Gate, gates: Gate[]): boolean {
-  return gates
-    .filter(({ name }) => gate.after.includes(name))
-    .some((one) => one.effect === 'SOURCE_WRITE' || one.effect === 'PROCESS_MUTATION' || needsPreparation(one, gates));
-}
 
 function measurementOf(result: UnitResult, copyRoot: string, root: string): Measurement | undefined {
   const { findings, doubt, footprint, tests } = result;
@@ -45,6 +39,7 @@ export async function measure(
   ledger: GateLedger,
   units: Unit[],
   onMeasured: (unit: Unit, measurement: Measurement) => void,
+  mayBuild = false,
 ): Promise<void> {
   const { settings, tree } = copy.sources;
   const { gate: today, node, root } = ledger.sources;
@@ -60,11 +55,20 @@ export async function measure(
   const gates = mergeBuildSteps(opened.plan.gates);
   const alike = gates.filter(({ cwd, runner }) => cwd === today.cwd && runner.kind === today.runner.kind);
   const gate = alike.find(({ command }) => command === today.command) ?? alike.find(({ name }) => name === today.name);
-  if (!gate || gate.effect === 'PROCESS_MUTATION' || needsPreparation(gate, gates)) return;
+  const steps = gate && preparationOf(gate, gates);
+  if (!gate || gate.effect === 'PROCESS_MUTATION' || !steps) return;
+  if (steps.length > 0 && !(mayBuild && (await build(copy, steps)))) return;
+  const runnable = unknown.filter((unit) => {
+    const origin = steps.length > 0 ? originOf(unit, opened.root) : 'baseline';
+    // The baseline builds no such test file, so none of its tests failed there.
+    if (origin === 'absent') onMeasured(unit, { findings: [], skipped: [] });
+    return origin === 'baseline';
+  });
+  if (runnable.length === 0) return;
   const cached: Promise<void>[] = [];
   await using _cached = { [Symbol.asyncDispose]: () => Promise.all(cached).then(() => undefined) };
   await using runner = await copy.runnerFor(gate);
-  await runner.run(unknown, {
+  await runner.run(runnable, {
     // As in the work tree, and so that a service shows.
     record: true,
     alone: false,
