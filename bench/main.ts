@@ -6,6 +6,7 @@ import { corpora } from './context/corpora.ts';
 import { benchHosts, type HostsOptions } from './hosts/bench-hosts.ts';
 import { benchHistory, type HistoryOptions } from './history/bench-history.ts';
 import { historySubjects } from './history/subjects.ts';
+import { benchOverhead, OVERHEAD_PARTS, type OverheadOptions } from './overhead/bench-overhead.ts';
 import { benchSoak, LEVELS, PARTS, type SoakOptions } from './soak/bench-soak.ts';
 import { benchSoundness, type SoundnessOptions } from './soundness/bench-soundness.ts';
 import { MUTATION_KINDS } from './soundness/mutate.ts';
@@ -16,6 +17,8 @@ import { timedSubjects } from './subjects/timed-subjects.ts';
 import { benchTeam, type TeamOptions } from './team/bench-team.ts';
 import { benchVerify, type VerifyOptions } from './verify/bench-verify.ts';
 import { benchWatch, watchedSubjects, type WatchOptions } from './watch/bench-watch.ts';
+
+const BUILT_CLI = fileURLToPath(new URL('../dist/cli.cjs', import.meta.url));
 
 function positiveInteger(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a positive integer.');
@@ -40,7 +43,7 @@ function benchmark(name: string, subjects: readonly Pick<Subject, 'name'>[]): Co
     .addOption(subjectOption(subjects))
     .option('--seed <n>', 'seed of the edits', positiveInteger, 1)
     .option('--json <file>', 'also write every measurement to this file')
-    .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.cjs', import.meta.url)));
+    .option('--cli <file>', 'the build of ues to measure', BUILT_CLI);
 }
 
 program
@@ -95,8 +98,19 @@ program
   .option('--runs <n>', 'times that each hook is run', positiveInteger, 30)
   .addOption(new Option('--only <part>', 'only this part').choices(['hooks', 'economy']))
   .option('--json <file>', 'also write every measurement to this file')
-  .option('--cli <file>', 'the build of ues to measure', fileURLToPath(new URL('../dist/cli.cjs', import.meta.url)))
+  .option('--cli <file>', 'the build of ues to measure', BUILT_CLI)
   .action((options: HostsOptions) => benchHosts(options));
+
+program
+  .command('overhead')
+  .description(
+    'time verdicts with nothing changed, a project ten times the size, and every call through each interface',
+  )
+  .option('--tests <n>', 'test files of the large project', positiveInteger, 2000)
+  .addOption(new Option('--only <part>', 'only this part').choices(OVERHEAD_PARTS))
+  .option('--json <file>', 'also write every measurement to this file')
+  .option('--cli <file>', 'the build of ues to measure', BUILT_CLI)
+  .action((options: OverheadOptions) => benchOverhead(options));
 
 benchmark('team', timedSubjects)
   .description('time four workers against one; with a subject, what a second clone of it reuses')

@@ -32,6 +32,8 @@ export interface LedgerSources {
   checksCoverage: boolean;
   /** Whether a later step may read what this gate writes. */
   isFollowed: boolean;
+  /** A watch must see each input, to follow it, so no summary may answer for them. */
+  isWatched: boolean;
   /** On a worker: the only units that count. */
   only?: string[] | undefined;
 }
@@ -92,7 +94,9 @@ export class GateLedger {
     const selection = digest(
       JSON.stringify([gate.name, gate.command, 'patterns' in gate.runner && gate.runner.patterns]),
     );
-    this.#names = { listing: `\0listing ${selection}`, summary: `\0summary ${checksCoverage} ${selection}` };
+    // Each work tree keeps its own list of a summary's inputs.
+    const summary = `\0summary ${checksCoverage} ${selection} ${root}`;
+    this.#names = { listing: `\0listing ${selection}`, summary };
   }
 
   /** Where the store keeps this gate's list of units. */
@@ -124,11 +128,11 @@ export class GateLedger {
       generations: evidence.generations,
       listingDifferences: [],
     };
-    const { only } = this.sources;
+    const { only, isWatched } = this.sources;
     if (only?.length === 0) return { ...status, units: [] };
     // After a run the summary is known to be out of date.
     const [summary] =
-      this.#earned.size > 0 || only ? [] : await evidence.match([this.#candidates(this.#names.summary)]);
+      this.#earned.size > 0 || only || isWatched ? [] : await evidence.match([this.#candidates(this.#names.summary)]);
     if (summary?.receipt) return { ...status, units: summary.receipt.units, tests: summary.receipt.tests };
     await onChange?.();
     if (depth === 'summary') return status;
@@ -153,11 +157,26 @@ export class GateLedger {
       evidence.generations.size <= 1 &&
       [...this.#earned.values()].every(({ isStored }) => isStored)
     ) {
-      const inputs = evidence.union([listing.receipt, ...receipts]);
-      const receipt = { inputs, sets: [], code: {}, tests, widenedBy: [], units };
-      this.sources.store.save(this.#identity, this.#names.summary, this.#toStore(receipt), KEPT_SUMMARIES);
+      await this.#summarize(evidence.union([listing.receipt, ...receipts]), { tests, units });
     }
     return { ...status, units, tests };
+  }
+
+  async #summarize(all: Inputs, proven: Pick<Receipt, 'tests' | 'units'>): Promise<void> {
+    const { workspace, store } = this.sources;
+    const variables: Inputs = {};
+    const list = { title: `${this.#identity} ${this.#names.summary}`, keys: [] as string[], digests: [] as string[] };
+    for (const [key, was] of Object.entries(all)) {
+      if (key.startsWith('env:')) {
+        variables[key] = was;
+      } else {
+        list.keys.push(key);
+        list.digests.push(was);
+      }
+    }
+    const inputs = { ...variables, ...(await workspace.summarize(list)) };
+    const receipt = { inputs, sets: [], code: {}, widenedBy: [], ...proven };
+    store.save(this.#identity, this.#names.summary, this.#toStore(receipt), KEPT_SUMMARIES);
   }
 
   /** Whatever is stored for each unit, whether or not this verification may use it. */
