@@ -175,7 +175,7 @@ test(
       '.env': lines.join('\r\n'),
       'apps/web/.env.local': `A=${s[8]}`,
       'libs/deep/er/.env.production': Buffer.from(`\ufeffA=${s[9]}`, 'utf16le'),
-      'server/.env': `A=${s[10]}`,
+      'server/.env': Buffer.from(`\ufeffA=${s[10]}`, 'utf16le').swap16(),
     });
     const redactor = await openRedactor(sample.path('apps/web'), { PASSWORD_DB: 'Zk8qP2mX' });
     for (const secret of [

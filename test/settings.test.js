@@ -53,6 +53,7 @@ inSample('the file is read as people save it', async (sample) => {
   for (const [content, model] of [
     [text, 'saved'],
     [Buffer.from(text, 'utf16le'), 'saved'],
+    [Buffer.from(text, 'utf16le').swap16(), 'saved'],
     ['// Nothing yet\n', 'deepseek-flash'],
   ]) {
     const status = await statusOf(sample.write({ [FILE]: content }));

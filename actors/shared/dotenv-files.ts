@@ -4,8 +4,10 @@ import { globSync } from 'tinyglobby';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { asRecord } from '../../machines/policy/scripts/project.ts';
 import { DOTENV, secretsInFile } from '../../machines/policy/redaction/values.ts';
+import { decodeText } from './encoding.ts';
 import { statOf } from './paths.ts';
 import { readText } from './read-text.ts';
+import { signatureOf } from './signature.ts';
 import { workspacePatterns } from './workspace-patterns.ts';
 
 const MANIFESTS = ['package.json', 'pnpm-workspace.yaml'];
@@ -18,7 +20,7 @@ export interface DotenvSecrets {
 
 function stampOf(file: string): string {
   const stats = statOf(file);
-  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : '';
+  return stats ? signatureOf(stats) : '';
 }
 
 /** What cannot be read here cannot be read by the project's processes either. */
@@ -49,10 +51,10 @@ function foldersBelow(folder: string): string[] {
   return globSync(globs, { ...options, ignore: ['**/node_modules'] }).map((found) => path.resolve(found));
 }
 
-/** Empty where it cannot be read. Windows PowerShell saves UTF-16. */
+/** Empty where it cannot be read. */
 export function readSavedText(file: string): string {
   const [bytes = Buffer.alloc(0)] = orNothing(() => (statOf(file)?.isFile() ? [readFileSync(file)] : []));
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+  return decodeText(bytes);
 }
 
 /** The secrets in the project's `.env*` files, whether or not git ignores them. */

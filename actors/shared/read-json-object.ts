@@ -2,13 +2,9 @@ import { readFileSync } from 'node:fs';
 import { parse, type ParseError } from 'jsonc-parser/lib/esm/main.js';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
+import { decodeText } from './encoding.ts';
 import { findJsonError } from './json-errors.ts';
 import { statOf } from './paths.ts';
-
-/** Windows PowerShell writes UTF-16. */
-function decode(bytes: Buffer): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-}
 
 /** A small file as a person saves it: with comments, trailing commas or a byte-order mark. Undefined if absent. */
 export function readJsonObject(file: string): { values: Record<string, unknown> } | { problem: string } | undefined {
@@ -17,7 +13,7 @@ export function readJsonObject(file: string): { values: Record<string, unknown> 
   if (!stats?.isFile()) return { problem: `${file} is not a file.` };
   if (stats.size > LIMITS.settingsBytes) return { problem: `${file} is over ${LIMITS.settingsBytes} bytes.` };
   try {
-    const text = decode(readFileSync(file));
+    const text = decodeText(readFileSync(file));
     const errors: ParseError[] = [];
     const values: unknown = parse(text, errors, { allowEmptyContent: true });
     if (values === undefined && errors.length === 0) return { values: {} };

@@ -2,6 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import path from 'node:path';
 import { SEARCH_LIMITS } from '../../../machines/policy/search/limits.ts';
 import { contain } from '../../shared/containment.ts';
+import { decodeText, encodingOf } from '../../shared/encoding.ts';
 
 /** As in git, a zero byte this near the start marks a binary file. */
 const SNIFFED_BYTES = 8000;
@@ -9,9 +10,8 @@ const SNIFFED_BYTES = 8000;
 const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
 
 function decode(bytes: Buffer): string | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes);
-  return bytes.subarray(0, SNIFFED_BYTES).includes(0) ? undefined : bytes.toString().replace(/^\uFEFF/, '');
+  const isBinary = encodingOf(bytes) === 'utf-8' && bytes.subarray(0, SNIFFED_BYTES).includes(0);
+  return isBinary ? undefined : decodeText(bytes);
 }
 
 function read(file: string, flags: number): string | undefined {
