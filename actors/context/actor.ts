@@ -2,17 +2,16 @@ import { fromPromise } from 'xstate';
 import { contextEngineMachine } from '../../machines/context-engine.ts';
 import { contextService } from '../../machines/contracts/context.ts';
 import { governorService } from '../../machines/contracts/governor.ts';
-import type { Send } from '../../machines/contracts/service.ts';
 import { verifierService } from '../../machines/contracts/verifier.ts';
 import type { Layout } from '../../machines/policy/layout.ts';
 import { unlessAborted } from '../shared/abort.ts';
 import type { StartActor } from '../shared/actor.ts';
 import { createChart } from '../shared/chart.ts';
+import { lazy } from '../shared/memoize.ts';
 import { connect, serve } from '../shared/messaging.ts';
 import { sharedLook } from '../shared/shared-work.ts';
 import { ground } from './grounding.ts';
 import { locate } from './locate.ts';
-import type { Lookups } from './lookups.ts';
 import { Memory } from './memory.ts';
 import { Packer } from './packer.ts';
 import { openFinder } from './search/open-finder.ts';
@@ -65,9 +64,7 @@ export const start: StartActor = (settings, send) => {
     return unlessAborted(update, signal);
   }
 
-  let openLookups: Promise<Lookups> | undefined;
-  const lookups = (): Promise<Lookups> =>
-    (openLookups ??= import('./lookups.ts').then((module) => new module.Lookups(settings)));
+  const lookups = lazy(async () => new (await import('./lookups.ts')).Lookups(settings));
 
   const receive = serve(contextService, {
     ground: async (request, { signal }) => ground(await light(signal), sensitivity, request, signal),
@@ -92,11 +89,10 @@ export const start: StartActor = (settings, send) => {
     remember: ({ task, files, env }) => memory.remember(task, files, env),
   });
 
-  let openTools: Promise<Send> | undefined;
-  const tools = (): Promise<Send> =>
-    (openTools ??= import('./tools/serve-tools.ts').then((module) =>
-      module.serveTools(settings, send, async (signal) => (await full(signal)).view),
-    ));
+  const tools = lazy(async () => {
+    const { serveTools } = await import('./tools/serve-tools.ts');
+    return serveTools(settings, send, async (signal) => (await full(signal)).view);
+  });
 
   return {
     receive: async (message, signal) =>

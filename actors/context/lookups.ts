@@ -12,8 +12,8 @@ import { EvidenceStore } from '../shared/evidence-store.ts';
 import { statOf } from '../shared/paths.ts';
 import type { Trace } from '../shared/trace.ts';
 import { settledAtMs, signatureOf } from '../shared/signature.ts';
-import { containedPath, readSource } from './read-source.ts';
-import { readText } from './search/read-text.ts';
+import { containedPath, lineWithin, readSource } from './read-source.ts';
+import { readShowable } from './search/read-text.ts';
 
 const MATCH_CHARS = 500;
 
@@ -49,15 +49,12 @@ export class Lookups {
     return this.#reusing('grep', within, [text, state], fresh, () => {
       const matches: string[] = [];
       for (const file of files) {
-        const content = readText(this.#root, file);
-        for (const [index, line] of content?.includes(text) && !holdsPrivateKey(content)
-          ? linesOf(content).entries()
-          : []) {
+        const content = readShowable(this.#root, file);
+        if (!content?.includes(text) || holdsPrivateKey(content)) continue;
+        for (const [index, line] of linesOf(content).entries()) {
           if (!line.includes(text)) continue;
           if (matches.length === LIMITS.grepMatches) return [...matches, '(more matches: narrow the search)'];
-          matches.push(
-            `${file}:${index + 1}: ${line.length > MATCH_CHARS ? `(a line of ${line.length} characters)` : line}`,
-          );
+          matches.push(`${file}:${index + 1}: ${lineWithin(line, MATCH_CHARS)}`);
         }
       }
       return matches;
@@ -66,7 +63,7 @@ export class Lookups {
 
   #versionOf(file: string): string {
     const stats = statOf(path.join(this.#root, file));
-    if (stats && Date.now() < settledAtMs(stats)) return digest(readText(this.#root, file) ?? '');
+    if (stats && Date.now() < settledAtMs(stats)) return digest(readShowable(this.#root, file) ?? '');
     return stats ? signatureOf(stats) : '';
   }
 

@@ -1,6 +1,7 @@
 import { sharedFolders, stemOf } from '../../machines/policy/layout.ts';
 import { importsOf } from '../../machines/policy/pack/imports.ts';
 import { listOf } from '../../machines/policy/wording.ts';
+import { memoize } from '../shared/memoize.ts';
 import type { View } from './view.ts';
 
 const RELATED_FILES = 5;
@@ -10,12 +11,7 @@ const [NAMED_SYMBOLS, NAMED_FILES] = [10, 4];
 
 /** For the best files: what each defines, what it imports, and the files near it that import it. Needs the index. */
 export function relationsOf(view: View, files: string[]): string[] {
-  const known = new Map<string, string[]>();
-  function imports(file: string): string[] {
-    const found = known.get(file) ?? importsOf(file, view.text(file) ?? '', view.layout);
-    known.set(file, found);
-    return found;
-  }
+  const imports = memoize((file: string) => importsOf(file, view.text(file) ?? '', view.layout));
   return files.slice(0, RELATED_FILES).flatMap((file) => {
     const importers = view.survey
       .filesWith(stemOf(file))

@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Skill } from '../../machines/policy/pack/skills.ts';
 import { statOf } from '../shared/paths.ts';
-import { readText } from './search/read-text.ts';
+import { readShowable } from './search/read-text.ts';
 
 const SHARED = ['.agents/skills', '.claude/skills', '.codex/skills', '.cursor/skills', '.gemini/skills'];
 const IN_PROJECT = [...SHARED, '.pi/skills', '.github/skills', 'skills'];
@@ -39,11 +39,11 @@ async function parseSkill(file: string, text: string | undefined): Promise<Skill
 /** The project's skills, then the user's. Of two with one name, the first holds. */
 export async function readSkills(root: string, env: Environment): Promise<Skill[]> {
   const home = env.HOME ?? env.USERPROFILE ?? '';
-  const own = skillFilesIn(root, IN_PROJECT).map((file) => parseSkill(file, readText(root, file)));
+  const own = skillFilesIn(root, IN_PROJECT).map((file) => parseSkill(file, readShowable(root, file)));
   // The user's may be links into a folder of dotfiles. A repository's may not lead out of it.
   const personal = (path.isAbsolute(home) ? skillFilesIn(home, IN_HOME) : []).map((name) => {
     const real = realpathSync.native(path.join(home, name));
-    return parseSkill(path.join(home, name), readText(path.dirname(real), path.basename(real)));
+    return parseSkill(path.join(home, name), readShowable(path.dirname(real), path.basename(real)));
   });
   const skills = (await Promise.all([...own, ...personal])).flat();
   return skills.filter((skill) => skills.find(({ name }) => name === skill.name) === skill);

@@ -2,15 +2,16 @@ import type { Definition } from '../../machines/contracts/search.ts';
 import { Layout } from '../../machines/policy/layout.ts';
 import { definitionsOf } from '../../machines/policy/search/definitions.ts';
 import { holdsPrivateKey } from '../../machines/policy/secret-files.ts';
+import { memoize } from '../shared/memoize.ts';
 import type { Survey } from './search/finder.ts';
-import { readText } from './search/read-text.ts';
+import { readShowable } from './search/read-text.ts';
 
 /** The repository as the requests that waited together see it: one listing, and each file read once. */
 export class View {
   readonly root: string;
   readonly survey: Survey;
   readonly layout: Layout;
-  readonly #texts = new Map<string, string | undefined>();
+  readonly #read = memoize((file: string) => readShowable(this.root, file));
 
   /** `earlier` lends its layout, where the listing is the same. */
   constructor(root: string, survey: Survey, earlier: Layout | undefined) {
@@ -33,10 +34,5 @@ export class View {
 
   definitions(file: string): Definition[] {
     return definitionsOf(file, this.text(file) ?? '');
-  }
-
-  #read(file: string): string | undefined {
-    if (!this.#texts.has(file)) this.#texts.set(file, readText(this.root, file));
-    return this.#texts.get(file);
   }
 }

@@ -5,6 +5,7 @@ import { describeProgress, describeScan, type Tally } from '../../machines/polic
 import type { RunningActor, Settings, StartActor } from '../shared/actor.ts';
 import { createChart } from '../shared/chart.ts';
 import { serve } from '../shared/messaging.ts';
+import { takingTurns } from '../shared/turns.ts';
 import { Journal } from './journal.ts';
 import type { LiveView } from './live-view.ts';
 import { Screen, write } from './screen.ts';
@@ -63,11 +64,10 @@ export function observe(settings: Settings, journal?: Journal): RunningActor {
     chart.send({ type, ...report });
   }
 
-  let taken: Promise<unknown> = Promise.resolve();
+  const inTurn = takingTurns();
   const receive = serve(observerService, {
     async report(report) {
-      const inTurn = (): Promise<void> => take(report);
-      await (taken = taken.then(inTurn, inTurn));
+      await inTurn(() => take(report));
       await journal?.written;
     },
   });

@@ -1,20 +1,15 @@
-import { readdirSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isKnownCache } from '../../machines/policy/paths.ts';
-import { statOf, toPosix } from './paths.ts';
+import { memoize } from './memoize.ts';
+import { entriesIn, statOf, toPosix } from './paths.ts';
 
 function subfoldersOf(folder: string): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-      .filter(
-        (entry) =>
-          entry.isDirectory() && entry.name !== '.git' && entry.name !== 'node_modules' && !isKnownCache(entry.name),
-      )
-      .map(({ name }) => `${folder}/${name}`);
-  } catch {
-    return [];
-  }
+  return entriesIn(folder)
+    .filter((entry) => entry.isDirectory())
+    .filter(({ name }) => name !== '.git' && name !== 'node_modules' && !isKnownCache(name))
+    .map(({ name }) => `${folder}/${name}`);
 }
 
 /** A file keeps its own times when a folder above it is renamed into place, so the folders have to tell. */
@@ -55,11 +50,7 @@ export class FolderMoves {
 
 /** Errs toward yes: a rename moves the ctime of a folder and of the folder that holds it. */
 export function mayHaveBeenSwapped(sinceMs: number): (file: string) => boolean {
-  const moved = new Map<string, boolean>();
-  function hasMoved(folder: string): boolean {
-    if (!moved.has(folder)) moved.set(folder, (statOf(folder)?.ctimeMs ?? 0) >= sinceMs);
-    return moved.get(folder) === true;
-  }
+  const hasMoved = memoize((folder: string) => (statOf(folder)?.ctimeMs ?? 0) >= sinceMs);
   return function isSuspect(file): boolean {
     const folder = path.dirname(file);
     return folder !== file && ((hasMoved(folder) && hasMoved(path.dirname(folder))) || isSuspect(folder));

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Ignore } from 'ignore';
 import { folderOf } from '../../machines/policy/paths.ts';
+import { memoize } from './memoize.ts';
 import { readText } from './read-text.ts';
 
 /** The text of `.gitignore` files as they once were, by POSIX path from the root. */
@@ -16,17 +17,14 @@ export async function otherIgnoreRules(
   earlier: EarlierRules,
 ): Promise<(file: string) => boolean> {
   const { default: ignore } = await import('ignore');
-  const rules = new Map<string, Ignore[]>();
-  function rulesOf(folder: string): Ignore[] {
+  const rulesOf = memoize((folder: string): Ignore[] => {
     const names = [...(isInGit ? [] : ['.gitignore']), ...(folder === '.' ? [] : ['.git/info/exclude'])];
-    const texts = (): string[] => [
+    const texts = [
       ...names.flatMap((name) => readText(path.join(root, folder, name)) ?? []),
       ...earlier.flatMap(([file, text]) => (folderOf(file) === folder ? text : [])),
     ];
-    const found = rules.get(folder) ?? texts().map((text) => ignore().add(text));
-    rules.set(folder, found);
-    return found;
-  }
+    return texts.map((text) => ignore().add(text));
+  });
   return (file) => {
     const names = file.split('/');
     const isIgnoredAt = (depth: number): boolean =>

@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { JournalEntry, type JournalInfo } from '../../machines/contracts/journal.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isRunning, journalFiles, partFile } from './journal-files.ts';
+import { parseJson } from './parse-json.ts';
 
 export type { JournalInfo };
 
@@ -25,13 +26,7 @@ function bytesOf(file: string, start: number, most = Infinity): Buffer {
 
 /** A line that is damaged, or of another release, is passed over. */
 function entriesIn(lines: string[]): JournalEntry[] {
-  return lines.flatMap((line) => {
-    try {
-      return JournalEntry.safeParse(JSON.parse(line)).data ?? [];
-    } catch {
-      return [];
-    }
-  });
+  return lines.flatMap((line) => parseJson(JournalEntry, line) ?? []);
 }
 
 /** The journals of one work tree, newest first. */

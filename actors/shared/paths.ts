@@ -1,4 +1,4 @@
-import { lstatSync, statSync, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, statSync, type Dirent, type Stats } from 'node:fs';
 import path from 'node:path';
 
 export function toPosix(file: string): string {
@@ -15,5 +15,14 @@ export function statOf(file: string, links: 'follow' | 'keep' = 'follow'): Stats
     return (links === 'follow' ? statSync : lstatSync)(file, { throwIfNoEntry: false });
   } catch {
     return undefined;
+  }
+}
+
+/** None where the folder cannot be listed. */
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
   }
 }

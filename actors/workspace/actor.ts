@@ -10,14 +10,14 @@ import type { StartActor } from '../shared/actor.ts';
 import { createChart } from '../shared/chart.ts';
 import { digest } from '../shared/digest.ts';
 import { git, splitNul } from '../shared/git.ts';
+import { treeOfHead } from '../shared/head-tree.ts';
+import { lazy } from '../shared/memoize.ts';
 import { connect, serve } from '../shared/messaging.ts';
 import { statOf } from '../shared/paths.ts';
-import { treeOfHead } from '../shared/head-tree.ts';
-import type { Baselines } from './baseline.ts';
-import type { CodeIndex, Content } from './code-index.ts';
+import type { Content } from './code-index.ts';
 import { FileHashes } from './file-hashes.ts';
 import { openPool } from './pool.ts';
-import type { Pins } from './pins.ts';
+import type { Reading } from './readings.ts';
 import { narrow, Snapshot } from './snapshot.ts';
 import { Summaries } from './summaries.ts';
 import { touchesSince } from './touches.ts';
@@ -25,6 +25,10 @@ import { readTree, type Tree } from './tree.ts';
 import type { Watcher } from './watcher.ts';
 
 const KEPT_TREES = 4;
+
+function inColumns(readings: Reading[]): { digests: string[]; changedAtMs: number[] } {
+  return { digests: readings.map((one) => one.digest), changedAtMs: readings.map((one) => one.changedAtMs) };
+}
 
 export const start: StartActor = (settings, send) => {
   const { root, stateFolder, gitTop } = settings;
@@ -34,7 +38,6 @@ export const start: StartActor = (settings, send) => {
   const hashes = new FileHashes(hashStore, pool);
   const sources = { root, hashes, summaries: new Summaries(root, hashStore) };
   let snapshot: Snapshot | undefined;
-  let codeIndex: Promise<CodeIndex> | undefined;
   let watcher: Watcher | undefined;
   /** Newest first, to tell what a run changed. */
   let earlierTrees: { readAtMs: number; tree: Tree }[] = [];
@@ -106,29 +109,17 @@ export const start: StartActor = (settings, send) => {
     });
   }
 
-  const index = (): Promise<CodeIndex> =>
-    (codeIndex ??= import('./code-index.ts').then(
-      (module) => new module.CodeIndex(path.join(stateFolder, 'outlines'), pool),
-    ));
-
-  let openBaselines: Promise<Baselines> | undefined;
-  const baselines = (): Promise<Baselines> =>
-    (openBaselines ??= import('./baseline.ts').then((module) => new module.Baselines(settings, pool)));
-
-  let openPins: Promise<Pins> | undefined;
-  const pins = (): Promise<Pins> => (openPins ??= import('./pins.ts').then((module) => new module.Pins(settings)));
+  const outlineStore = path.join(stateFolder, 'outlines');
+  const index = lazy(async () => new (await import('./code-index.ts')).CodeIndex(outlineStore, pool));
+  const baselines = lazy(async () => new (await import('./baseline.ts')).Baselines(settings, pool));
+  const pins = lazy(async () => new (await import('./pins.ts')).Pins(settings));
 
   const receive = serve(workspaceService, {
     capture: async () => ({ generation: (await current('CAPTURE')).generation }),
     release: () => chart.send({ type: 'RELEASE' }),
     async observe({ keys }) {
       const view = await current();
-      const readings = await view.observe(keys);
-      return {
-        generation: view.generation,
-        digests: readings.map((reading) => reading.digest),
-        changedAtMs: readings.map((reading) => reading.changedAtMs),
-      };
+      return { generation: view.generation, ...inColumns(await view.observe(keys)) };
     },
     summarize: async ({ title, keys, digests }) => sources.summaries.keep(title, keys, digests, await current()),
     isWhole: async () => (await current()).isWhole(),
@@ -137,8 +128,7 @@ export const start: StartActor = (settings, send) => {
     },
     async look({ keys }) {
       const view = new Snapshot(0, { ...sources, readTree: async () => readTree(root, await topOfTree(), hashes) });
-      const readings = await view.observe(keys);
-      return { digests: readings.map((one) => one.digest), changedAtMs: readings.map((one) => one.changedAtMs) };
+      return inColumns(await view.observe(keys));
     },
     hint: async (_, { signal }) => (await watching()).hints.next(signal),
     follow: async ({ keys }) => await watcher?.follow(keys),

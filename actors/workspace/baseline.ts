@@ -11,6 +11,7 @@ import { readRecord, writeRecord } from '../shared/records.ts';
 import type { FactsTask } from './baseline-facts.ts';
 import { isBlob, listTree, outsideSparseCheckout, readBlobs, type TreeListing } from './baseline-tree.ts';
 import type { Pool } from './pool.ts';
+import { UNREADABLE } from './readings.ts';
 import type { Snapshot } from './snapshot.ts';
 
 declare const POLICY_VERSION: string;
@@ -130,7 +131,7 @@ export class Baselines {
     if (seen.get(name) === ABSENT) return undefined;
     const stats = statOf(file);
     if (!stats?.isFile()) return statOf(file, 'keep') ? undefined : 'moved';
-    if (seen.get(name) === 'unreadable') return Buffer.alloc(0);
+    if (seen.get(name) === UNREADABLE) return Buffer.alloc(0);
     const bytes = readFileSync(file);
     return digest(bytes) === seen.get(name) ? bytes : 'moved';
   }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { digestFile } from '../shared/digest.ts';
 import { settledAtMs, signatureOf } from '../shared/signature.ts';
+import { UNREADABLE } from './readings.ts';
 
 export interface HashedFile {
   digest: string;
@@ -19,6 +20,6 @@ export function hashFile(file: string): HashedFile {
     const isRacy = settledAtMs(stats) > startedAtMs;
     return isRacy ? { digest, changedAtMs } : { digest, changedAtMs, signature: signatureOf(stats) };
   } catch {
-    return { digest: 'unreadable', changedAtMs: 0 };
+    return { digest: UNREADABLE, changedAtMs: 0 };
   }
 }

@@ -6,7 +6,7 @@ import { Strings } from '../../machines/contracts/bulk.ts';
 import { splitKey } from '../../machines/contracts/inputs.ts';
 import { statOf } from '../shared/paths.ts';
 import { hasCoarseClock, settledAtMs } from '../shared/signature.ts';
-import type { Reading } from './readings.ts';
+import { absolute, UNREADABLE, type Reading } from './readings.ts';
 
 /** While these paths keep their signatures, the inputs that they stand for are as they were. */
 export const Marks = z.object({
@@ -34,10 +34,6 @@ const LEAVES_THE_ROOT = /^(?:\/|[A-Z]:)|(?:^|\/)\.\.?(?:\/|$)|\/$/;
 /** `unsure`: it lies behind a link, or on a file system that may not keep the times of folders, as FAT does not. */
 type FolderState = 'marked' | 'missing' | 'unsure';
 
-function absolute(root: string, subject: string): string {
-  return path.isAbsolute(subject) ? subject : `${root}${path.sep}${subject}`;
-}
-
 class Marker {
   readonly files = new Map<string, Stats>();
   readonly folders = new Map<string, Stats>();
@@ -53,7 +49,7 @@ class Marker {
   /** Whether the marks now stand for this input. */
   mark(key: string, { digest, changedAtMs }: Reading): boolean {
     const [kind, subject] = splitKey(key);
-    if (digest === 'unreadable') return false;
+    if (digest === UNREADABLE) return false;
     const { searched, withLinks } = this.#provenance;
     const isInside = (): boolean => !LEAVES_THE_ROOT.test(subject) && this.#holds(path.posix.dirname(subject));
     switch (kind) {

@@ -10,8 +10,15 @@ export interface Reading {
   changedAtMs: number;
 }
 
+/** The digest of what is there, and could not be read. */
+export const UNREADABLE = 'unreadable';
 export const NOTHING: Reading = { digest: ABSENT, changedAtMs: 0 };
 const RESOLUTION_FIELDS = ['name', 'type', 'main', 'exports', 'imports'];
+
+/** The path that a key's subject names. It is not normalized: `link/..` is not `.`. */
+export function absolute(root: string, subject: string): string {
+  return path.isAbsolute(subject) ? subject : `${root}${path.sep}${subject}`;
+}
 
 export function kindOf(entry: Stats | Dirent | undefined): string {
   if (!entry) return ABSENT;

@@ -21,7 +21,7 @@ function ownFoldersOf(root: string, { readings, searched }: Looks): Set<string> 
   for (const key of readings.keys()) {
     if (!/^(?:glob|tree|summary):|node_modules/.test(key)) add(path.posix.dirname(splitKey(key)[1]));
   }
-  for (const folder of searched) add(fromRoot(root, folder) || '.');
+  for (const folder of searched) add(fromRoot(root, folder));
   for (const folder of folders) add(path.posix.dirname(folder));
   return folders;
 }

@@ -72,7 +72,7 @@ export class Snapshot {
         found.set(key, await this.#readQuery(kind, JSON.parse(subject)));
         continue;
       }
-      const file = this.#absolute(subject);
+      const file = readings.absolute(this.#sources.root, subject);
       const stats = kind === 'file' ? statOf(file) : undefined;
       if (stats?.isFile()) {
         files.set(file, stats);
@@ -106,7 +106,7 @@ export class Snapshot {
     return remembered(this.#globs, globKey(query), async () => {
       const { globSync } = await import('tinyglobby');
       const { include, exclude: ignore, dot, folders, containing } = query;
-      const cwd = this.#absolute(query.cwd);
+      const cwd = readings.absolute(this.#sources.root, query.cwd);
       const list = (folder: string, options: { withFileTypes: true }): Dirent[] => {
         this.#searched.add(folder);
         const entries = readdirSync(folder, options);
@@ -135,10 +135,6 @@ export class Snapshot {
         if (was !== now) found.set(key, { digest: was, changedAtMs: Date.now() });
       }
     }
-  }
-
-  #absolute(subject: string): string {
-    return path.isAbsolute(subject) ? subject : `${this.#sources.root}${path.sep}${subject}`;
   }
 
   async #readQuery(kind: 'glob' | 'tree', query: unknown): Promise<Reading> {
@@ -180,7 +176,7 @@ export class Snapshot {
     } catch (error) {
       if (kind === 'env') throw error;
       // It changed between two system calls, or may not be read.
-      return { digest: 'unreadable', changedAtMs: statOf(file, 'keep')?.ctimeMs ?? Date.now() };
+      return { digest: readings.UNREADABLE, changedAtMs: statOf(file, 'keep')?.ctimeMs ?? Date.now() };
     }
   }
 }

@@ -1,4 +1,3 @@
-import { readdirSync, type Dirent } from 'node:fs';
 import path from 'node:path';
 import type { Ignore } from 'ignore';
 import { LIMITS } from '../../../machines/policy/limits.ts';
@@ -6,8 +5,8 @@ import { isKnownCache } from '../../../machines/policy/paths.ts';
 import { SEARCH_LIMITS } from '../../../machines/policy/search/limits.ts';
 import { isSecretFile } from '../../../machines/policy/secret-files.ts';
 import { git, splitNul } from '../../shared/git.ts';
-import { statOf } from '../../shared/paths.ts';
-import { readText } from './read-text.ts';
+import { entriesIn, statOf } from '../../shared/paths.ts';
+import { readShowable } from './read-text.ts';
 
 export interface Names {
   /** From the root. Some may be gone, or be links. */
@@ -18,20 +17,12 @@ export interface Names {
 
 const GITLINK = '160000';
 
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
 /** Folders that git does not track: a first file in one changes no folder that holds a listed file. */
 function foldersBelow(tops: string[]): string[] | undefined {
   const folders = [...tops];
   for (const folder of folders) {
     if (folders.length > SEARCH_LIMITS.watchedEmptyFolders) return undefined;
-    for (const entry of entriesOf(folder)) {
+    for (const entry of entriesIn(folder)) {
       if (entry.isDirectory() && !isSecretFile(entry.name)) folders.push(path.join(folder, entry.name));
     }
   }
@@ -82,9 +73,11 @@ async function walk(root: string): Promise<Names> {
   const files: string[] = [];
   const folders: { prefix: string; rules: { prefix: string; matcher: Ignore }[] }[] = [{ prefix: '', rules: [] }];
   for (const { prefix, rules: inherited } of folders) {
-    const entries = entriesOf(path.join(root, prefix));
+    const entries = entriesIn(path.join(root, prefix));
     if (prefix && entries.some(({ name }) => name === 'pyvenv.cfg' || name === 'CACHEDIR.TAG')) continue;
-    const own = entries.some(({ name }) => name === '.gitignore') ? readText(root, `${prefix}.gitignore`) : undefined;
+    const own = entries.some(({ name }) => name === '.gitignore')
+      ? readShowable(root, `${prefix}.gitignore`)
+      : undefined;
     const rules = own
       ? [{ prefix, matcher: ignore({ ignorecase: false, allowRelativePaths: true }).add(own) }, ...inherited]
       : inherited;

@@ -5,6 +5,7 @@ import { Catalog } from '../../../machines/policy/search/catalog.ts';
 import { SEARCH_LIMITS } from '../../../machines/policy/search/limits.ts';
 import { isSecretFile } from '../../../machines/policy/secret-files.ts';
 import type { Settings } from '../../shared/actor.ts';
+import { memoize } from '../../shared/memoize.ts';
 import { fromRoot, statOf } from '../../shared/paths.ts';
 import { signatureOf, type Signed } from '../../shared/signature.ts';
 import { listNames } from './list-names.ts';
@@ -64,17 +65,10 @@ export class Lister {
     const witnesses = new Witnesses();
     const names = await listNames(root, gitTop !== undefined, signal);
     // Git still lists the tracked files of a folder that a link has replaced.
-    const folders = new Map<string, boolean>();
-    const isReal = (folder: string): boolean => {
-      if (!folders.has(folder)) {
-        folders.set(
-          folder,
-          (folder === '.' || isReal(folderOf(folder))) &&
-            witnesses.add(path.join(root, folder))?.isDirectory() === true,
-        );
-      }
-      return folders.get(folder) === true;
-    };
+    const isReal: (folder: string) => boolean = memoize(
+      (folder) =>
+        (folder === '.' || isReal(folderOf(folder))) && witnesses.add(path.join(root, folder))?.isDirectory() === true,
+    );
     const known = new Map(this.#roll?.files.map((file) => [file.path, file]));
     const files = [...new Set(names.files)]
       .filter((name) => isReal(folderOf(name)) && (known.has(name) || !isSecretFile(name)))

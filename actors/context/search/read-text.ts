@@ -33,12 +33,12 @@ function read(file: string, flags: number): string | undefined {
  * A file's text, with no BOM and with LF for CRLF. Undefined for what must not be shown: a file that is binary, huge,
  * not regular or secret, or whose real path is secret or outside the root.
  */
-export function readText(root: string, file: string): string | undefined {
+export function readShowable(root: string, file: string): string | undefined {
   const contained = contain(root, file);
   return 'path' in contained ? read(path.join(root, contained.path), WITHOUT_WAITING) : undefined;
 }
 
-/** As `readText`, for a regular file of a listing, whose name and folders have been checked. */
+/** As `readShowable`, for a regular file of a listing, whose name and folders have been checked. */
 export function readListed(root: string, file: string): string | undefined {
   return read(`${root}${path.sep}${file}`, WITHOUT_WAITING | constants.O_NOFOLLOW);
 }

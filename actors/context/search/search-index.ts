@@ -8,6 +8,7 @@ import { digest } from '../../shared/digest.ts';
 import type { Governor } from '../../shared/lease.ts';
 import { Pool } from '../../shared/pool.ts';
 import { settledAtMs } from '../../shared/signature.ts';
+import { takingTurns } from '../../shared/turns.ts';
 import { CommitLog } from './commit-log.ts';
 import { IndexStore } from './index-store.ts';
 import * as tasks from './index-tasks.ts';
@@ -25,8 +26,8 @@ export class SearchIndex {
   readonly #store: IndexStore;
   readonly #log: CommitLog;
   readonly #pool: Pool<typeof tasks>;
+  readonly #inTurn = takingTurns();
   #current: { listing: Listing; corpus: Corpus } | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(settings: Settings, governor: Governor) {
     const { stateFolder, root, cores } = settings;
@@ -42,15 +43,13 @@ export class SearchIndex {
 
   /** One at a time, so that no file is indexed twice. */
   update(listing: Listing, signal: AbortSignal): Promise<Updated> {
-    const update = this.#queue.then(async () => {
+    return this.#inTurn(async () => {
       const [history, files] = await Promise.all([
         this.#log.read(listing.catalog, signal),
         this.#update(listing, signal),
       ]);
       return { ...files, history };
     });
-    this.#queue = update.catch(() => undefined);
-    return update;
   }
 
   close(): Promise<void> {

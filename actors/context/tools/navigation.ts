@@ -5,7 +5,8 @@ import { linesOf } from '../../../machines/policy/pack/rows.ts';
 import { definitionsOf } from '../../../machines/policy/search/definitions.ts';
 import { kindOf } from '../../../machines/policy/search/file-kinds.ts';
 import { TOOL_BOUNDS } from '../../../machines/policy/tools/bounds.ts';
-import { readSource, type Source } from '../read-source.ts';
+import { memoize } from '../../shared/memoize.ts';
+import { lineWithin, readSource, type Source } from '../read-source.ts';
 import type { View } from '../view.ts';
 
 /** Where the name stands as a whole word, once for each line. */
@@ -95,12 +96,11 @@ export class Navigation {
   }
 
   #answer(source: Places['source'], all: Position[]): Places {
-    const lines = new Map<string, string[]>();
-    const places = all.slice(0, TOOL_BOUNDS.places).map((place) => {
-      if (!lines.has(place.path)) lines.set(place.path, this.#linesOf(place.path));
-      const text = lines.get(place.path)?.[place.line - 1] ?? '';
-      return { ...place, text: text.length > TOOL_BOUNDS.placeChars ? `(a line of ${text.length} characters)` : text };
-    });
+    const linesIn = memoize((file: string) => this.#linesOf(file));
+    const places = all.slice(0, TOOL_BOUNDS.places).map((place) => ({
+      ...place,
+      text: lineWithin(linesIn(place.path)[place.line - 1] ?? '', TOOL_BOUNDS.placeChars),
+    }));
     return { source, places, omitted: all.length - places.length };
   }
 

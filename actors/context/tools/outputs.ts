@@ -12,6 +12,7 @@ import { isWithin } from '../../../machines/policy/paths.ts';
 import type { Settings } from '../../shared/actor.ts';
 import { EvidenceStore } from '../../shared/evidence-store.ts';
 import { statOf, toPosix } from '../../shared/paths.ts';
+import { lineWithin } from '../read-source.ts';
 
 const READABLE_FOLDERS = ['evidence', 'logs'];
 
@@ -48,10 +49,11 @@ export function readEvidence(
   const lines = linesOf(readFileSync(file, 'utf8'));
   if (start > Math.min(end, lines.length))
     throw new Fault('BAD_OPTION', `The range is empty: the file has lines 1 to ${lines.length}.`);
-  const rows = lines.slice(start - 1, end).flatMap((line, index) => {
-    const shown = line.length > LIMITS.spillChars / 2 ? `(a line of ${line.length} characters)` : line;
-    return line.includes(text) ? `${start + index}: ${shown}` : [];
-  });
+  const rows = lines
+    .slice(start - 1, end)
+    .flatMap((line, index) =>
+      line.includes(text) ? `${start + index}: ${lineWithin(line, LIMITS.spillChars / 2)}` : [],
+    );
   const rest = (left: number): string =>
     `(${left} more lines; go on from line ${Number.parseInt(rows.at(-left) ?? '', 10)})`;
   // The line that says where to go on may be a few digits longer than the one that room was left for.

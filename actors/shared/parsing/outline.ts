@@ -52,9 +52,8 @@ function openScope(id: string, childCount: number): Scope {
 }
 
 function namesNoValue(parent: Node, key: string): boolean {
-  return ((key === 'property' || key === 'key') && !parent.computed) || parent.type.startsWith('Import')
-    ? parent.type !== 'ImportExpression'
-    : false;
+  if (parent.type.startsWith('Import')) return parent.type !== 'ImportExpression';
+  return (key === 'property' || key === 'key') && !parent.computed;
 }
 
 /** All that the parameters show without a call: `length`, under any lowering, and whether the list is simple. */

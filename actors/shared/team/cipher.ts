@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, createHmac, hkdfSync } from 'node:cry
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type * as z from 'zod/mini';
 import { TEAM } from '../../../machines/policy/team/limits.ts';
+import { parseJson } from '../parse-json.ts';
 
 /** What a record is a record of: its kind, then all that tells it from others of that kind. */
 export type Address = readonly [kind: string, ...parts: string[]];
@@ -54,11 +55,7 @@ export class Cipher {
   }
 
   open<Value>(address: Address, sealed: Buffer | null | undefined, schema: z.ZodMiniType<Value>): Value | undefined {
-    try {
-      const bytes = this.openBytes(address, sealed);
-      return bytes && schema.safeParse(JSON.parse(bytes.toString())).data;
-    } catch {
-      return undefined;
-    }
+    const bytes = this.openBytes(address, sealed);
+    return bytes && parseJson(schema, bytes.toString());
   }
 }

@@ -4,9 +4,10 @@ import type { Environment } from '../../../../machines/contracts/processes.ts';
 import type { Answer, ChatMessage, Observation, Setback } from '../../../../machines/contracts/provider.ts';
 import { KEY_VARIABLE, type UserSettings } from '../../../../machines/contracts/settings.ts';
 import { LIMITS } from '../../../../machines/policy/limits.ts';
+import { parseJson } from '../../../shared/parse-json.ts';
 import { quoted, reported } from '../answer.ts';
 import type { Completer } from '../chat-provider.ts';
-import { parseAs, textOf } from './body.ts';
+import { textOf } from './body.ts';
 import { addressOf, endpointOf, type Endpoint } from './endpoint.ts';
 import { refused, unreachable, type Failure, type Quote } from './failures.ts';
 import { readCompletion } from './read-completion.ts';
@@ -47,7 +48,7 @@ export class ApiCompleter implements Completer {
     return this.#persist(Math.min(this.#timeoutMs, LIMITS.probeMs), signal, async (endpoint) => {
       const response = await this.#fetch(endpoint, 'models', signal);
       if (!response.ok && !NO_MODEL_LIST.includes(response.status)) return await this.#refusal(endpoint, response);
-      const models = parseAs(ModelList, await textOf(response, LIMITS.modelListBytes))?.data ?? [];
+      const models = parseJson(ModelList, await textOf(response, LIMITS.modelListBytes))?.data ?? [];
       // A server of one model answers to any name.
       const model = models.length === 1 ? models[0] : models.find(({ id }) => id === this.model);
       this.#contextTokens =
@@ -106,7 +107,7 @@ export class ApiCompleter implements Completer {
 
   async #refusal(endpoint: Endpoint, response: Response): Promise<Failure> {
     const text = await textOf(response, LIMITS.errorBodyBytes).catch(() => '');
-    const words = wordsOf(parseAs(ErrorBody, text)) ?? text.trim();
+    const words = wordsOf(parseJson(ErrorBody, text)) ?? text.trim();
     return refused(endpoint, response, words && this.#quote(words));
   }
 

@@ -1,5 +1,3 @@
-import type * as z from 'zod/mini';
-
 /** The body's text as it arrives, and then null if there is more than `limitBytes` of it. */
 export async function* piecesOf({ body }: Response, limitBytes: number): AsyncGenerator<string | null> {
   const decoder = new TextDecoder();
@@ -16,12 +14,4 @@ export async function textOf(response: Response, limitBytes: number): Promise<st
   let text = '';
   for await (const piece of piecesOf(response, limitBytes)) text = piece === null ? '' : text + piece;
   return text;
-}
-
-export function parseAs<T>(schema: z.ZodMiniType<T>, json: string): T | undefined {
-  try {
-    return schema.safeParse(JSON.parse(json)).data;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,8 +1,9 @@
 import { createParser } from 'eventsource-parser';
 import type { Answer } from '../../../../machines/contracts/provider.ts';
 import { LIMITS } from '../../../../machines/policy/limits.ts';
+import { parseJson } from '../../../shared/parse-json.ts';
 import { answerOf, EMPTY, TOO_LONG, type ReportedUsage } from '../answer.ts';
-import { parseAs, piecesOf } from './body.ts';
+import { piecesOf } from './body.ts';
 import { CUT, JUNK, serverError, unfinished, type Failure, type Quote } from './failures.ts';
 import { Chunk, wordsOf, type Content } from './wire.ts';
 
@@ -44,7 +45,7 @@ export async function readCompletion(response: Response, quote: Quote): Promise<
     parser.feed(piece);
     document = document === undefined || events.length > 0 ? undefined : document + piece;
     for (const data of events.splice(0).filter(Boolean)) {
-      const end = data === '[DONE]' ? 'done' : take(parseAs(Chunk, data));
+      const end = data === '[DONE]' ? 'done' : take(parseJson(Chunk, data));
       if (end) return end;
     }
     return undefined;
@@ -62,7 +63,7 @@ export async function readCompletion(response: Response, quote: Quote): Promise<
   if (document !== undefined) {
     const json = document.replace(/^:.*$/gm, '').trim();
     if (json === '') return { ...EMPTY, mayPass: true };
-    const whole = parseAs(Chunk, json);
+    const whole = parseJson(Chunk, json);
     const failure = take(whole) ?? (whole?.choices?.length ? undefined : JUNK);
     if (failure) return failure;
   } else if (!reply.finish && !end) return CUT;

@@ -2,6 +2,7 @@ import type { Page } from 'playwright-core';
 import type { Setback } from '../../../../machines/contracts/provider.ts';
 import { LIMITS } from '../../../../machines/policy/limits.ts';
 import { unlessAborted } from '../../../shared/abort.ts';
+import { takingTurns } from '../../../shared/turns.ts';
 import { launchBrowser, type Launch, type RunningBrowser } from './launch.ts';
 
 /** One browser for all tabs. It starts with the first and ends soon after the last, so that others get its profile. */
@@ -11,7 +12,7 @@ export class SharedBrowser {
   #browser: RunningBrowser | undefined;
   #idle: NodeJS.Timeout | undefined;
   /** Starting and ending take turns. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor(launch: Launch) {
     this.#launch = launch;
@@ -53,11 +54,5 @@ export class SharedBrowser {
     clearTimeout(this.#idle);
     const endIfUnused = async (): Promise<void> => (this.#tabs.size === 0 ? await this.#end() : undefined);
     this.#idle = setTimeout(() => void this.#inTurn(endIfUnused), LIMITS.browserIdleMs).unref();
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => undefined);
-    return result;
   }
 }
