@@ -71,7 +71,8 @@ export class CodeIndex {
       if (!source) return null;
       const way = `${nameOf(source)} ${JSON.stringify(used)}`;
       const answer = this.#answers.get(way) ?? { proviso: this.#compare(source, used) };
-      this.#answers.set(way, answer);
+      // A file that moved before it was parsed has no outline, which says nothing of its text.
+      if (this.#outlines.has(nameOf(source))) this.#answers.set(way, answer);
       return answer.proviso;
     });
   }
