@@ -99,4 +99,24 @@ for (const [name] of runnersInMatrix(['vitest3', 'vitest4', 'vitest5'])) {
   testUnless(RUNNERS[name].needs, test, title, withSample(body, RUNNERS[name]));
 }
 
+test(
+  'a text that cannot be parsed is never given the stored transform of another',
+  withSample(
+    async (sample) => {
+      const whole = "import { one } from './one.js';\nexport const use = () => one;\n";
+      const broken = { 'src/use.js': `${whole}const = 1;` };
+      const oneAs = (value) => ({ 'src/one.js': `export const one = ${value};` });
+      sample.write({ [A]: spec("import { use } from '../src/use.js';", 'assert.ok(use());') });
+      await sample.write({ 'src/use.js': whole, ...oneAs(1) }).expect('PASS');
+      await sample.write(broken).expect('FAIL');
+      await sample.write({ 'src/use.js': whole, ...oneAs(2) }).expect('PASS');
+      // A warm Vite now hands on the importer's last result, with no transform.
+      await sample.write(oneAs(3)).expect('PASS');
+      await sample.write(broken).expect('FAIL');
+    },
+    RUNNERS.vitest4,
+    { isResident: true },
+  ),
+);
+
 test.run();

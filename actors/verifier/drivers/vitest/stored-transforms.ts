@@ -1,9 +1,10 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isScriptFile } from '../../../../machines/policy/paths.ts';
 import { digest } from '../../../shared/digest.ts';
+import { statOf } from '../../../shared/paths.ts';
 import { signatureOf } from '../../../shared/signature.ts';
 import { muted } from '../channel.ts';
 import type { Environment, Project, Transformed } from './api.ts';
@@ -42,25 +43,35 @@ function write(folder: string, key: Buffer, result: Transformed): void {
   }
 }
 
+/** Undefined if the file may no longer be the one that this process loaded. */
+function buildOf(vite: string): string | undefined {
+  const stats = muted(() => statOf(fileURLToPath(vite)));
+  return stats && stats.ctimeMs < performance.timeOrigin ? signatureOf(stats) : undefined;
+}
+
 function storeFor({ pluginContainer, moduleGraph }: Environment, folder: string): void {
   const transform = pluginContainer.transform.bind(pluginContainer);
   const update = moduleGraph.updateModuleTransformResult.bind(moduleGraph);
   const found = new Map<string, Transformed>();
-  /** By module. Null once two of its transforms have overlapped: their results cannot be told apart. */
+  /**
+   * By module, the key that its next result belongs under. Null once it is transformed again with a result still owed:
+   * the earlier transform is under way or has thrown, so the next result may be of another text.
+   */
   const missing = new Map<string, Buffer | null>();
   let count = 0;
 
   pluginContainer.transform = async (source, id, options) => {
     const vite = isScriptFile(id) ? VITE_CALLER.exec(new Error().stack ?? '')?.[1] : undefined;
     const result = await transform(source, id, options);
-    if (vite === undefined) return result;
-    const build = muted(() => signatureOf(statSync(fileURLToPath(vite))));
+    if (missing.has(id)) missing.set(id, null);
+    const build = vite && buildOf(vite);
+    if (!build) return result;
     const key = createHash('sha256')
       .update(JSON.stringify([vite, build, id, source, options, result.code, result.map]))
       .digest();
     const stored = muted(() => read(folder, key));
     if (!stored) {
-      missing.set(id, missing.has(id) ? null : key);
+      if (!missing.has(id)) missing.set(id, key);
       return result;
     }
     found.set(String(++count), stored);
