@@ -137,6 +137,7 @@ await Promise.all([
     outExtension: { '.js': '.cjs' },
     entryPoints: {
       recorder: 'actors/verifier/recorder/preload.ts',
+      'eslint-preload': 'actors/verifier/drivers/eslint/preload.ts',
       'jest-bridge': 'actors/verifier/drivers/jest/bridge.ts',
       'jest-sandbox': 'actors/verifier/drivers/jest/sandbox.ts',
     },
@@ -158,6 +159,7 @@ await Promise.all([
     entryPoints: {
       'node-reporter': 'actors/verifier/recorder/node-reporter.ts',
       'jest-driver': 'actors/verifier/drivers/jest/driver.ts',
+      'tsc-driver': 'actors/verifier/drivers/tsc/driver.ts',
       'vitest-driver': 'actors/verifier/drivers/vitest/driver.ts',
       'vitest-provider': 'actors/verifier/drivers/vitest/provider.ts',
     },

@@ -10,6 +10,7 @@ import { labelOf, namesOf, type GateLedger, type GateStatus } from './gate-ledge
 import { goneFilesOf } from './glob-moves.ts';
 import { Judge } from './judge.ts';
 import type { Launcher } from './launcher.ts';
+import { ProvenParts } from './proven-parts.ts';
 import { runCommand, type Step } from './runners/command.ts';
 import { runEach } from './runners/one-by-one.ts';
 import { openRunner } from './runners/open-runner.ts';
@@ -70,6 +71,7 @@ class GateRun implements AsyncDisposable {
       edits: round.edits,
       drivers: round.drivers,
       ahead: round.ahead,
+      parts: new ProvenParts(ledger, (text) => void round.findings.report({ type: 'note', text })),
     };
     this.#runner = openRunner(this.#context);
   }

@@ -85,9 +85,9 @@ export class Judge {
       this.#passed.add(unit.id);
       if (this.#foreseen.delete(unit.id))
         void this.#findings.report({ type: 'note', text: `${labelOf(unit)} passed when its runner tried again` });
-      history.durationMs = Math.round(durationMs);
+      history.durationMs = Math.round(result.wholeMs ?? durationMs);
       this.#queue.add(this.#sealRequest(result, unit.files.length > 0 ? 'test' : 'command'), (sealed) =>
-        this.#pass(result, sealed),
+        this.#pass(result, result.review?.(sealed) ?? sealed),
       );
     } else if (outcome === 'incomplete') {
       this.#lost.add(unit.id);
@@ -101,7 +101,9 @@ export class Judge {
 
   /** Counts a failure, unless its inputs turn out to have moved under it. */
   convict(result: UnitResult): void {
-    this.#queue.add(this.#sealRequest(result, 'failure'), (sealed) => this.#fail(result, sealed));
+    this.#queue.add(this.#sealRequest(result, 'failure'), (sealed) =>
+      this.#fail(result, result.review?.(sealed) ?? sealed),
+    );
   }
 
   /** Tells the user of an attempt's failures. `unit` is undefined where the runner could not even list. */
@@ -157,7 +159,7 @@ export class Judge {
     this.#options.log.unkept(unit, 'failed', receipt);
     const history = this.#ledger.historyOf(unit);
     history.failedLast = true;
-    history.durationMs = Math.round(result.durationMs);
+    history.durationMs = Math.round(result.wholeMs ?? result.durationMs);
     // What a service answered or a neighbour did is not among the inputs, so a later pass would prove no flakiness.
     const isComparable = footprint.services().length === 0 && !this.suspects.has(unit.id);
     history.failure = isComparable

@@ -43,6 +43,8 @@ export const Receipt = z.object({
   widenedBy: z.array(z.string()),
   /** In the receipts of a gate's listing and of a gate as a whole. */
   units: z.optional(z.array(Unit)),
+  /** In the receipt of a linter's or type checker's files: those that passed, and how long a run of all takes. */
+  parts: z.optional(z.object({ passed: Strings, wholeMs: z.number() })),
   /** It was earned on another machine. */
   isShared: z.optional(z.boolean()),
 });

@@ -11,9 +11,14 @@ interface Found {
   configs: TsConfigResult[];
 }
 
+function pathsIn({ configs }: Found, specifier: string): string[] {
+  return configs.flatMap((config) => createPathsMatcher(config)?.(specifier) ?? []);
+}
+
 /** The tsconfig files that a native transformer or resolver reads for the modules of a folder. */
 export class TsconfigInputs {
   readonly #byFolder = new Map<string, Found>();
+  readonly #byFile = new Map<string, Found>();
 
   eventsFor(folder: string): RecordedEvent[] {
     return this.#find(folder).events;
@@ -21,7 +26,15 @@ export class TsconfigInputs {
 
   /** Where `compilerOptions.paths` and `baseUrl` send a specifier. */
   pathsFor(folder: string, specifier: string): string[] {
-    return this.#find(folder).configs.flatMap((config) => createPathsMatcher(config)?.(specifier) ?? []);
+    return pathsIn(this.#find(folder), specifier);
+  }
+
+  /** Both of these, for a resolver that is told which tsconfig to use. */
+  of(file: string): { events: RecordedEvent[]; pathsFor(specifier: string): string[] } {
+    const found = this.#byFile.get(file) ?? { events: [], configs: [] };
+    if (!this.#byFile.has(file)) this.#add(file, found);
+    this.#byFile.set(file, found);
+    return { events: found.events, pathsFor: (specifier) => pathsIn(found, specifier) };
   }
 
   /** Every folder above counts: a resolver passes over a tsconfig that does not include the file. */

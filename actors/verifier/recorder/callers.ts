@@ -26,8 +26,8 @@ export const JEST_LOADER = packages(
   '@jest/(?:transform|source-map)',
   'source-map-support',
 );
-/** They call `stat` only to find their settings. */
-export const SEEKS_SETTINGS = packages('@babel/core', 'browserslist');
+/** They call `stat` only to find their settings, or a module. */
+export const SEEKS_SETTINGS = packages('@babel/core', 'browserslist', 'enhanced-resolve');
 export const ESBUILD = packages('esbuild', '@esbuild');
 /** It asks a shell how many cores there are. */
 export const COUNTS_CORES = packages('tinypool');
@@ -48,7 +48,7 @@ export const TOOLCHAIN_ADDON = packages(
 );
 
 const PRINTED_FRAME = /^ +at (?:.*? \()?(.+):\d+:\d+\)?$/gm;
-const FILE_SYSTEM = /^node:(?:fs|internal\/(?:fs\/|errors|util$))|[\\/]graceful-fs[\\/]/;
+const FILE_SYSTEM = /^node:(?:fs|internal\/(?:fs\/|errors|util$))|[\\/](?:graceful-fs[\\/]|eslint-preload\.cjs$)/;
 
 export interface Frame {
   file: string;

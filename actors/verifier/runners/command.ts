@@ -71,7 +71,7 @@ async function runStep(
   return exitOf({ argv: [step.command], shell: true, cwd, env, log }, footprint);
 }
 
-function judge(
+export function judge(
   context: RunnerContext,
   name: string,
   exit: Exit,

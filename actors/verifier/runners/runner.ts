@@ -6,6 +6,8 @@ import type { Footprint } from '../../../machines/policy/footprint.ts';
 import type { Launcher } from '../launcher.ts';
 import type { NodeRuntime } from '../node-runtime.ts';
 import type { Workspace } from '../peers.ts';
+import type { ProvenParts } from '../proven-parts.ts';
+import type { Sealed } from '../sealing.ts';
 import type { WarmDrivers } from '../services/warm-drivers.ts';
 import type { Edits } from '../watching/edits.ts';
 import type { DriverSession } from './driver-session.ts';
@@ -28,6 +30,8 @@ export interface RunnerContext {
   ahead?: DriverSession | undefined;
   /** In a watch: tells when a run has become stale. */
   edits?: Edits | undefined;
+  /** The files that a linter or a type checker may skip. A copy of the baseline has none. */
+  parts?: ProvenParts | undefined;
 }
 
 /** Paths are POSIX, from the root. */
@@ -60,6 +64,10 @@ export interface UnitResult extends Attempt {
   durationMs: number;
   /** The edits for which it was cancelled, if it was. Its findings then mean nothing. */
   cancelledFor?: string[] | undefined;
+  /** Where files may have been skipped: how long a run of all of them takes. */
+  wholeMs?: number;
+  /** Keeps the passes of its files, and counts as moved whatever a skipped file's pass no longer rests on. */
+  review?(sealed: Sealed): Sealed;
 }
 
 export interface RunOptions {

@@ -42,9 +42,11 @@ export class WarmDrivers {
     place: DriverPlace & { launcher: Launcher },
     spec: DriverSpec,
     suits: (kept: DriverSession) => boolean,
+    claim: 'may-evict' | 'if-there-is-room' = 'may-evict',
   ): Promise<Loan | undefined> {
     const key = keyOf(place, spec);
     if (this.#lent.has(key) || this.#lent.size === this.#services.max) return undefined;
+    if (claim === 'if-there-is-room' && !this.#hasRoomFor(key)) return undefined;
     for (const inUse of this.#lent) this.#services.get(inUse);
     const service = this.#serviceFor(key, place, spec);
     const { launcher } = place;
@@ -85,8 +87,7 @@ export class WarmDrivers {
     for (const place of places) {
       const spec = driverSpecOf(place);
       const key = spec?.runnerFolder && keyOf(place, spec);
-      if (key && (this.#services.has(key) || this.#services.size < this.#services.max))
-        void this.#serviceFor(key, place, spec).ask(() => Promise.resolve());
+      if (key && this.#hasRoomFor(key)) void this.#serviceFor(key, place, spec).ask(() => Promise.resolve());
     }
   }
 
@@ -94,6 +95,10 @@ export class WarmDrivers {
   async clear(): Promise<void> {
     this.#services.clear();
     await Promise.all(this.#evictions);
+  }
+
+  #hasRoomFor(key: string): boolean {
+    return this.#services.has(key) || this.#services.size < this.#services.max;
   }
 
   #serviceFor(key: string, { root, cwd, gate, env, node }: DriverPlace, spec: DriverSpec): WarmService<WarmDriver> {
