@@ -38,7 +38,39 @@ test(
     const events = [];
     await sample.expect('PASS', { onProgress: (progress) => events.push(progress) });
     assert.ok(events.some(({ text }) => text === `${A} passed when its runner tried again`));
+
+    sample.write({ [A]: spec('jest.retryTimes(1); let tries = 0;', 'assert.equal(++tries, 2);', 'assert.fail();') });
+    const { failures } = await sample.expect('FAIL', { onProgress: (progress) => events.push(progress) });
+    assert.equal(
+      failures.map(({ test: name }) => name),
+      ['check 2'],
+    );
+    assert.ok(events.some(({ text }) => text?.startsWith('the failure of "check 1" does not count')));
   }, RUNNERS.jest30),
+);
+
+test(
+  'a failure that was shown and discarded is shown again when it counts',
+  withSample(async (sample) => {
+    const rendezvous = new Rendezvous(sample);
+    const fails = "assert.fail('broken');";
+    sample.write({ [A]: spec('', fails, `await ${rendezvous.wait};`) });
+    const events = [];
+    const onProgress = (progress) => {
+      events.push(progress);
+      if (progress.type !== 'failure' || failuresIn(events).length > 1) return;
+      // Its last test fails, and the process ends, with next to no time to show that early.
+      sample.write({ [A]: spec('', fails) });
+      void rendezvous.next().then(({ release }) => release());
+    };
+    await sample.expect('FAIL', { onProgress });
+    rendezvous.close();
+    const told = events.filter(({ type, text }) => type === 'failure' || text?.endsWith('is discarded'));
+    assert.equal(
+      told.map(({ type }) => type),
+      ['failure', 'note', 'failure'],
+    );
+  }),
 );
 
 test(

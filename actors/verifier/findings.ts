@@ -58,6 +58,11 @@ export class Findings {
     void this.report({ type: 'failure', failure });
   }
 
+  /** A failure that was shown does not count. If it comes back, it is shown again. */
+  withdraw(failure: Failure): void {
+    this.#foreseen.delete(keyOf(failure));
+  }
+
   doubt(reason: Reason): void {
     this.#tellChart({ type: 'DOUBT' });
     if (this.doubts.every(({ message }) => message !== reason.message)) this.doubts.push(reason);

@@ -43,7 +43,8 @@ export class Judge {
   readonly #lost = new Set<string>();
   readonly #moved = new Set<string>();
   readonly #passed = new Set<string>();
-  readonly #foreseen = new Set<string>();
+  /** By unit, the failure that was shown before it ended. */
+  readonly #foreseen = new Map<string, Failure>();
   #secrets: Promise<Finder> | undefined;
 
   constructor(ledger: GateLedger, findings: Findings, queue: SealQueue, options: JudgeOptions) {
@@ -62,8 +63,9 @@ export class Judge {
     const { hadNeighbours, wasRecorded } = this.#options;
     const mayBeAClash = looksLikeAClash(finding.message) || this.#ledger.historyOf(unit).reachesOut;
     if ((hadNeighbours && mayBeAClash) || (wasRecorded && mayBeTheRecordersFault(finding.message))) return;
-    this.#foreseen.add(unit.id);
-    this.#findings.foresee(this.#failureOf(finding, unit, log));
+    const failure = this.#failureOf(finding, unit, log);
+    this.#foreseen.set(unit.id, failure);
+    this.#findings.foresee(failure);
   }
 
   take(result: UnitResult): void {
@@ -79,12 +81,11 @@ export class Judge {
     const hasShownAll = outcome === 'passed' && this.#options.wasRecorded;
     if (reachesOut(result.footprint, toPosix(this.#ledger.sources.root))) history.reachesOut = true;
     else if (hasShownAll) delete history.reachesOut;
+    if (!cancelledFor) this.#correctForeseen(result);
     if (cancelledFor) {
       this.#discard(unit, cancelledFor);
     } else if (outcome === 'passed') {
       this.#passed.add(unit.id);
-      if (this.#foreseen.delete(unit.id))
-        void this.#findings.report({ type: 'note', text: `${labelOf(unit)} passed when its runner tried again` });
       history.durationMs = Math.round(result.wholeMs ?? durationMs);
       this.#queue.add(this.#sealRequest(result, unit.files.length > 0 ? 'test' : 'command'), (sealed) =>
         this.#pass(result, result.review?.(sealed) ?? sealed),
@@ -122,6 +123,24 @@ export class Judge {
     return { ...finding, message, gate: gate.name, rerun, log, status: 'unknown' };
   }
 
+  /** Tells the user if a failure that was shown early is not in its unit's result. */
+  #correctForeseen({ unit, findings, doubt }: UnitResult): void {
+    const shown = this.#foreseen.get(unit.id);
+    if (!shown || findings.some(({ file, test }) => file === shown.file && test === shown.test)) return;
+    this.#withdraw(unit);
+    const text =
+      findings.length > 0 || doubt
+        ? `the failure of "${shown.test}" does not count: it is not in the final report of ${labelOf(unit)}`
+        : `${labelOf(unit)} passed when its runner tried again`;
+    void this.#findings.report({ type: 'note', text });
+  }
+
+  #withdraw({ id }: Unit): void {
+    const shown = this.#foreseen.get(id);
+    if (shown) this.#findings.withdraw(shown);
+    this.#foreseen.delete(id);
+  }
+
   #isSuspect(result: UnitResult): boolean {
     const { findings, footprint } = result;
     const { hadNeighbours, wasRecorded } = this.#options;
@@ -141,6 +160,7 @@ export class Judge {
 
   #discard(unit: Unit, paths: string[]): void {
     this.#moved.add(unit.id);
+    this.#withdraw(unit);
     this.#options.log.unkept(unit, 'discarded');
     for (const path of paths) this.#findings.moved.add(path);
     void this.#findings.report({
