@@ -2,16 +2,15 @@ import { realpathSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { isatty } from 'node:tty';
 import type { SharedSettings } from '../actors/shared/actor.ts';
-import { statOf } from '../actors/shared/paths.ts';
 import { openStateFolder, type StateFolder } from '../actors/shared/state-folder.ts';
 import type { Trace } from '../actors/shared/trace.ts';
-import { Fault } from '../machines/contracts/fault.ts';
 import type { Presence } from '../machines/contracts/resident.ts';
 import type { SessionAnswer, SessionEvent } from '../machines/contracts/session.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import {
   checkOptions,
+  checkRoot,
   definedVariables,
   type CallOptions,
   type SupervisorOptions,
@@ -43,7 +42,7 @@ interface Prepared extends Visitor {
 
 async function prepare(options: SupervisorOptions, isOneShot: boolean): Promise<Prepared> {
   checkOptions('createSupervisor', options);
-  if (!statOf(options.root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${options.root} is not a folder.`);
+  checkRoot(options.root);
   const root = realpathSync.native(options.root);
   const env = definedVariables(options.env);
   const { user, notes } = readSettings(options.settings ?? {}, env);

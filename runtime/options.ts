@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { statOf } from '../actors/shared/paths.ts';
 import { Fault } from '../machines/contracts/fault.ts';
 import type { Progress } from '../machines/contracts/observer.ts';
 import type { Environment } from '../machines/contracts/processes.ts';
@@ -60,6 +61,9 @@ export interface ImportOptions extends CallOptions {
 
 export const flag = z.optional(z.boolean('true or false'));
 export const callback = z.optional(z.custom((given) => typeof given === 'function', 'a function'));
+export const text = z.string('text');
+export const folder = z.string('the path of a folder');
+export const risk = z.optional(z.enum(['normal', 'high'], '"normal" or "high"'));
 export const signal = z.optional(z.instanceof(AbortSignal, { error: 'an AbortSignal' }));
 export const CALL = {
   signal,
@@ -83,7 +87,7 @@ function isInspector(given: unknown): boolean {
 
 const SCHEMAS = {
   createSupervisor: z.strictObject({
-    root: z.string('the path of a folder'),
+    root: folder,
     progress: flag,
     offer: flag,
     settings,
@@ -94,7 +98,7 @@ const SCHEMAS = {
   verify: z.strictObject({
     ...CALL,
     release: flag,
-    risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
+    risk,
     timeoutMs: milliseconds,
     acceptTestChanges: flag,
     distribute: flag,
@@ -102,7 +106,7 @@ const SCHEMAS = {
   }),
   exportReceipts: z.strictObject(CALL),
   importReceipts: z.strictObject({ ...CALL, archive: z.string('the text that exportReceipts gave') }),
-  startWorker: z.strictObject({ ...CALL, folder: z.optional(z.string('the path of a folder')), onEvent: callback }),
+  startWorker: z.strictObject({ ...CALL, folder: z.optional(folder), onEvent: callback }),
   report: z.strictObject({ signal }),
   status: z.strictObject(CALL),
   doctor: z.strictObject(CALL),
@@ -125,6 +129,10 @@ export function checkAgainst(schema: z.ZodMiniObject, method: string, options: u
         ? `it takes an object with the options ${known}`
         : `"${issue.path.join('.')}" must be ${issue.message}`;
   throw new Fault('BAD_OPTION', `${method}: ${problem}.`);
+}
+
+export function checkRoot(root: string): void {
+  if (!statOf(root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${root} is not a folder.`);
 }
 
 /** `ues run` marks its agent's environment. */

@@ -11,6 +11,7 @@ import { verifierService } from '../machines/contracts/verifier.ts';
 import { ACTORS, type ActorName } from './actors.ts';
 import { Kernel, type ChildSpec } from './kernel/kernel.ts';
 import { inThisThread, inWorker } from './kernel/placement.ts';
+import { notify } from './notify.ts';
 import type { Recording } from './recording/recording.ts';
 import { Verifications } from './verifications.ts';
 
@@ -114,10 +115,6 @@ export class Switchboard {
   #overhear({ to, input }: Message): void {
     if (to !== observerService.name) return;
     const { progress } = input as Report;
-    try {
-      this.#listeners.get(progress.verification)?.(progress);
-    } catch {
-      // The host's listener has no say in the verdict.
-    }
+    notify(this.#listeners.get(progress.verification), progress);
   }
 }

@@ -10,6 +10,7 @@ import { verifierService, type VerifyRequest } from '../machines/contracts/verif
 import { LIMITS } from '../machines/policy/limits.ts';
 import { neverBegun } from '../machines/policy/reasons.ts';
 import type { RequestOutput } from '../machines/request.ts';
+import { notify } from './notify.ts';
 import { request } from './request.ts';
 import type { Switchboard } from './switchboard.ts';
 
@@ -76,13 +77,7 @@ export class Verifications {
     const id = randomUUID();
     for (const { run } of askers) if (run) trace.record({ type: 'verification', run, verification: id });
     using _listening = board.listen(id, (progress) => {
-      for (const { onProgress } of askers) {
-        try {
-          onProgress?.(progress);
-        } catch {
-          // One caller's listener must not silence the next.
-        }
-      }
+      for (const { onProgress } of askers) notify(onProgress, progress);
     });
     const outcome = await request(trace, () => {
       const timeoutMs = leftMsOf(first);

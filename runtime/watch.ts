@@ -4,7 +4,6 @@ import { firstAbortOf, onAbort } from '../actors/shared/abort.ts';
 import type { Settings } from '../actors/shared/actor.ts';
 import { createChart } from '../actors/shared/chart.ts';
 import { connect } from '../actors/shared/messaging.ts';
-import { Fault } from '../machines/contracts/fault.ts';
 import type { Send } from '../machines/contracts/service.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import { verifierService } from '../machines/contracts/verifier.ts';
@@ -12,6 +11,8 @@ import type { Watched } from '../machines/contracts/watch.ts';
 import { workspaceService } from '../machines/contracts/workspace.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { watchMachine } from '../machines/watch.ts';
+import { nextHint, withHinted } from './file-hints.ts';
+import { notify } from './notify.ts';
 import { CALL, callback, checkAgainst, milliseconds, type VerifyOptions } from './options.ts';
 import { persistent } from './request.ts';
 
@@ -64,11 +65,9 @@ export class Watch implements AsyncIterable<VerifyResult>, AsyncDisposable {
 
     const listen = async (signal: AbortSignal): Promise<never> => {
       for (;;) {
-        const hint = await workspace.hint(undefined, signal).catch((error: unknown) => {
-          if (Fault.from(error).code !== 'DEADLINE') throw error;
-        });
+        const hint = await nextHint(workspace, signal);
         if (hint?.polling && !this.#polling) this.#tell({ type: 'polling', text: (this.#polling = hint.polling) });
-        hinted = [...new Set([...(hint?.paths ?? []), ...hinted])].slice(0, LIMITS.hintedPaths);
+        hinted = withHinted(hinted, hint?.paths ?? []);
         this.#chart.send({ type: 'HINT', isNamed: hint?.isNamed ?? false });
       }
     };
@@ -163,10 +162,6 @@ export class Watch implements AsyncIterable<VerifyResult>, AsyncDisposable {
   }
 
   #tell(event: WatchEvent): void {
-    try {
-      this.#options.onEvent?.(event);
-    } catch {
-      // The host's listener has no say in the watch.
-    }
+    notify(this.#options.onEvent, event);
   }
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { count, printable } from '../../machines/policy/wording.ts';
 import { createSupervisor, findRoot, type AdvisorStatus, type Consultation, type Supervisor } from '../index.ts';
-import { EXIT_CODES, print, textOf } from './terminal.ts';
+import { EXIT_CODES, print, printNote, textOf } from './terminal.ts';
 
 interface Flags {
   json?: boolean;
@@ -50,7 +50,7 @@ export function addAdvisorCommands(ues: Command, signal: AbortSignal): void {
     .action(async (given: string, { json, dryRun }: Flags) => {
       const question = await textOf(given, signal);
       await using supervisor = await open();
-      for (const note of supervisor.notes) tell(`note ${note}`);
+      supervisor.notes.forEach(printNote);
       const consultation = await supervisor.advisor.ask({ question, dryRun, signal });
       if (json || consultation.text) print(consultation, json, ({ text }) => text);
       remarksOn(consultation).forEach(tell);

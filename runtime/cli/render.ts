@@ -1,19 +1,25 @@
 import type { Colors } from 'picocolors/types.js';
 import { describeFailure, duration, printable } from '../../machines/policy/wording.ts';
-import type { Explanation, TestExplanation, VerifyResult } from '../index.ts';
+import type { Explanation, TestExplanation, Verdict, VerifyResult } from '../index.ts';
 
 const FAILURES_IN_FULL = 10;
 
+export function paintVerdict(verdict: Verdict, { green, red, yellow, bold }: Colors): string {
+  return { PASS: green, FAIL: red, UNVERIFIED: yellow }[verdict](bold(verdict));
+}
+
+export function tallyOf({ ran, reused, durationMs }: VerifyResult): string {
+  return `${ran.length} ran, ${reused.length} reused, ${duration(durationMs)}`;
+}
+
 export function renderResult(result: VerifyResult, colours: Colors): string {
-  const { verdict, reasons, ran, reused, failures, notes, durationMs } = result;
-  const paint = { PASS: colours.green, FAIL: colours.red, UNVERIFIED: colours.yellow }[verdict];
+  const { verdict, reasons, failures, notes } = result;
   const unshown = failures.length - FAILURES_IN_FULL;
-  const tally = `${ran.length} ran, ${reused.length} reused, ${duration(durationMs)}`;
   return [
     ...failures.slice(0, FAILURES_IN_FULL).map((failure) => `${describeFailure(failure, colours)}\n`),
     ...(unshown > 0 ? [`... and ${unshown} more; --json lists them all.\n`] : []),
     ...notes.map((note) => `${colours.dim('note')} ${printable(note)}`),
-    `${paint(colours.bold(verdict))} ${colours.dim(tally)}`,
+    `${paintVerdict(verdict, colours)} ${colours.dim(tallyOf(result))}`,
     ...(verdict === 'PASS' ? [] : reasons.map(({ message }) => `  ${printable(message)}`)),
   ].join('\n');
 }

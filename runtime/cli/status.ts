@@ -2,6 +2,7 @@ import type { Colors } from 'picocolors/types.js';
 import { printable } from '../../machines/policy/wording.ts';
 import type { Figure, Presence, Status } from '../index.ts';
 import { figure, size } from './figures.ts';
+import { paintVerdict } from './render.ts';
 
 const when = (time: string): string => new Date(time).toLocaleString();
 
@@ -15,30 +16,23 @@ function describeResident(resident: Presence): string {
 function describeVerdict(last: Status['last'], colours: Colors): string {
   if (!last) return 'none yet. Run ues verify.';
   const { verdict, at, holds, because } = last;
-  const paint = { PASS: colours.green, FAIL: colours.red, UNVERIFIED: colours.yellow }[verdict];
-  if (holds) return `${paint(colours.bold(verdict))}, given at ${when(at)}, still holds`;
+  if (holds) return `${paintVerdict(verdict, colours)}, given at ${when(at)}, still holds`;
   const standing = colours.yellow(colours.bold(holds === false ? 'STALE' : 'UNKNOWN'));
   return `${standing}: the last one ${verdict === 'PASS' ? 'passed' : `was ${verdict}`} at ${when(at)}. ${printable(because)}`;
+}
+
+function describeLeases(leases: Status['leases'], { dim }: Colors): string {
+  const inUse = Object.entries(leases).flatMap(([name, { cap, held, waiting }]) => {
+    const queue = waiting.value ? `, ${waiting.value} waiting` : '';
+    return held.value || waiting.value ? `${name} ${held.value}/${cap.value}${queue}` : [];
+  });
+  const provenance = Object.values(leases)[0]?.held.provenance ?? 'NOT_MEASURED';
+  return `${provenance === 'NOT_MEASURED' ? '-' : inUse.join('; ') || 'none held'} ${dim(provenance)}`;
 }
 
 export function renderStatus(status: Status, colours: Colors): string {
   const { receipts, index, advisor, state } = status;
   const labelled = (one: Figure, unit?: (value: number) => string): string => figure(one, colours, unit).join(' ');
-  const leases = Object.entries(status.leases);
-  const held = leases.flatMap(
-    ([
-      name,
-      {
-        cap,
-        held: { value },
-        waiting,
-      },
-    ]) =>
-      value || waiting.value
-        ? [`${name} ${value}/${cap.value}${waiting.value ? `, ${waiting.value} waiting` : ''}`]
-        : [],
-  );
-  const provenance = leases[0]?.[1].held.provenance ?? 'NOT_MEASURED';
   const rows = [
     ['verdict', describeVerdict(status.last, colours)],
     [
@@ -46,7 +40,7 @@ export function renderStatus(status: Status, colours: Colors): string {
       `${receipts.proven.value} proven, ${receipts.unproven.value} to run, ${receipts.widened.value} widened ${colours.dim(receipts.proven.provenance)}`,
     ],
     ['resident', describeResident(status.resident)],
-    ['leases', `${provenance === 'NOT_MEASURED' ? '-' : held.join('; ') || 'none held'} ${colours.dim(provenance)}`],
+    ['leases', describeLeases(status.leases, colours)],
     [
       'index',
       index.updatedAt ? `${labelled(index.bytes, size)}, updated at ${when(index.updatedAt)}` : 'not built yet',

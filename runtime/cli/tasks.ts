@@ -1,9 +1,9 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { printable } from '../../machines/policy/wording.ts';
 import { createSupervisor, Fault, findRoot, lookOnce, type RunOptions } from '../index.ts';
 import { renderAgentResult, renderBudget } from './render-run.ts';
-import { print, printVerdict, secondsAsMs, textOf } from './terminal.ts';
+import { print, printNote, printVerdict, secondsAsMs, textOf, wholeNumber } from './terminal.ts';
 
 interface TaskFlags extends Pick<RunOptions, 'risk' | 'mode'> {
   json?: boolean;
@@ -15,11 +15,6 @@ interface RunFlags extends TaskFlags {
   turnTimeout?: number;
 }
 
-function attemptsOf(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= LIMITS.mostAttempts) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number from 1 to ${LIMITS.mostAttempts}.`);
-}
-
 /** The one word that is not a flag. */
 function taskOf(words: string[], signal: AbortSignal): Promise<string> {
   const [task, ...rest] = words.filter((word) => word !== '--');
@@ -29,8 +24,15 @@ function taskOf(words: string[], signal: AbortSignal): Promise<string> {
   return textOf(task, signal);
 }
 
-function printNote(note: string): void {
-  console.error(`note ${printable(note)}`);
+/** The words after `--`. Of two separators, the first ends the flags and the second ends the task. */
+function agentOf(operands: string[]): string[] {
+  const { argv } = process;
+  const first = argv.indexOf('--');
+  const isTaskGuarded = operands.length === argv.length - first - 1;
+  const separator = isTaskGuarded ? first + 2 : first;
+  const agent = argv[separator] === '--' ? argv.slice(separator + 1) : [];
+  if (agent.length > 0) return agent;
+  throw new Fault('BAD_OPTION', 'Give the task, then -- and the agent: ues run "TASK" -- AGENT');
 }
 
 /** `ues plan`, `ues context` and `ues run`. */
@@ -84,17 +86,16 @@ export function addTaskCommands(ues: Command, signal: AbortSignal): void {
       '<agent...>',
       'a program and its arguments; the prompt replaces {prompt} or {prompt-file}, or else is its input',
     )
-    .option('--attempts <count>', `editing turns at most (default ${LIMITS.attempts})`, attemptsOf)
+    .option(
+      '--attempts <count>',
+      `editing turns at most (default ${LIMITS.attempts})`,
+      wholeNumber(1, LIMITS.mostAttempts),
+    )
     .option('--timeout <seconds>', 'for each verification', secondsAsMs)
     .option('--turn-timeout <seconds>', 'for each turn of the agent', secondsAsMs)
     .action(async (_: string, __: string[], flags: RunFlags, { args }: Command) => {
       const { json, timeout: timeoutMs, turnTimeout: turnTimeoutMs, ...rest } = flags;
-      // Of two separators, the first ends the flags and the second ends the task.
-      const isGuarded = args.length === process.argv.length - process.argv.indexOf('--') - 1;
-      const separator = isGuarded ? process.argv.indexOf('--') + 2 : process.argv.indexOf('--');
-      const agent = process.argv[separator] === '--' ? process.argv.slice(separator + 1) : [];
-      if (agent.length === 0)
-        throw new Fault('BAD_OPTION', 'Give the task, then -- and the agent: ues run "TASK" -- AGENT');
+      const agent = agentOf(args);
       const task = await taskOf(args.slice(0, -agent.length), signal);
       await using supervisor = await createSupervisor({ root: findRoot(process.cwd()), progress: true });
       // A result holds the notes. Without one, they must still say where the user's work was kept.

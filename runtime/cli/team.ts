@@ -1,10 +1,9 @@
 import { createReadStream } from 'node:fs';
-import { addAbortSignal, type Readable } from 'node:stream';
 import type { Command } from 'commander';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { count, duration, listOf, printable } from '../../machines/policy/wording.ts';
 import { createSupervisor, Fault, findRoot, startWorker, type Exported, type WorkerEvent } from '../index.ts';
-import { EXIT_CODES, print } from './terminal.ts';
+import { EXIT_CODES, print, readUpTo } from './terminal.ts';
 
 function renderEvent(event: WorkerEvent): string {
   switch (event.type) {
@@ -26,17 +25,11 @@ function renderExport({ receipts, withheld }: Omit<Exported, 'archive'>): string
   return printable([`Exported ${count(receipts, 'receipt')}.`, ...rest].join('\n'));
 }
 
-/** Reads no further than is needed to refuse what is too long. */
-async function readArchive(stream: Readable, name: string): Promise<string> {
-  let text = '';
-  try {
-    for await (const chunk of stream.setEncoding('utf8')) {
-      if ((text += chunk as string).length > LIMITS.archiveChars) break;
-    }
-    return text;
-  } catch (error) {
-    throw new Fault('BAD_OPTION', `${name} cannot be read: ${Fault.from(error).message}`);
-  }
+async function readArchive(file: string, signal: AbortSignal): Promise<string> {
+  const stream = file === '-' ? process.stdin : createReadStream(file);
+  return await readUpTo(LIMITS.archiveChars, stream, signal).catch((error: unknown) => {
+    throw new Fault('BAD_OPTION', `${file} cannot be read: ${Fault.from(error).message}`);
+  });
 }
 
 async function writeArchive(file: string, archive: string): Promise<void> {
@@ -56,9 +49,13 @@ export function addTeamCommands(ues: Command, signal: AbortSignal): void {
     .action(async (file: string, { json }: { json?: boolean }) => {
       await using supervisor = await createSupervisor({ root: findRoot(process.cwd()) });
       const { archive, ...summary } = await supervisor.exportReceipts({ signal });
-      if (file !== '-') return print(await writeArchive(file, archive).then(() => summary), json, renderExport);
-      print(archive.trimEnd(), false, String);
-      console.error(json ? JSON.stringify(summary) : renderExport(summary));
+      if (file === '-') {
+        print(archive.trimEnd(), false, String);
+        console.error(json ? JSON.stringify(summary) : renderExport(summary));
+      } else {
+        await writeArchive(file, archive);
+        print(summary, json, renderExport);
+      }
     });
   receipts
     .command('import')
@@ -66,8 +63,7 @@ export function addTeamCommands(ues: Command, signal: AbortSignal): void {
     .argument('[file]', 'where from; standard input by default', '-')
     .option('--json', 'print the summary as JSON')
     .action(async (file: string, { json }: { json?: boolean }) => {
-      const stream = addAbortSignal(signal, file === '-' ? process.stdin : createReadStream(file));
-      const archive = await readArchive(stream, file);
+      const archive = await readArchive(file, signal);
       await using supervisor = await createSupervisor({ root: findRoot(process.cwd()) });
       const imported = await supervisor.importReceipts({ archive, signal });
       const refusal = ` Ignored ${count(imported.refused, 'part')} of the archive: altered, or sealed with another key or for another project.`;

@@ -1,7 +1,8 @@
 import truncate from 'cli-truncate';
 import type { Colors } from 'picocolors/types.js';
-import { count, describeFailure, duration, failureHeading, listOf, printable } from '../../machines/policy/wording.ts';
+import { count, describeFailure, failureHeading, listOf, printable } from '../../machines/policy/wording.ts';
 import type { Failure, VerifyResult } from '../index.ts';
+import { paintVerdict, tallyOf } from './render.ts';
 
 /** The verification that is running. */
 export interface Activity {
@@ -82,11 +83,10 @@ export function linesOf(
       .map(([name, sinceMs]) => `  ${printable(name)} ${dim(`${Math.floor((frame.nowMs - sinceMs) / 1000)} s`)}`);
     head.push(`${bold('VERIFYING')} ${dim(facts.join(', '))}`, ...cause, ...running);
   } else if (verdict) {
-    const { verdict: word, ran, reused, durationMs, reasons } = verdict.result;
-    const paint = { PASS: colours.green, FAIL: colours.red, UNVERIFIED: colours.yellow }[word];
-    const tally = `${ran.length} ran, ${reused.length} reused, ${duration(durationMs)}, at ${verdict.at.toTimeString().slice(0, 8)}`;
+    const { verdict: word, reasons } = verdict.result;
+    const tally = `${tallyOf(verdict.result)}, at ${verdict.at.toTimeString().slice(0, 8)}`;
     const why = word === 'PASS' ? [] : reasons.flatMap(({ message }) => wrapped(message, columns));
-    head.push(`${paint(bold(word))} ${dim(tally)}`, ...cause, ...why);
+    head.push(`${paintVerdict(word, colours)} ${dim(tally)}`, ...cause, ...why);
     notes = [...new Set([...verdict.result.notes, ...notes])];
   }
 

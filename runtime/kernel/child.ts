@@ -6,6 +6,7 @@ import { Fault, messageOf } from '../../machines/contracts/fault.ts';
 import type { Message, Send } from '../../machines/contracts/service.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { supervisionMachine } from '../../machines/supervision.ts';
+import { idleClock } from './idle-clock.ts';
 import { PING, type PlacedActor, type Placement } from './placement.ts';
 
 export interface ChildHooks {
@@ -16,12 +17,6 @@ export interface ChildHooks {
   /** Frees what the child owned. It does not restart before this settles. Must not reject. */
   reap(): Promise<void>;
 }
-
-// Supervision timers must not keep an idle process alive.
-const idleClock = {
-  setTimeout: (action: () => void, delayMs: number): NodeJS.Timeout => setTimeout(action, delayMs).unref(),
-  clearTimeout,
-};
 
 const RUNNING = { alive: 'running' } as const;
 

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { InspectionEvent, Observer } from 'xstate';
 import type { PlainInspection } from '../../actors/shared/inspection.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
+import { notify } from '../notify.ts';
 
 /** What XState's `createActor` takes as `inspect`. */
 export type Inspector = Observer<InspectionEvent> | ((event: InspectionEvent) => void);
@@ -29,6 +30,7 @@ class StandIn {
 }
 
 export function hostInspector(inspector: Inspector): (inspection: PlainInspection) => void {
+  const listener = typeof inspector === 'function' ? inspector : inspector.next?.bind(inspector);
   const actors = new LRUCache<string, StandIn>({ max: LIMITS.inspectedActors });
   return ({ actor, sourceId = '', fields }) => {
     const actorRef = actors.get(actor.sessionId) ?? new StandIn(actor, actors.get(actor.parentId ?? ''));
@@ -36,11 +38,6 @@ export function hostInspector(inspector: Inspector): (inspection: PlainInspectio
     if (fields.type === '@xstate.snapshot') actorRef.snapshot = fields.snapshot;
     const source = fields.type === '@xstate.event' && { sourceRef: actors.get(sourceId) };
     const event = { ...fields, ...source, actorRef } as unknown as InspectionEvent;
-    try {
-      if (typeof inspector === 'function') inspector(event);
-      else inspector.next?.(event);
-    } catch {
-      // The host's inspector has no say in the verdict.
-    }
+    notify(listener, event);
   };
 }

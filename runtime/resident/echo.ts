@@ -2,6 +2,7 @@ import { observe } from '../../actors/observer/actor.ts';
 import type { Settings } from '../../actors/shared/actor.ts';
 import { connect } from '../../actors/shared/messaging.ts';
 import { observerService, type Progress } from '../../machines/contracts/observer.ts';
+import { notify } from '../notify.ts';
 import { definedVariables, type VerifyOptions } from '../options.ts';
 
 export interface Echo {
@@ -19,11 +20,7 @@ export function openEcho(settings: Settings, options: VerifyOptions): Echo {
   return {
     show(progress) {
       shown = Promise.allSettled([shown, observer.report({ progress, env })]);
-      try {
-        options.onProgress?.(progress);
-      } catch {
-        // The host's listener has no say in the verdict.
-      }
+      notify(options.onProgress, progress);
     },
     close: () => shown.then(() => actor.stop()),
   };

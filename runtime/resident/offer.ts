@@ -1,6 +1,7 @@
 import { fromCallback, fromPromise, toPromise, waitFor } from 'xstate';
 import { createChart } from '../../actors/shared/chart.ts';
 import { residentOfferMachine } from '../../machines/resident-offer.ts';
+import { idleClock } from '../kernel/idle-clock.ts';
 import type { Residence } from './handlers.ts';
 import { placeOf } from './place.ts';
 import { Reception } from './reception.ts';
@@ -15,11 +16,6 @@ export interface Offer {
   withdraw(): Promise<void>;
 }
 
-const inTheBackground = {
-  setTimeout: (action: () => void, ms: number): NodeJS.Timeout => setTimeout(action, ms).unref(),
-  clearTimeout: (timer: NodeJS.Timeout): void => clearTimeout(timer),
-};
-
 export function offer(residence: Residence): Offer {
   const reception = new Reception(residence);
   const seat = new Seat(placeOf(residence.host.settings), reception);
@@ -32,7 +28,7 @@ export function offer(residence: Residence): Offer {
       release: fromPromise(() => Promise.allSettled([claim]).then(seat.release)),
     },
   });
-  const chart = createChart(residence.host.settings.trace, machine, { clock: inTheBackground }).start();
+  const chart = createChart(residence.host.settings.trace, machine, { clock: idleClock }).start();
   return {
     placed: waitFor(chart, (state) => !state.matches({ offered: 'claiming' })),
     idleMs: () => (chart.getSnapshot().matches({ offered: 'serving' }) ? reception.idleMs : Infinity),

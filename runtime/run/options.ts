@@ -4,12 +4,15 @@ import { Fault } from '../../machines/contracts/fault.ts';
 import type { Turn } from '../../machines/contracts/run.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import {
+  CALL,
   callback,
   checkAgainst,
   flag,
+  folder,
   milliseconds,
+  risk,
   signal,
-  CALL,
+  text,
   type CallOptions,
   type VerifyOptions,
 } from '../options.ts';
@@ -88,13 +91,12 @@ const whole = (most: number): z.ZodMiniType => {
 };
 const fraction = 'a number from 0 to 1';
 export const contextPressure = z.optional(z.number(fraction).check(z.gte(0, fraction), z.lte(1, fraction)));
-const text = z.string('text');
 const run = {
   ...CALL,
   task: text,
   baseline: z.optional(z.enum(['start', 'commit'], '"start" or "commit"')),
-  cwd: z.optional(z.string('the path of a folder')),
-  risk: z.optional(z.enum(['normal', 'high'], '"normal" or "high"')),
+  cwd: z.optional(folder),
+  risk,
   mode: z.optional(z.enum(['normal', 'long-horizon'], '"normal" or "long-horizon"')),
 };
 const command = 'a list of a program and its arguments';
@@ -117,7 +119,7 @@ const SHAPES = {
   },
   search: { signal, query: text },
   read: { signal, path: z.string('a path'), start: whole(2 ** 31), end: whole(2 ** 31), fresh: flag },
-  grep: { signal, text, folder: z.optional(z.string('the path of a folder')), fresh: flag },
+  grep: { signal, text, folder: z.optional(folder), fresh: flag },
   'advisor.ask': { signal, question: text, dryRun: flag },
   'advisor.status': { signal },
   'advisor.login': { signal, onNotice: callback },

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { ToolInfo } from '../../machines/contracts/tools.ts';
 import { TOOL_BOUNDS } from '../../machines/policy/tools/bounds.ts';
-import { CALL, checkAgainst, flag, signal } from '../options.ts';
+import { CALL, checkAgainst, flag, signal, text } from '../options.ts';
 import type { Abortable } from './options.ts';
 
 export interface PathOptions extends Abortable {
@@ -51,7 +51,6 @@ export interface ToolCall {
   isMisuse?: boolean;
 }
 
-const text = z.string('text');
 const path = z.string('a path');
 const line = z.optional(z.int('a line number, from 1').check(z.gte(1, 'a line number, from 1')));
 const upTo = (chars: number): z.ZodMiniType => text.check(z.maxLength(chars, `at most ${chars} characters long`));

@@ -3,12 +3,13 @@ import { firstAbortOf, onAbort } from '../../actors/shared/abort.ts';
 import { createChart } from '../../actors/shared/chart.ts';
 import { connect } from '../../actors/shared/messaging.ts';
 import { backgroundProofMachine } from '../../machines/background-proof.ts';
-import { Fault } from '../../machines/contracts/fault.ts';
 import type { Client } from '../../machines/contracts/service.ts';
 import { verifierService } from '../../machines/contracts/verifier.ts';
 import { workspaceService } from '../../machines/contracts/workspace.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { watchMachine } from '../../machines/watch.ts';
+import { nextHint, withHinted } from '../file-hints.ts';
+import { idleClock } from '../kernel/idle-clock.ts';
 import { persistent } from '../request.ts';
 import { HeadwayLog } from './headway.ts';
 import type { SessionHost } from './host.ts';
@@ -50,8 +51,7 @@ export class Background {
         recall: () => this.#lingering.splice(0).forEach((one) => one.cancel()),
       },
     });
-    const clock = { setTimeout: (action: () => void, ms: number) => setTimeout(action, ms).unref(), clearTimeout };
-    this.#chart = createChart(host.settings.trace, machine, { clock }).start();
+    this.#chart = createChart(host.settings.trace, machine, { clock: idleClock }).start();
     this.#chart.subscribe((state) => state.matches({ open: 'givingWay' }) || this.#shells.clear());
     onAbort(host.closed, () => this.#send({ type: 'STOP' }));
   }
@@ -60,7 +60,7 @@ export class Background {
   edited(env: NodeJS.ProcessEnv, files: string[] = []): void {
     if (this.#host.isWatched() || this.#host.settings.isOneShot) return;
     this.#env = env;
-    this.#hinted = [...new Set([...files, ...this.#hinted])].slice(0, LIMITS.hintedPaths);
+    this.#hinted = withHinted(this.#hinted, files);
     this.#send({ type: 'EDIT' });
   }
 
@@ -97,9 +97,7 @@ export class Background {
     this.#followers++;
     try {
       for (;;) {
-        const hint = await workspace.hint(undefined, life.signal).catch((error: unknown) => {
-          if (Fault.from(error).code !== 'DEADLINE') throw error;
-        });
+        const hint = await nextHint(workspace, life.signal);
         // The first hint only says that the watcher has started. Later ones are held against what was proven.
         if (hint && (hint.paths.length > 0 || this.#env)) this.edited(env, hint.paths);
       }

@@ -4,8 +4,10 @@ import {
   CALL,
   callback,
   checkAgainst,
+  folder,
   milliseconds,
   signal,
+  text,
   type CallOptions,
   type VerifyOptions,
 } from '../options.ts';
@@ -40,15 +42,15 @@ const call = z.custom((given) => ToolCall.safeParse(given).success, 'a tool call
 const SHAPES = {
   openSession: {
     ...CALL,
-    id: z.string('text').check(z.minLength(1, 'text')),
-    cwd: z.optional(z.string('the path of a folder')),
+    id: text.check(z.minLength(1, 'text')),
+    cwd: z.optional(folder),
     folders: z.optional(z.array(z.string('a list of paths'), 'a list of paths')),
   },
   proveInBackground: CALL,
   'session.onPrompt': {
     signal,
     contextPressure,
-    prompt: z.string('text'),
+    prompt: text,
     maxChars: z.optional(z.int(size).check(z.gte(1000, size))),
   },
   'session.beforeTool': { signal, call },

@@ -9,6 +9,7 @@ import { Fault } from '../../machines/contracts/fault.ts';
 import { withoutTeam } from '../../machines/policy/environment.ts';
 import { readAccess } from '../../machines/policy/team/access.ts';
 import { TEAM } from '../../machines/policy/team/limits.ts';
+import { notify } from '../notify.ts';
 import { checkOptions, definedVariables } from '../options.ts';
 import { JobRunner, type Surroundings } from './job-runner.ts';
 import { takeSeat } from './seat.ts';
@@ -71,13 +72,7 @@ export class TeamWorker implements AsyncDisposable {
     const data = userFolder(env, 'data');
     const parent = options.folder ?? (data && path.join(data, 'workers'));
     if (!parent) throw new Fault('BAD_OPTION', 'There is no home folder. Give the worker a folder of its own.');
-    const tell = (event: WorkerEvent): void => {
-      try {
-        options.onEvent?.(event);
-      } catch {
-        // The host's listener has no say in a job.
-      }
-    };
+    const tell = (event: WorkerEvent): void => notify(options.onEvent, event);
     const { signal = new AbortController().signal } = options;
     const closing = new AbortController();
     const seat = await takeSeat(path.resolve(parent), () => closing.abort());

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { CALL, checkAgainst } from '../options.ts';
+import { CALL, checkAgainst, folder } from '../options.ts';
 
 export interface VisualizerOptions {
   /** The project's folder. */
@@ -27,7 +27,7 @@ export interface Visualizer extends AsyncDisposable {
 export async function openVisualizer(options: VisualizerOptions): Promise<Visualizer> {
   const range = 'a whole number from 0 to 65535';
   const schema = z.strictObject({
-    root: z.string('the path of a folder'),
+    root: folder,
     port: z.optional(z.int(range).check(z.minimum(0, range), z.maximum(65_535, range))),
     journal: z.optional(z.string("a journal's id")),
     ...CALL,

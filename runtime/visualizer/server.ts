@@ -6,10 +6,10 @@ import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { statOf } from '../../actors/shared/paths.ts';
 import { openRedactor } from '../../actors/shared/redactor.ts';
 import { openStateFolder } from '../../actors/shared/state-folder.ts';
 import { Fault, messageOf } from '../../machines/contracts/fault.ts';
+import { checkRoot } from '../options.ts';
 import { admit, HEADERS, type Refusal } from './admission.ts';
 import { feed, type Source } from './feed.ts';
 import type { Visualizer, VisualizerOptions } from './open-visualizer.ts';
@@ -61,15 +61,10 @@ function handlerOf(source: Source, token: string): (request: IncomingMessage, re
     );
 }
 
-export async function serveVisualizer({
-  port = 0,
-  journal,
-  env,
-  signal,
-  ...given
-}: VisualizerOptions): Promise<Visualizer> {
-  if (!statOf(given.root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${given.root} is not a folder.`);
-  const root = await realpath(given.root);
+export async function serveVisualizer(options: VisualizerOptions): Promise<Visualizer> {
+  const { port = 0, journal, env, signal } = options;
+  checkRoot(options.root);
+  const root = await realpath(options.root);
   const [state, redactor] = await Promise.all([openStateFolder(root), openRedactor(root, env)]);
   // A `.env` file that cannot be searched is refused now, by name, and not behind the page.
   redactor.scan('');

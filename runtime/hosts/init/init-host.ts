@@ -6,10 +6,10 @@ import { statOf } from '../../../actors/shared/paths.ts';
 import { writeLines } from '../../../actors/shared/records.ts';
 import { openStateFolder } from '../../../actors/shared/state-folder.ts';
 import { discoverGates } from '../../../actors/verifier/discovery/discover-gates.ts';
-import { Fault, messageOf } from '../../../machines/contracts/fault.ts';
+import { messageOf } from '../../../machines/contracts/fault.ts';
 import { checkEnvironment } from '../../../machines/policy/environment.ts';
 import { gatesBehind, whyGateWaits } from '../../../machines/policy/session/background.ts';
-import { CALL, checkAgainst, definedVariables, flag, type CallOptions } from '../../options.ts';
+import { CALL, checkAgainst, checkRoot, definedVariables, flag, type CallOptions } from '../../options.ts';
 import { isDisabled } from '../../session/checkout.ts';
 import { readSettings } from '../../settings.ts';
 import { SettingsFile } from './settings-file.ts';
@@ -61,7 +61,7 @@ function gatesOf(root: string, env: NodeJS.ProcessEnv, isPi: boolean): Pick<Wiri
 export async function initHost(options: InitOptions): Promise<Wiring> {
   checkAgainst(OPTIONS, 'initHost', options);
   const { root, host, env = process.env, signal } = options;
-  if (!statOf(root)?.isDirectory()) throw new Fault('BAD_OPTION', `The root ${root} is not a folder.`);
+  checkRoot(root);
   const wirer = wirerOf(host, root, env);
   const about = { title: wirer.title, file: wirer.file };
   const location = path.join(root, wirer.file);
