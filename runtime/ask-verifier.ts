@@ -1,10 +1,9 @@
-import type { Fault } from '../machines/contracts/fault.ts';
 import type { Environment } from '../machines/contracts/processes.ts';
 import type { VerifyResult } from '../machines/contracts/verdict.ts';
 import type { VerifyRequest } from '../machines/contracts/verifier.ts';
 import { teamVariables } from '../machines/policy/environment.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
-import { runtimeFailure } from '../machines/policy/reasons.ts';
+import { runtimeFailure, unanswered } from '../machines/policy/reasons.ts';
 import { checkAcceptance, checkOptions, definedVariables, type VerifyOptions } from './options.ts';
 import type { Switchboard } from './switchboard.ts';
 
@@ -18,12 +17,6 @@ export interface Asking extends Partial<
   run?: string;
   /** When the time limit began, by `performance.now()`. */
   startMs?: number;
-}
-
-function unverified(fault: Fault, options: VerifyOptions, durationMs: number): VerifyResult {
-  const shape = options.release ? 'RELEASE' : 'NORMAL';
-  const reasons = [runtimeFailure(fault.message)];
-  return { verdict: 'UNVERIFIED', reasons, ran: [], reused: [], failures: [], notes: [], shape, durationMs };
 }
 
 /** The one way to a verdict. Null when `onlyIfUnchanged` is set and there is work to do. */
@@ -61,5 +54,6 @@ export async function askVerifier(
   if ('answer' in outcome) return outcome.answer;
   signal?.throwIfAborted();
   if (outcome.fault.code === 'CLOSED' || outcome.fault.code === 'MAILBOX_FULL') throw outcome.fault;
-  return unverified(outcome.fault, options, Math.round(performance.now() - startMs));
+  const durationMs = Math.round(performance.now() - startMs);
+  return unanswered(runtimeFailure(outcome.fault.message), { release, notes: [...board.settings.notes], durationMs });
 }

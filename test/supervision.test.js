@@ -77,12 +77,16 @@ for (const [index] of ACTORS.entries()) {
 }
 
 test(
-  'workers that keep dying give UNVERIFIED',
+  "workers that keep dying give UNVERIFIED, with the supervisor's notes",
   withSample(async (sample) => {
+    const { root, env } = sample.write(MATH);
+    const supervisor = await createSupervisor({ root, env: { ...env, UES_RESIDENT: 'maybe' } });
     const { stop } = watchWorkers((worker) => void worker.terminate());
-    const result = await sample.write(MATH).expect('UNVERIFIED').finally(stop);
-    assert.equal(codesOf(result), ['RUNTIME_FAILURE']);
+    const result = await supervisor.verify({ env }).finally(stop);
+    await supervisor.close();
+    assert.equal([result.verdict, codesOf(result)], ['UNVERIFIED', ['RUNTIME_FAILURE']]);
     assert.match(result.reasons[0].message, 'verifier');
+    assert.match(result.notes.join(), 'UES_RESIDENT must be');
   }),
 );
 

@@ -33,22 +33,22 @@ export function runtimeFailure(cause: string): Reason {
   return { code: 'RUNTIME_FAILURE', message: `ues could not finish: ${cause} What had passed is kept: verify again.` };
 }
 
+/** The result of a request that no verification has answered. */
+export function unanswered(
+  reason: Reason,
+  { release, notes, durationMs }: { release: boolean; notes: string[]; durationMs: number },
+): VerifyResult {
+  const shape = release ? 'RELEASE' : 'NORMAL';
+  return { verdict: 'UNVERIFIED', reasons: [reason], ran: [], reused: [], failures: [], notes, shape, durationMs };
+}
+
 /** For a request whose time ran out behind another. */
 export function neverBegun(
   { timeoutMs, limitMs = timeoutMs, release }: Pick<VerifyRequest, 'timeoutMs' | 'limitMs' | 'release'>,
   notes: string[],
 ): VerifyResult {
   const message = `The time limit of ${duration(limitMs)} ran out behind another verification. Verify again, or raise --timeout.`;
-  const nothing = { ran: [], reused: [], failures: [] };
-  const shape = release ? 'RELEASE' : 'NORMAL';
-  return {
-    verdict: 'UNVERIFIED',
-    reasons: [{ code: 'TIMED_OUT', message }],
-    ...nothing,
-    notes,
-    shape,
-    durationMs: timeoutMs,
-  };
+  return unanswered({ code: 'TIMED_OUT', message }, { release, notes, durationMs: timeoutMs });
 }
 
 /** The reasons for a verdict, the deciding one first. */
