@@ -1,8 +1,5 @@
 import * as z from 'zod/mini';
 
-export const Provenance = z.enum(['MEASURED', 'DERIVED', 'ESTIMATED', 'NOT_MEASURED']);
-export type Provenance = z.infer<typeof Provenance>;
-
 /** A number with how it came to be known. What was not measured has no value. */
 export const Figure = z.union([
   z.object({ value: z.number(), provenance: z.enum(['MEASURED', 'DERIVED', 'ESTIMATED']) }),

@@ -69,10 +69,6 @@ export function teamVariables(...environments: Record<string, string>[]): Record
 /** Stands for `HOME` where only a runner has asked for it, to look for packages and settings there. */
 export const TOOLS_HOME = '~';
 
-export function namesOnlyATerminal(name: string): boolean {
-  return TERMINAL.test(name);
-}
-
 /** Whether a read of this variable is no input when it is the toolchain that reads it. */
 export function isAmbient(name: string): boolean {
   return TERMINAL.test(name) || LAUNCHER.test(name) || CI_REPORT.test(name);
@@ -95,7 +91,7 @@ export function checkEnvironment(caller: Record<string, string>): Record<string,
 /** The names that an `env` input stands for. */
 export function variablesMeantBy(env: Record<string, string>, name: string): string[] {
   const isMeant = (one: string): boolean =>
-    one.startsWith(name.slice(0, -1)) && !namesOnlyATerminal(one) && !one.startsWith('UES_');
+    one.startsWith(name.slice(0, -1)) && !TERMINAL.test(one) && !one.startsWith('UES_');
   return name.endsWith('*') ? Object.keys(env).filter(isMeant) : [variableOf(name)];
 }
 

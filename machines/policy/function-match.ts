@@ -1,4 +1,5 @@
 import type { Outline, OutlinedFunction, Script } from '../contracts/outline.ts';
+import { groupBy } from './group-by.ts';
 
 /** Marks the id of a function whose text was read, and so counts by its text. */
 export const QUOTED = '!';
@@ -23,17 +24,6 @@ function isSubsequence(few: OutlinedFunction[], many: OutlinedFunction[]): boole
 
 function parentOf(id: string): string {
   return id.slice(0, Math.max(0, id.lastIndexOf('.')));
-}
-
-function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /**

@@ -1,5 +1,6 @@
 // How a repository is divided, from its paths alone. Paths are POSIX, from the root.
 import type { GroundedFile } from '../contracts/context.ts';
+import { groupBy } from './group-by.ts';
 import { baseName, folderOf } from './paths.ts';
 
 type Subsystem = NonNullable<GroundedFile['subsystem']>;
@@ -47,14 +48,7 @@ export class Layout {
   }
 
   withStem(stem: string): string[] {
-    if (!this.#byStem) {
-      this.#byStem = new Map();
-      for (const file of this.paths) {
-        const key = stemOf(file);
-        if (!this.#byStem.get(key)?.push(file)) this.#byStem.set(key, [file]);
-      }
-    }
-    return this.#byStem.get(stem) ?? [];
+    return (this.#byStem ??= groupBy(this.paths, stemOf)).get(stem) ?? [];
   }
 
   subsystemOf(file: string): Subsystem {

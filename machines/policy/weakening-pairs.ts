@@ -1,4 +1,5 @@
 import type { DeclaredTest } from '../contracts/baseline.ts';
+import { groupBy } from './group-by.ts';
 
 export interface PlacedTest extends DeclaredTest {
   file: string;
@@ -42,8 +43,7 @@ export function pairTests(before: PlacedTest[], now: PlacedTest[]): Map<PlacedTe
     open.delete(old);
   };
   for (const keyOf of EXACT_KEYS) {
-    const byKey = new Map<string, PlacedTest[]>();
-    for (const test of free) byKey.set(keyOf(test), [...(byKey.get(keyOf(test)) ?? []), test]);
+    const byKey = groupBy([...free], keyOf);
     for (const old of open) {
       const test = byKey.get(keyOf(old))?.shift();
       if (test && free.delete(test)) pair(old, test);

@@ -1,5 +1,6 @@
 import type { FileFacts, FileVersions, Weakening } from '../contracts/baseline.ts';
 import type { TestTally } from '../contracts/receipt.ts';
+import { escapeRegExp } from './escape-regexp.ts';
 import { baseName } from './paths.ts';
 import { isHelperFile, isTestCode, moduleOf } from './weakening-files.ts';
 import { pairTests, type PlacedTest } from './weakening-pairs.ts';
@@ -37,11 +38,10 @@ const labelOf = ({ file, titles }: PlacedTest): string => [file, ...titles].join
 
 /** Runners join titles differently, and fill in a table's placeholders. */
 function isReportedAs({ titles }: PlacedTest, name: string): boolean {
-  const literal = (text: string): string => text.replaceAll(/[.*+?^${}()|[\]\\]/g, '\\$&');
   const pattern = titles.map((title) =>
     title
       .split(/%[a-z#$]|\$\{[^}]*\}|\$[\w.]+/)
-      .map(literal)
+      .map(escapeRegExp)
       .join('.*'),
   );
   return new RegExp(`^${pattern.join(' (?:[>›] )?')}$`, 's').test(name);

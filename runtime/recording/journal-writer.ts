@@ -5,7 +5,7 @@ import type { SharedSettings } from '../../actors/shared/actor.ts';
 import { isRunning, journalFiles, partFile } from '../../actors/shared/journal-files.ts';
 import { statOf } from '../../actors/shared/paths.ts';
 import type { EntryOf, JournalEntry, JournalHeader } from '../../machines/contracts/journal.ts';
-import { endsChartsOf } from '../../machines/policy/journal.ts';
+import { endsChartsOf } from '../../machines/policy/telemetry/journal.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 
 function linesOf(entries: JournalEntry[]): string {

@@ -16,7 +16,7 @@ import { consultationOf } from '../../machines/policy/advisor/outcome.ts';
 import { scopeOf } from '../../machines/policy/budget/scope.ts';
 import type { AdvisorPolicy } from '../../machines/policy/budget/turns.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { newestFirst } from '../../machines/policy/pack/failure-delta.ts';
+import { regressionsFirst } from '../../machines/policy/pack/failure-delta.ts';
 import { duration } from '../../machines/policy/wording.ts';
 import { definedVariables } from '../options.ts';
 import type { RunHost } from './host.ts';
@@ -139,7 +139,7 @@ export class RunAdvice {
       uncommitted,
       head: this.#work.head,
       baseline: await this.#work.baseline(signal),
-      verification: verification && { ...verification, failures: newestFirst(verification.failures) },
+      verification: verification && { ...verification, failures: regressionsFirst(verification.failures) },
       toolOutput: runtimeFailure,
       telemetry: [
         `profile: ${budget.executionProfile}, ${budget.complexity}`,

@@ -3,7 +3,7 @@ import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import type { Scope } from '../../machines/policy/budget/evidence.ts';
 import { scopeOf } from '../../machines/policy/budget/scope.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
-import { isSameFailure, newestFirst } from '../../machines/policy/pack/failure-delta.ts';
+import { isSameFailure, regressionsFirst } from '../../machines/policy/pack/failure-delta.ts';
 
 type Known = 'grounded' | 'missing' | 'ambiguous' | 'changed' | 'uncommitted' | 'setbacks' | 'runtimeFailure';
 
@@ -58,7 +58,7 @@ export class RunFacts {
 
   /** Returns whether the same checks failed as the time before. */
   judged({ verdict, failures, reasons }: VerifyResult): boolean {
-    const kept = newestFirst(failures).slice(0, LIMITS.keptFailures);
+    const kept = regressionsFirst(failures).slice(0, LIMITS.keptFailures);
     const isRepeated = verdict === 'FAIL' && isSameFailure(this.setbacks.at(-1)?.failures ?? [], kept);
     const setback = { failures: kept, reasons, changed: this.changed };
     this.setbacks = verdict === 'PASS' ? [] : [...this.setbacks, setback].slice(-LIMITS.keptSetbacks);

@@ -1,6 +1,7 @@
 import type { Advice, RotationCause } from '../../contracts/advisor.ts';
 import type { Figure } from '../../contracts/figure.ts';
 import type { Answer, TokenUsage } from '../../contracts/provider.ts';
+import { estimated, NOT_MEASURED } from '../telemetry/figures.ts';
 import { ROTATION, WINDOW } from './bounds.ts';
 import type { Row } from './rows.ts';
 
@@ -28,15 +29,14 @@ export function estimatedTokens(chars: number): number {
 
 /** What the provider did not report is estimated from the characters of this turn, where there are any. */
 export function tokensOf(sentChars: number, answer?: Answer): TokenUsage {
-  const unknown: Figure = { value: null, provenance: 'NOT_MEASURED' };
   const { usage } = answer ?? {};
   const orEstimate = (figure: Figure | undefined, chars: number): Figure =>
-    figure?.provenance === 'MEASURED' ? figure : { value: estimatedTokens(chars), provenance: 'ESTIMATED' };
+    figure?.provenance === 'MEASURED' ? figure : estimated(estimatedTokens(chars));
   return {
     promptTokens: orEstimate(usage?.promptTokens, sentChars),
-    cachedTokens: usage?.cachedTokens ?? unknown,
-    completionTokens: answer ? orEstimate(usage?.completionTokens, answer.text.length) : unknown,
-    reasoningTokens: usage?.reasoningTokens ?? unknown,
+    cachedTokens: usage?.cachedTokens ?? NOT_MEASURED,
+    completionTokens: answer ? orEstimate(usage?.completionTokens, answer.text.length) : NOT_MEASURED,
+    reasoningTokens: usage?.reasoningTokens ?? NOT_MEASURED,
   };
 }
 

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Budget, BudgetReason } from '../../contracts/budget.ts';
-import type { Figure } from '../../contracts/figure.ts';
+import { derived, measured, NOT_MEASURED } from '../telemetry/figures.ts';
 import { count } from '../wording.ts';
 import { isDeterministic, scoreOf, type Evidence } from './evidence.ts';
 import { plannerFor } from './planner.ts';
@@ -49,13 +49,11 @@ const SPEND = {
 const SHARE_UNDER_PRESSURE = 0.9;
 
 function measurementsOf({ scope, runtimeFailures, verifierFailures }: Evidence, score: number): Budget['measurements'] {
-  const measured = (value: number | undefined): Figure =>
-    value === undefined ? { value: null, provenance: 'NOT_MEASURED' } : { value, provenance: 'MEASURED' };
   return {
-    evidenceScore: { value: score, provenance: 'DERIVED' },
-    groundedFiles: measured(scope?.files),
-    subsystems: measured(scope?.subsystems),
-    repositoryFiles: measured(scope?.repositoryFiles),
+    evidenceScore: derived(score),
+    groundedFiles: scope ? measured(scope.files) : NOT_MEASURED,
+    subsystems: scope ? measured(scope.subsystems) : NOT_MEASURED,
+    repositoryFiles: scope ? measured(scope.repositoryFiles) : NOT_MEASURED,
     runtimeFailures: measured(runtimeFailures),
     verifierFailures: measured(verifierFailures),
   };

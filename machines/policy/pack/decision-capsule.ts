@@ -1,7 +1,7 @@
 import type { PackRequest } from '../../contracts/context.ts';
 import { headlineOf } from '../budget/task-signals.ts';
 import { count, failureHeading, listOf } from '../wording.ts';
-import { newestFirst } from './failure-delta.ts';
+import { regressionsFirst } from './failure-delta.ts';
 import { shorten } from './rows.ts';
 
 const ROW_CHARS = 260;
@@ -18,7 +18,7 @@ function actionOf({ isPlanning, setbacks, grounded }: PackRequest): string {
 export function decisionCapsule(request: PackRequest): string[] {
   const { task, budget, grounded, missing, ambiguous, changed, setbacks, runtimeFailure } = request;
   const latest = setbacks.at(-1);
-  const [failure] = newestFirst(latest?.failures ?? []);
+  const [failure] = regressionsFirst(latest?.failures ?? []);
   const tried = setbacks.filter((setback) => setback.changed.length > 0 && setback.failures.length > 0);
   const when = (holds: boolean, text: string): string[] => (holds ? [text] : []);
   const rows = {

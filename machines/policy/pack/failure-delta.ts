@@ -19,7 +19,7 @@ export function isSameFailure(a: Failure[], b: Failure[]): boolean {
 }
 
 /** What the run has broken comes before what it found broken. */
-export function newestFirst(failures: Failure[]): Failure[] {
+export function regressionsFirst(failures: Failure[]): Failure[] {
   const isOld = (failure: Failure): number => Number(failure.status === 'already-failing');
   return failures.toSorted((a, b) => isOld(a) - isOld(b));
 }
@@ -46,7 +46,7 @@ export function failureDelta(setbacks: Setback[], chars: number): string[] {
   const messageChars = Math.max(SMALLEST_MESSAGE_CHARS, chars / latest.failures.length - 2 * FRAME_CHARS);
   return [
     ...(fixed.length > 0 ? [`No longer failing: ${shorten(listOf(fixed.map(({ test }) => test)), LINE_CHARS)}`] : []),
-    ...newestFirst(latest.failures).map((failure) =>
+    ...regressionsFirst(latest.failures).map((failure) =>
       describe(failure, before?.has(identityOf(failure)) ?? false, messageChars),
     ),
   ];

@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import { count } from '../wording.ts';
 
 const DEPTH = 3;
@@ -6,12 +7,8 @@ const SIBLINGS = 8;
 /** The top folders with their sizes, opened along the way to the files in `focus`. */
 export function folderOutline(paths: string[], focus: string[]): string[] {
   function rowsUnder(prefix: string, inside: string[], depth: number): string[] {
-    const folders = new Map<string, string[]>();
-    for (const file of inside) {
-      const slash = file.indexOf('/', prefix.length);
-      const folder = slash < 0 ? undefined : file.slice(0, slash + 1);
-      if (folder && !folders.get(folder)?.push(file)) folders.set(folder, [file]);
-    }
+    const nested = inside.filter((file) => file.includes('/', prefix.length));
+    const folders = groupBy(nested, (file) => file.slice(0, file.indexOf('/', prefix.length) + 1));
     const isInFocus = (folder: string): boolean => focus.some((file) => file.startsWith(folder));
     return [...folders]
       .sort(([a, left], [b, right]) => Number(isInFocus(b)) - Number(isInFocus(a)) || right.length - left.length)

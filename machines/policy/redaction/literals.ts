@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../escape-regexp.ts';
 import { LENGTHS, looksRandom, type Span } from './shapes.ts';
 
 const { piece: PIECE, telling: TELLING } = LENGTHS;
@@ -54,7 +55,7 @@ function forEachPiece(text: string, visit: (slot: number, start: number) => void
 
 /** A short word or number counts only where it stands alone. */
 function asPattern(form: string): string {
-  const escaped = form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const escaped = escapeRegExp(form);
   if (/^\d+$/.test(form)) return `(?<!\\d)${escaped}(?!\\d)`;
   return /^[A-Za-z][a-z]+$/.test(form) ? `(?<!(?<!\\\\)[A-Za-z])${escaped}(?![a-z])` : escaped;
 }

@@ -1,4 +1,5 @@
 import type { Finding } from '../../contracts/verdict.ts';
+import { escapeRegExp } from '../escape-regexp.ts';
 
 /** Only commands that select nothing themselves, so that more words narrow the run and change nothing else. */
 const PYTEST = /^(?:\S*\/)?(?:python[\d.]* -m )?pytest(?: -[qvx]+)*$/;
@@ -17,7 +18,7 @@ function pytestIds({ test, location }: Finding, output: string): string[] {
 function goPattern(test: string): string {
   return test
     .split('/')
-    .map((level) => `^${level.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`)
+    .map((level) => `^${escapeRegExp(level)}$`)
     .join('/');
 }
 

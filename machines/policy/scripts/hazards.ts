@@ -5,7 +5,7 @@ import { readMakefile, recipesOf } from './makefile.ts';
 import { parseScriptCall, withoutLaunchers } from './manager-call.ts';
 import { leavesRoot, nearestPackage, scriptId, type Package, type Project, type Variables } from './project.ts';
 import { parseScript } from './shell-syntax.ts';
-import { baseName, callsUes, roleOfCommand, TASK_RUNNER, toolOf } from './tools.ts';
+import { programName, callsUes, roleOfCommand, TASK_RUNNER, toolOf } from './tools.ts';
 import { findMasked } from './unmask.ts';
 import { expandCommand, shellText, textsOf, type Word } from './words.ts';
 
@@ -96,7 +96,7 @@ export function findHazards(text: string, cwd: string, overlay: Variables, proje
     if (roleOfCommand(words) !== undefined) return;
     const start = words.findIndex(({ text: word }, at) => {
       const rest = words.slice(at);
-      const isProgram = at > 0 && (baseName(word) === word || word.includes('.bin/') || word.includes('@'));
+      const isProgram = at > 0 && (programName(word) === word || word.includes('.bin/') || word.includes('@'));
       const isLauncher = CALLS_SCRIPTS.test(word) || RUNS_QUOTED_SCRIPTS.test(word) || TASK_RUNNER.test(word);
       return isProgram && (isLauncher || callsUes(rest) || roleOfCommand(rest) !== undefined);
     });

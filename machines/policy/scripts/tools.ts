@@ -14,21 +14,21 @@ export const TASK_RUNNER = /^(turbo|nx|lerna)$/;
 
 /** The tool that a command runs, and where its name stands: `node node_modules/jest/bin/jest.js` runs jest. */
 export function toolOf(words: Word[]): { tool: string; index: number } {
-  const program = baseName(words[0]?.text ?? '');
+  const program = programName(words[0]?.text ?? '');
   if (/^python[\d.]*$/.test(program) && words[1]?.text === '-m') return { tool: words[2]?.text ?? program, index: 2 };
   if (program === 'node') {
     for (const [index, { text }] of words.entries()) {
       const isFlagValue = /^(-r|--require|--import|--(experimental-)?loader)$/.test(words[index - 1]?.text ?? '');
       const installed = /^[^-]*node_modules\/(?:\.bin\/|@[^/]+\/)?([^/]+)/.exec(text)?.[1];
       if (!installed || isFlagValue) continue;
-      const names: Record<string, string> = { typescript: baseName(text), 'jest-cli': 'jest', 'ues-runtime': 'ues' };
+      const names: Record<string, string> = { typescript: programName(text), 'jest-cli': 'jest', 'ues-runtime': 'ues' };
       return { tool: Object.hasOwn(names, installed) ? (names[installed] ?? installed) : installed, index };
     }
   }
   return { tool: program, index: 0 };
 }
 
-export function baseName(path: string): string {
+export function programName(path: string): string {
   return path.replace(/^.*\//, '').replace(/(?<=.)@[^@]*$|\.(cmd|exe|[cm]?js)$/, '');
 }
 

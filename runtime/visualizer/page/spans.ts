@@ -1,5 +1,5 @@
 import type { EntryOf } from '../../../machines/contracts/journal.ts';
-import { endsChartsOf } from '../../../machines/policy/journal.ts';
+import { endsChartsOf } from '../../../machines/policy/telemetry/journal.ts';
 import type { Step } from './steps.ts';
 import { leavesOf, toneOf, type Tone } from './words.ts';
 

@@ -1,5 +1,5 @@
 import type { EntryOf, JournalEntry, JournalHeader } from '../../../machines/contracts/journal.ts';
-import { endsChartsOf } from '../../../machines/policy/journal.ts';
+import { endsChartsOf } from '../../../machines/policy/telemetry/journal.ts';
 import { Spans } from './spans.ts';
 import { entryFor, type Step, type StepOf } from './steps.ts';
 
