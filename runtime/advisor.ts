@@ -40,7 +40,7 @@ const SESSION = 'questions';
 
 /** The pack that a run would get for the question, and the work that is not committed. */
 async function briefFor(task: string, host: RunHost, signal: AbortSignal | undefined): Promise<Brief> {
-  await using run = await Run.start(host, { task, env: host.settings.env, signal }, false);
+  await using run = await Run.start(host, { task, env: host.settings.env, signal }, { isCopied: false });
   const [pack, { pin, uncommitted }] = await Promise.all([
     run.pack(signal),
     connect(workspaceService, host.send).pin({ name: SESSION, isCopied: false }, signal),

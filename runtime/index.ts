@@ -41,7 +41,8 @@ export { openCensor } from './censor.ts';
 export { answerHook, initHost } from './hosts/calls.ts';
 export type { HookOptions, HookReply } from './hosts/hooks/answer-hook.ts';
 export type { InitOptions, Wiring } from './hosts/init/init-host.ts';
-export { createSupervisor, findResident, lookOnce, sessionOnce, stayResident, verifyOnce, type Looks } from './open.ts';
+export { findResident, lookOnce, sessionOnce, verifyOnce, type Looks } from './once.ts';
+export { createSupervisor, stayResident } from './open.ts';
 export type { CallOptions, ImportOptions, SupervisorOptions, VerifyOptions, WhyOptions } from './options.ts';
 export type { Inspector } from './recording/host-inspector.ts';
 export type {
@@ -59,8 +60,8 @@ export type {
   FindToolsOptions,
   PathOptions,
   SymbolOptions,
-  ToolCall as ToolUse,
   ToolsOptions,
+  ToolUse,
 } from './run/tool-options.ts';
 export { isDisabled } from './session/checkout.ts';
 export type { PromptOptions, SessionOptions, StopOptions, ToolOptions } from './session/options.ts';

@@ -10,6 +10,7 @@ export async function request<Answer>(trace: Trace, ask: () => Promise<Answer>):
   return (await toPromise(chart.start())) as RequestOutput<Answer>;
 }
 
+/** A way to send that puts each message as such a question. */
 export function persistent({ send, settings }: { send: Send; settings: { trace: Trace } }): Send {
   return async (message, signal) => {
     const outcome = await request(settings.trace, () => send(message, signal));

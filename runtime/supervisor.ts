@@ -293,14 +293,14 @@ export class Supervisor implements AsyncDisposable {
     return new module.Session(host, background, options);
   }
 
-  #openBackground(): Promise<Background> {
-    this.#board.closed.throwIfAborted();
-    return (this.#background ??= import('./session/background.ts').then((module) => new module.Background(this.#host)));
-  }
-
   /** @internal For a worker, which drives the actors itself. */
   get send(): Switchboard['send'] {
     return this.#board.send;
+  }
+
+  #openBackground(): Promise<Background> {
+    this.#board.closed.throwIfAborted();
+    return (this.#background ??= import('./session/background.ts').then((module) => new module.Background(this.#host)));
   }
 
   #teamOf({ env = {} }: CallOptions): Record<string, string> {

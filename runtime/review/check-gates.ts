@@ -15,6 +15,10 @@ const PRELOAD =
 const NAMED_GATES = 30;
 /** What a shell does itself, with no program. */
 const SHELL_WORDS = new Set(['cd', 'exit', 'export', 'set', 'unset', 'eval', 'exec', 'true', 'false', 'echo', 'test']);
+const NO_TESTS =
+  'No gate runs tests, so no verdict can be PASS. Add a "test" script, or declare the checks in ues.config.json.';
+const GOES_TO_SHELL =
+  'goes to the shell whole: its tools were not looked for, and any edit reruns it. Declare its "inputs" in ues.config.json.';
 
 function preloadedPackages(nodeArgs: string[]): string[] {
   return [...nodeArgs.join('\0').matchAll(PRELOAD)].flatMap(([, name = '']) =>
@@ -66,28 +70,12 @@ export function checkGates({ settings: { root }, env }: Examination): Finding[] 
   const wholly = gates
     .filter((gate) => gate.runner.kind === 'shell' && !gate.inputs && isAvoidable(gate))
     .map(({ name }) => name);
+  const names = gates.map(({ name }) => name);
+  const unrun = gates.map((gate) => ({ gate, tests: { passed: null, skipped: [] } }));
   return [
-    ok(
-      `${count(gates.length, 'gate')}: ${listOf(
-        gates.map(({ name }) => name),
-        NAMED_GATES,
-      )}.`,
-    ),
+    ok(`${count(gates.length, 'gate')}: ${listOf(names, NAMED_GATES)}.`),
     ...findings,
-    ...withoutTests(
-      gates.map((gate) => ({ gate, tests: { passed: null, skipped: [] } })),
-      isDeclared,
-    ).map(() =>
-      problem(
-        'No gate runs tests, so no verdict can be PASS. Add a "test" script, or declare the checks in ues.config.json.',
-      ),
-    ),
-    ...(wholly.length > 0
-      ? [
-          warning(
-            `${listOf(wholly)} goes to the shell whole: its tools were not looked for, and any edit reruns it. Declare its "inputs" in ues.config.json.`,
-          ),
-        ]
-      : []),
+    ...withoutTests(unrun, isDeclared).map(() => problem(NO_TESTS)),
+    ...(wholly.length > 0 ? [warning(`${listOf(wholly)} ${GOES_TO_SHELL}`)] : []),
   ];
 }

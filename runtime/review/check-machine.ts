@@ -5,11 +5,9 @@ import path from 'node:path';
 import { git, splitNul } from '../../actors/shared/git.ts';
 import { findNode } from '../../actors/verifier/node-runtime.ts';
 import { messageOf } from '../../machines/contracts/fault.ts';
-import { SETTINGS } from '../../machines/contracts/settings.ts';
 import { whyRecordingIsUntrusted } from '../../machines/policy/platforms.ts';
 import { count } from '../../machines/policy/wording.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { presenceOf } from '../resident/presence.ts';
 import { ok, problem, warning, type Examination, type Finding } from './findings.ts';
 
 const OLDEST_NODE = manifest.engines.node.replace('>=', '');
@@ -72,38 +70,4 @@ export async function checkWatches({ settings: { root, gitTop }, signal }: Exami
   const facts = `The project has files in ${count(folders, 'folder')}, and all your programs may watch ${limit}.`;
   // An editor watches the same folders.
   return [2 * folders > limit ? warning(`${facts} ues watch may have to poll. ${RAISE_WATCHES}`) : ok(facts)];
-}
-
-export async function checkResident({ settings, signal }: Examination): Promise<Finding[]> {
-  const resident = await presenceOf({ settings, overrides: undefined }, signal);
-  switch (resident.state) {
-    case 'none':
-      return [ok('There is none, and none is needed.')];
-    case 'off':
-      return [ok(`${SETTINGS.resident.variable} has turned it off.`)];
-    case 'serving':
-      return [ok(`Process ${resident.pid} serves this work tree.`)];
-    case 'mismatched':
-      return [
-        warning(
-          `Process ${resident.pid} is not used: its ${resident.differs.join(' and ')} is not this command's. Restart it from here.`,
-        ),
-      ];
-    case 'stale':
-      return [
-        warning(
-          `Process ${resident.pid} no longer serves, and has left its card. The next resident clears it; or delete ${resident.card}`,
-        ),
-      ];
-    case 'unresponsive':
-      return [
-        problem(`Process ${resident.pid} does not answer, and each command waits for it first. Resume it or end it.`),
-      ];
-    case 'unsafe':
-      return [
-        problem(
-          `No resident can be used: ${resident.flaw}. Remove it, or set ${SETTINGS.socketFolder.variable} to a short path of your own.`,
-        ),
-      ];
-  }
 }

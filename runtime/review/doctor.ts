@@ -7,7 +7,8 @@ import { checkOptions, definedVariables, type CallOptions } from '../options.ts'
 import { checkAdvisor } from './check-advisor.ts';
 import { checkGates } from './check-gates.ts';
 import { checkHosts } from './check-hosts.ts';
-import { checkGit, checkNode, checkResident, checkState, checkWatches } from './check-machine.ts';
+import { checkGit, checkNode, checkState, checkWatches } from './check-machine.ts';
+import { checkResident } from './check-resident.ts';
 import { checkTeam } from './check-team.ts';
 import { ok, problem, type Examination, type Finding } from './findings.ts';
 import type { ReviewHost } from './host.ts';

@@ -16,7 +16,7 @@ import { Run } from './run.ts';
 export async function runAgent(host: RunHost, options: AgentOptions): Promise<AgentResult> {
   const { task, signal, timeoutMs, onProgress, attempts = LIMITS.attempts, cwd = host.settings.root } = options;
   checkPlaceholders(options.agent);
-  const run = await Run.start(host, options, true);
+  const run = await Run.start(host, options, { isCopied: true });
   const turns: FinishedTurn[] = [];
   let plan: Briefing['plan'];
   let briefed: { pack: Pack; advice: string } | undefined;

@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { mkdir, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
 import { firstAbortOf } from '../../actors/shared/abort.ts';
 import { takeLease } from '../../actors/shared/lease.ts';
 import { connect } from '../../actors/shared/messaging.ts';
-import { Fault } from '../../machines/contracts/fault.ts';
 import { governorService } from '../../machines/contracts/governor.ts';
-import { processesService, type Exit } from '../../machines/contracts/processes.ts';
+import { processesService } from '../../machines/contracts/processes.ts';
 import type { Turn } from '../../machines/contracts/run.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { commandFor } from '../../machines/policy/pack/prompt.ts';
-import { duration } from '../../machines/policy/wording.ts';
 import { definedVariables } from '../options.ts';
+import { failureOf, lastOutput, stoppedAfter } from './agent-exit.ts';
 import type { RunHost } from './host.ts';
 import type { AgentOptions } from './options.ts';
 
@@ -21,23 +18,6 @@ export interface TurnOutcome {
   failure: string | undefined;
   /** The standard output of a planning turn. */
   output: string;
-}
-
-export function failureOf({ code, signal, spawnError }: Exit, program: string | undefined): string | undefined {
-  if (spawnError !== undefined)
-    throw new Fault(
-      'BAD_OPTION',
-      `The agent ${JSON.stringify(program)} could not be started (${spawnError}). Give a program that is on the PATH, or its path.`,
-    );
-  return signal ? `The agent was ended by ${signal}.` : code === 0 ? undefined : `The agent exited with code ${code}.`;
-}
-
-/** A plan or a report comes last, after whatever the agent printed on its way. */
-export async function endOf(file: string): Promise<string> {
-  const start = Math.max(0, (await stat(file)).size - LIMITS.planBytes);
-  const end = await text(createReadStream(file, { start }));
-  // A word that lost its start may be the rest of a secret.
-  return start === 0 ? end : end.replace(/^\S*/, '');
 }
 
 /** One process of the agent. Whatever it leaves running ends with its turn, so nothing edits during the proof. */
@@ -78,9 +58,9 @@ export async function takeTurn(
   using waiting = firstAbortOf(signal, timeout);
   try {
     const { exit } = await processes.next({ id }, waiting.signal);
-    return { failure: exit && failureOf(exit, agent[0]), output: log ? await endOf(log) : '' };
+    return { failure: exit && failureOf(exit, agent[0]), output: log ? await lastOutput(log) : '' };
   } catch (error) {
     if (error !== timeout.reason) throw error;
-    return { failure: `The agent was stopped after ${duration(turnTimeoutMs)}.`, output: '' };
+    return { failure: stoppedAfter(turnTimeoutMs), output: '' };
   }
 }

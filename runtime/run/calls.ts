@@ -23,7 +23,7 @@ function engineOf(host: RunHost): Client<typeof contextService> {
 
 export function startRun(host: RunHost, options: RunOptions): Promise<Run> {
   checkRunOptions('startRun', options);
-  return Run.start(host, options, true);
+  return Run.start(host, options, { isCopied: true });
 }
 
 export function runAgent(host: RunHost, options: AgentOptions): Promise<AgentResult> {
@@ -33,13 +33,13 @@ export function runAgent(host: RunHost, options: AgentOptions): Promise<AgentRes
 
 export async function plan(host: RunHost, options: RunOptions): Promise<Budget> {
   checkRunOptions('plan', options);
-  await using run = await Run.start(host, options, false);
+  await using run = await Run.start(host, options, { isCopied: false });
   return run.budget;
 }
 
 export async function context(host: RunHost, options: RunOptions): Promise<Pack> {
   checkRunOptions('context', options);
-  await using run = await Run.start(host, options, false);
+  await using run = await Run.start(host, options, { isCopied: false });
   return await run.pack(options.signal);
 }
 

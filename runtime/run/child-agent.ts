@@ -13,10 +13,9 @@ import { processesService, type Exit } from '../../machines/contracts/processes.
 import { SETTINGS } from '../../machines/contracts/settings.ts';
 import { reportOf, withText } from '../../machines/policy/delegation/hand-off.ts';
 import { childPromptFor, commandFor } from '../../machines/policy/pack/prompt.ts';
-import { duration } from '../../machines/policy/wording.ts';
 import { openCensor } from '../censor.ts';
 import { definedVariables } from '../options.ts';
-import { endOf, failureOf } from './agent-turn.ts';
+import { failureOf, lastOutput, stoppedAfter } from './agent-exit.ts';
 import type { RunHost } from './host.ts';
 import type { RunOptions } from './options.ts';
 import type { Run } from './run.ts';
@@ -64,12 +63,12 @@ export async function runChild({ settings, send }: RunHost, look: Look, assignme
     const durationMs = Math.round(performance.now() - startMs);
     const [censor, changed] = await Promise.all([openCensor(settings.root, { env }), isWriter && own?.changes(signal)]);
     // A program that fails says why on standard error.
-    const printed = await Promise.all((ending === 'finished' ? [log] : [log, errorLog]).map(endOf));
+    const printed = await Promise.all((ending === 'finished' ? [log] : [log, errorLog]).map(lastOutput));
     const output = censor.text(printed.join('\n'));
     const { isCut, ...report } = reportOf(output);
     handOff = withText({
       outcome: ending === 'abandoned' ? 'failed' : ending,
-      reason: exit ? failureOf(exit, command[0]) : `The agent was stopped after ${duration(timeoutMs)}.`,
+      reason: exit ? failureOf(exit, command[0]) : stoppedAfter(timeoutMs),
       access,
       ...report,
       fullReport: isCut ? await new EvidenceStore(settings).put(output) : undefined,

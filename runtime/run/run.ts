@@ -30,7 +30,7 @@ import {
   type ReportOptions,
   type RunOptions,
 } from './options.ts';
-import type { CompactOptions, FindToolsOptions, ToolCall, ToolsOptions } from './tool-options.ts';
+import type { CompactOptions, FindToolsOptions, ToolsOptions, ToolUse } from './tool-options.ts';
 import { RunTools } from './tools.ts';
 import { RunWork } from './work.ts';
 
@@ -140,8 +140,8 @@ export class Run implements AsyncDisposable {
     for (const note of host.settings.notes) work.facts.notes.add(note);
   }
 
-  /** @internal Settles once discovery has. Without `isCopied` the run writes nothing, and is good for one look only. */
-  static async start(host: RunHost, options: RunOptions, isCopied: boolean): Promise<Run> {
+  /** @internal Settles once discovery has. Without `isCopied` it writes nothing, and keeps no copy of uncommitted work. */
+  static async start(host: RunHost, options: RunOptions, { isCopied }: { isCopied: boolean }): Promise<Run> {
     const run = new Run(host, options, isCopied);
     host.commons.admit(run.id);
     run.#chart.subscribe({ complete: () => host.commons.dismiss(run.id) });
@@ -243,7 +243,7 @@ export class Run implements AsyncDisposable {
   }
 
   /** The agent has called a tool. That tool keeps its place, and the learner of descriptions counts the call. */
-  toolCalled(call: ToolCall): void {
+  toolCalled(call: ToolUse): void {
     this.#tools.called(call);
   }
 
@@ -335,7 +335,7 @@ export class Run implements AsyncDisposable {
   }
 
   get #children(): Delegation {
-    const look = (options: RunOptions): Promise<Run> => Run.start(this.#host, options, false);
+    const look = (options: RunOptions): Promise<Run> => Run.start(this.#host, options, { isCopied: false });
     return (this.#delegation ??= new Delegation(this.#host, this.id, this.#options, look));
   }
 

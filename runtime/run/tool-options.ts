@@ -45,7 +45,7 @@ export interface FindToolsOptions extends Pick<ToolsOptions, 'tools' | 'signal'>
   query: string;
 }
 
-export interface ToolCall {
+export interface ToolUse {
   name: string;
   /** There is no such tool, or it does not take those arguments. */
   isMisuse?: boolean;

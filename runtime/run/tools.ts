@@ -10,8 +10,8 @@ import {
   checkToolOptions,
   type CompactOptions,
   type FindToolsOptions,
-  type ToolCall,
   type ToolsOptions,
+  type ToolUse,
 } from './tool-options.ts';
 
 /** One run's dealings with the tool surface. */
@@ -60,7 +60,7 @@ export class RunTools {
     return calls.compact(this.#host, options, { id: this.#id, env: this.#options.env });
   }
 
-  called(call: ToolCall): void {
+  called(call: ToolUse): void {
     checkToolOptions('toolCalled', call);
     this.#tally.calls++;
     if (call.isMisuse) this.#tally.misuses++;

@@ -3,24 +3,25 @@ import path from 'node:path';
 import { openCensor, type Censor } from '../../actors/observer/censor.ts';
 import { firstAbortOf, unlessAborted } from '../../actors/shared/abort.ts';
 import { git, splitNul } from '../../actors/shared/git.ts';
-import { writeLines } from '../../actors/shared/records.ts';
 import { Fault, messageOf } from '../../machines/contracts/fault.ts';
-import type { Glance, Nudge, SessionAnswer, SessionRecord } from '../../machines/contracts/session.ts';
+import type { Nudge, SessionAnswer, SessionRecord } from '../../machines/contracts/session.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { taskIn } from '../../machines/policy/pack/prompt.ts';
 import { errorNotice } from '../../machines/policy/session/gate-wording.ts';
-import { firstLines, isEngineering, mayBeTask, pathsNamedIn } from '../../machines/policy/session/prompts.ts';
+import { isEngineering, mayBeTask, pathsNamedIn } from '../../machines/policy/session/prompts.ts';
 import { checkOptions, type VerifyOptions } from '../options.ts';
 import { doubtOutside } from '../run/outside.ts';
 import { Run } from '../run/run.ts';
 import type { Background } from './background.ts';
+import { briefingOf, fitBriefing } from './briefing.ts';
 import { checkoutAround, isDisabled, type Checkout } from './checkout.ts';
+import { EditReporter } from './edit-reporter.ts';
 import { changedElsewhere } from './elsewhere.ts';
-import { Gate } from './gate.ts';
-import { changesBetween, glance } from './glance.ts';
+import { StopGate } from './stop-gate.ts';
+import { glance } from './glance.ts';
 import { guard } from './guard.ts';
-import { baselineOf } from './history.ts';
+import { baselineOf } from './baseline.ts';
 import type { SessionHost } from './host.ts';
 import { nudgeOf } from './nudge.ts';
 import { checkSessionOptions } from './options.ts';
@@ -41,12 +42,12 @@ export class Session implements AsyncDisposable {
   readonly #background: Background;
   readonly #checkout: Checkout;
   readonly #store: SessionStore;
+  readonly #edits: EditReporter;
   readonly #cwd: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #folders: string[];
   readonly #closed = new AbortController();
   #run: Run | undefined;
-  #seen: Glance | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
   /** @internal */
@@ -64,6 +65,12 @@ export class Session implements AsyncDisposable {
     this.#cwd = path.resolve(root, options.cwd ?? '.');
     this.#env = options.env ?? process.env;
     this.#folders = [root, ...(options.folders ?? []), ...(user.extraFolders ?? [])];
+    this.#edits = new EditReporter(background, {
+      cwd: this.#cwd,
+      env: this.#env,
+      mark: async () => (await this.#store.load()).mark,
+      look: () => glance(this.#checkout, this.#closed.signal),
+    });
   }
 
   /** That of the latest engineering prompt. It verifies against the task's baseline, and the session closes it. */
@@ -82,7 +89,7 @@ export class Session implements AsyncDisposable {
       record.named = [...new Set([...record.named, ...named])].slice(-LIMITS.recordRows);
       const gate = this.#gateFor(record, {});
       await gate.take({ type: 'PROMPT' }, signal);
-      this.#seen = undefined;
+      this.#edits.forgetLastLook();
       const context = await this.#brief(record, options, signal);
       const toUser = gate.error && errorNotice((await this.#censor(false)).text(gate.error));
       return { ...(context && { context }), ...(toUser && { toUser }) };
@@ -158,31 +165,17 @@ export class Session implements AsyncDisposable {
 
   /** @internal Never rejects. */
   async hear(nudge: Nudge | undefined): Promise<void> {
-    if (!nudge || !this.#host.settings.user.backgroundProof) return;
-    const background = this.#background;
-    if (nudge.type === 'shellStarted') return background.shellStarted(this.id, nudge.call);
-    if (nudge.type === 'edited')
-      background.edited(
-        this.#env,
-        nudge.files?.map((file) => path.resolve(this.#cwd, file)),
-      );
-    else if (await this.#hasShellEdited().catch(() => false)) background.edited(this.#env);
-    background.shellEnded(this.id, nudge.type === 'edited' ? undefined : nudge.call);
-  }
-
-  async #hasShellEdited(): Promise<boolean> {
-    const before = this.#seen ?? (await this.#store.load()).mark;
-    return changesBetween(before, (this.#seen = await glance(this.#checkout, this.#closed.signal))).length > 0;
+    if (nudge && this.#host.settings.user.backgroundProof) await this.#edits.hear(nudge);
   }
 
   async #brief(record: SessionRecord, options: PromptOptions, signal: AbortSignal): Promise<string | undefined> {
-    const { prompt, maxChars = Infinity } = options;
+    const { prompt, maxChars } = options;
     if (!mayBeTask(prompt)) return undefined;
     const baseline = async (): Promise<string | null> =>
       (await baselineOf(this.#checkout, await this.#store.load())).tree;
     const host = { ...this.#host, baseline };
     const task = taskIn(prompt).slice(0, LIMITS.taskChars);
-    const run = await Run.start(host, { task, cwd: this.#cwd, env: this.#env, signal }, false);
+    const run = await Run.start(host, { task, cwd: this.#cwd, env: this.#env, signal }, { isCopied: false });
     if (!isEngineering(task, run.record.grounded.length)) return run.close().then(() => undefined);
     await this.endRun();
     this.#run = run;
@@ -193,27 +186,18 @@ export class Session implements AsyncDisposable {
     // An agent that `ues` has started has the pack in its prompt.
     if (this.#env.UES_TURN !== undefined) return undefined;
     const [pack, censor] = await Promise.all([run.pack(signal), this.#censor(true)]);
-    const { root } = host.settings;
-    const preface = [
-      ...(run.budget.requiresPlan
-        ? ['Begin with a short plan that names the files to change, then carry it out.']
-        : []),
-      ...(this.#cwd === root ? [] : [`Paths are from ${root}.`]),
-    ];
-    const text = [...preface, censor.text(pack.text)].join('\n');
-    if (text.length <= maxChars) return text;
-    const file = `${this.#store.file}.md`;
-    const rest = writeLines(file, [text]) ? `\n\n(The whole of this context is in ${file})` : '';
-    return firstLines(text, maxChars - rest.length) + rest;
+    const root = this.#cwd === host.settings.root ? undefined : host.settings.root;
+    const text = briefingOf(censor.text(pack.text), run.budget, root);
+    return fitBriefing(text, maxChars, `${this.#store.file}.md`);
   }
 
-  #gateFor(record: SessionRecord, { onProgress }: StopOptions): Gate {
+  #gateFor(record: SessionRecord, { onProgress }: StopOptions): StopGate {
     const background = this.#background;
     const follow: VerifyOptions['onProgress'] = (progress) => {
       background.log.take(progress);
       onProgress?.(progress);
     };
-    return new Gate({
+    return new StopGate({
       host: this.#host,
       background,
       checkout: this.#checkout,

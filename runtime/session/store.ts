@@ -6,7 +6,7 @@ import { SessionRecord } from '../../machines/contracts/session.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { placeOf } from '../resident/place.ts';
 import { recordNameOf, type Checkout } from './checkout.ts';
-import { orEmptyTree, startOf } from './history.ts';
+import { orEmptyTree, startOf } from './baseline.ts';
 import type { SessionHost } from './host.ts';
 
 /** Undefined also for a record so old that git may have dropped its baseline. */

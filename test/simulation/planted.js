@@ -14,7 +14,7 @@ export const PLANTED = {
   'every lease is released': [
     fault('actors/advisor/consultation.ts', 'await using _lease = await', 'const _lease = await'),
   ],
-  'processes stay within the cores': [fault('runtime/open.ts', 'cores: availableParallelism()', 'cores: 8')],
+  'processes stay within the cores': [fault('runtime/prepare.ts', 'cores: availableParallelism()', 'cores: 8')],
   'a source write overlaps nothing': [
     fault('machines/policy/dag.ts', 'running.every(({ effect }) => mayOverlap(effect, node.effect))', 'true'),
   ],

@@ -6,10 +6,10 @@ import { readText } from '../../../actors/shared/read-text.ts';
 import { writeLines } from '../../../actors/shared/records.ts';
 import { findRoot } from '../../../actors/verifier/discovery/find-root.ts';
 import { Fault, messageOf } from '../../../machines/contracts/fault.ts';
-import type { SessionAnswer } from '../../../machines/contracts/session.ts';
+import type { SessionAnswer, SessionEvent } from '../../../machines/contracts/session.ts';
 import { LIMITS } from '../../../machines/policy/limits.ts';
 import { errorNotice } from '../../../machines/policy/session/gate-wording.ts';
-import { sessionOnce } from '../../open.ts';
+import { sessionOnce } from '../../once.ts';
 import { isDisabled } from '../../session/checkout.ts';
 import { readSession } from '../../session/store.ts';
 import type { Adapter, Hook, Payload } from './adapter.ts';
@@ -32,6 +32,11 @@ export interface HookReply {
   toUser: string | undefined;
 }
 
+function withinLimits(event: SessionEvent, deadlineMs: number): SessionEvent {
+  if (event.type === 'prompt') return { ...event, maxChars: LIMITS.hookChars };
+  return event.type === 'stop' ? { ...event, waitMs: deadlineMs * LIMITS.hookWaitShare } : event;
+}
+
 async function answerOf(hook: Hook, adapter: Adapter, { env, signal }: HookOptions): Promise<SessionAnswer> {
   const { id, folders, event } = hook;
   const { file, start, deferred } = whereaboutsOf(hook);
@@ -39,14 +44,8 @@ async function answerOf(hook: Hook, adapter: Adapter, { env, signal }: HookOptio
   using call = firstAbortOf(signal, AbortSignal.timeout(deadlineMs * LIMITS.hookGiveUpShare));
   // The agent may have moved into a nested project since its prompt.
   const root = readSession(file)?.root ?? findRoot(start);
-  const limited =
-    event.type === 'prompt'
-      ? { ...event, maxChars: LIMITS.hookChars }
-      : event.type === 'stop'
-        ? { ...event, waitMs: deadlineMs * LIMITS.hookWaitShare }
-        : event;
   const session = { id, cwd: statOf(hook.cwd) ? hook.cwd : start, folders, env, signal: call.signal };
-  const answer = await unlessAborted(sessionOnce({ root, env }, session, limited), call.signal);
+  const answer = await unlessAborted(sessionOnce({ root, env }, session, withinLimits(event, deadlineMs)), call.signal);
   if (hook.context === undefined) return answer;
   const waiting = readText(deferred);
   rmSync(deferred, { force: true });

@@ -17,10 +17,10 @@ import { persistent } from '../request.ts';
 import type { Background } from './background.ts';
 import type { Checkout } from './checkout.ts';
 import { changesBetween, glance } from './glance.ts';
-import { baselineOf, orEmptyTree, startOf } from './history.ts';
+import { baselineOf, orEmptyTree, startOf } from './baseline.ts';
 import type { SessionHost } from './host.ts';
 
-export interface GateSources {
+export interface StopGateSources {
   host: SessionHost;
   background: Background;
   checkout: Checkout;
@@ -34,18 +34,18 @@ export interface GateSources {
 }
 
 /** Gives the stop gate's chart its effects, for one prompt or one stop. */
-export class Gate {
+export class StopGate {
   outcome: GateOutcome | undefined;
   result: VerifyResult | undefined;
   error: string | undefined;
-  readonly #sources: GateSources;
+  readonly #sources: StopGateSources;
   #now: Glance | undefined;
   #changed: string[] = [];
   #followed: string[] = [];
   #isBystander = false;
   #waitMs = 0;
 
-  constructor(sources: GateSources) {
+  constructor(sources: StopGateSources) {
     this.#sources = sources;
   }
 
