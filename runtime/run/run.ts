@@ -3,6 +3,7 @@ import { fromPromise, waitFor, type Actor, type SnapshotFrom } from 'xstate';
 import { Announcer } from '../../actors/observer/announcer.ts';
 import { firstAbortOf, unlessAborted } from '../../actors/shared/abort.ts';
 import { createChart } from '../../actors/shared/chart.ts';
+import { takingTurns } from '../../actors/shared/turns.ts';
 import type { Consultation } from '../../machines/contracts/advisor.ts';
 import type { Budget } from '../../machines/contracts/budget.ts';
 import type { Pack, Stage } from '../../machines/contracts/context.ts';
@@ -73,10 +74,10 @@ export class Run implements AsyncDisposable {
   readonly #chart: Actor<typeof runMachine>;
   readonly #host: RunHost;
   readonly #closed = new AbortController();
+  readonly #takeTurn = takingTurns();
   #request: Request = { options: {} };
   #inquiry: Inquiry | undefined;
   #delegation: Delegation | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
   #error: unknown;
 
   private constructor(host: RunHost, options: RunOptions, isCopied: boolean) {
@@ -362,8 +363,7 @@ export class Run implements AsyncDisposable {
   /** Verifications and consultations take turns. */
   #inTurn<T>(signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     return this.#whileOpen(signal, (call) => {
-      const result = this.#turn.then(() => work(call));
-      this.#turn = result.catch(() => undefined);
+      const result = this.#takeTurn(() => work(call));
       return unlessAborted(result, call);
     });
   }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { openCensor, type Censor } from '../../actors/observer/censor.ts';
 import { firstAbortOf, unlessAborted } from '../../actors/shared/abort.ts';
 import { git, splitNul } from '../../actors/shared/git.ts';
+import { takingTurns } from '../../actors/shared/turns.ts';
 import { Fault, messageOf } from '../../machines/contracts/fault.ts';
 import type { Nudge, SessionAnswer, SessionRecord } from '../../machines/contracts/session.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
@@ -47,8 +48,8 @@ export class Session implements AsyncDisposable {
   readonly #env: NodeJS.ProcessEnv;
   readonly #folders: string[];
   readonly #closed = new AbortController();
+  readonly #takeTurn = takingTurns();
   #run: Run | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
 
   /** @internal */
   constructor(host: SessionHost, background: Background, options: SessionOptions) {
@@ -148,8 +149,7 @@ export class Session implements AsyncDisposable {
   /** Ends its calls and its run. What is stored stays, for a session that is resumed. */
   async close(): Promise<void> {
     this.#closed.abort(new Fault('CLOSED', 'The session is closed.'));
-    await this.#turn;
-    await this.endRun();
+    await this.#takeTurn(() => this.endRun());
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -230,8 +230,10 @@ export class Session implements AsyncDisposable {
     work: (signal: AbortSignal) => Promise<Answer>,
   ): Promise<Answer> {
     using call = firstAbortOf(given, this.#closed.signal, this.#host.closed);
-    const answer = this.#turn.then(() => (call.signal.throwIfAborted(), work(call.signal)));
-    this.#turn = answer.catch(() => undefined);
+    const answer = this.#takeTurn(() => {
+      call.signal.throwIfAborted();
+      return work(call.signal);
+    });
     try {
       return await unlessAborted(answer, call.signal);
     } catch (error) {

@@ -1,11 +1,12 @@
+import { takingTurns } from '../../../actors/shared/turns.ts';
 import type { Run, Supervisor, ToolInfo } from '../../index.ts';
 import { TOOLS, type ToolHost } from '../tools/index.ts';
 
 /** An MCP server sees no prompt, so it learns of a task when the agent names one. It keeps the latest. */
 export class TaskHost implements ToolHost {
   readonly supervisor: Supervisor;
+  readonly #takeTurn = takingTurns();
   #present: { task: string; run: Run } | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
 
   constructor(supervisor: Supervisor) {
     this.supervisor = supervisor;
@@ -16,7 +17,7 @@ export class TaskHost implements ToolHost {
   }
 
   begin(task: string, signal: AbortSignal | undefined): Promise<Run> {
-    const begun = this.#turn.then(async () => {
+    return this.#takeTurn(async () => {
       const earlier = this.#present;
       if (earlier?.task === task) return earlier.run;
       // The agent chooses when a run starts. With that moment as the baseline, it could hide a weakened test behind it.
@@ -25,8 +26,6 @@ export class TaskHost implements ToolHost {
       await earlier?.run.close();
       return run;
     });
-    this.#turn = begun.catch(() => undefined);
-    return begun;
   }
 
   tools(): ToolInfo[] {
