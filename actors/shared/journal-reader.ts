@@ -1,8 +1,8 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { JournalEntry, type JournalInfo } from '../../machines/contracts/journal.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { isRunning, journalFiles, partFile } from './journal-files.ts';
 import { parseJson } from './parse-json.ts';
+import { readFrom } from './read-from.ts';
 
 export type { JournalInfo };
 
@@ -10,15 +10,10 @@ const NEWLINE = 10;
 /** Holds a header, and a `closed` line. */
 const EDGE_BYTES = 2 * LIMITS.pathChars;
 
-/** From the end if `start` is negative. A part that has been removed is empty. */
-function bytesOf(file: string, start: number, most = Infinity): Buffer {
+/** A part that has been removed is empty. */
+function bytesOf(file: string, offset: number, mostBytes?: number): Buffer {
   try {
-    const descriptor = openSync(file, 'r');
-    using _file = { [Symbol.dispose]: () => closeSync(descriptor) };
-    const { size } = fstatSync(descriptor);
-    const from = start < 0 ? Math.max(0, size + start) : start;
-    const bytes = Buffer.alloc(Math.min(most, size - from));
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, from));
+    return readFrom(file, offset, mostBytes);
   } catch {
     return Buffer.alloc(0);
   }

@@ -1,9 +1,10 @@
-import type { Send } from '../../machines/contracts/service.ts';
 import { verifierService } from '../../machines/contracts/verifier.ts';
 import { neverBegun } from '../../machines/policy/reasons.ts';
 import type { StartActor } from '../shared/actor.ts';
 import { lastRunVersion } from '../shared/last-run.ts';
+import { lazy } from '../shared/memoize.ts';
 import { serve } from '../shared/messaging.ts';
+import { takingTurns } from '../shared/turns.ts';
 import { connectPeers, withinWriter } from './peers.ts';
 import type { ReachMap } from './reach.ts';
 import { Services } from './services/services.ts';
@@ -17,16 +18,14 @@ export const start: StartActor = (settings, send) => {
   const services = new Services(settings, peers, send);
   let reach: { version: string | undefined; map: ReachMap } | undefined;
   let vigil: Vigil | undefined;
-  let turn: Promise<unknown> = Promise.resolve();
+  const takeTurn = takingTurns();
 
   /** One request at a time: the second of two for the same files then only reuses the first. */
   function inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    const result = turn.then(() => {
+    return takeTurn(() => {
       signal.throwIfAborted();
       return work();
     });
-    turn = result.catch(() => undefined);
-    return result;
   }
 
   const receive = serve(verifierService, {
@@ -67,7 +66,7 @@ export const start: StartActor = (settings, send) => {
       if (!reach || reach.version !== version) reach = { version, map: new ReachMap(settings) };
       return reach.map.answer(paths, tests);
     },
-    settle: () => turn.then(() => services.endDrivers()),
+    settle: () => takeTurn(() => services.endDrivers()),
     exportReceipts: (request, { signal }) =>
       inTurn(signal, async () => (await archive()).exportReceipts(settings, peers.workspace, request)),
     importReceipts: (request, { signal }) =>
@@ -77,11 +76,9 @@ export const start: StartActor = (settings, send) => {
     why: (request, { signal }) =>
       inTurn(signal, async () => (await import('./explain.ts')).explain(settings, peers.workspace, request)),
   });
-  let openCode: Promise<Send> | undefined;
-  const code = (): Promise<Send> =>
-    (openCode ??= import('./serve-code.ts').then(({ serveCode }) =>
-      serveCode(settings, peers.workspace, services, inTurn),
-    ));
+  const code = lazy(async () =>
+    (await import('./serve-code.ts')).serveCode(settings, peers.workspace, services, inTurn),
+  );
   return {
     receive: async (message, signal) =>
       (message.method in verifierService.methods ? receive : await code())(message, signal),

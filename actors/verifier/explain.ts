@@ -6,11 +6,11 @@ import type { Explanation } from '../../machines/contracts/verifier.ts';
 import { folderOf } from '../../machines/policy/paths.ts';
 import { count } from '../../machines/policy/wording.ts';
 import type { Settings } from '../shared/actor.ts';
+import { readLastRun, type LastRun } from '../shared/last-run.ts';
 import { fromRoot } from '../shared/paths.ts';
 import { namesOf } from './gate-ledger.ts';
-import { readLastRun } from '../shared/last-run.ts';
 import type { Workspace } from './peers.ts';
-import { Project } from './project.ts';
+import { withGates, type Gates } from './project.ts';
 import type { ReceiptStore } from './receipt-store.ts';
 
 function howItDependsOn(file: string, receipt: Receipt, store: ReceiptStore): string | undefined {
@@ -27,25 +27,19 @@ function howItDependsOn(file: string, receipt: Receipt, store: ReceiptStore): st
   return isWidened ? `depends on the whole workspace: ${receipt.widenedBy.join('; ')}` : undefined;
 }
 
-/** Answers from stored receipts, and runs nothing. */
-export async function explain(
-  settings: Settings,
-  workspace: Workspace,
-  request: { path?: string; env: Environment },
+async function explainGates(
+  { ledgers }: Gates,
+  asked: string | undefined,
+  last: LastRun | undefined,
 ): Promise<Explanation> {
-  const { root } = settings;
-  const asked = request.path === undefined ? undefined : fromRoot(root, path.resolve(root, request.path));
-  const project = new Project(settings, workspace, { env: request.env, release: false });
-  const last = readLastRun(settings);
   const explanation: Explanation = { path: asked, tests: [], dependents: [] };
-  await workspace.capture();
-  for (const ledger of (await project.read()).ledgers) {
+  for (const ledger of ledgers) {
     const units = (await ledger.check()).units ?? ledger.newest()?.units ?? [];
     const matches = await ledger.matchStored(units);
     for (const [index, unit] of units.entries()) {
       const { receipt: valid, differences = [] } = matches[index] ?? {};
       const receipt = valid ?? ledger.newest(unit);
-      const how = asked !== undefined && receipt ? howItDependsOn(asked, receipt, project.store) : undefined;
+      const how = asked !== undefined && receipt ? howItDependsOn(asked, receipt, ledger.sources.store) : undefined;
       for (const name of namesOf(unit)) {
         if (asked !== undefined && name !== asked) {
           if (how) explanation.dependents.push({ name, how });
@@ -62,6 +56,16 @@ export async function explain(
       }
     }
   }
-  await workspace.release();
   return explanation;
+}
+
+/** Answers from stored receipts, and runs nothing. */
+export function explain(
+  settings: Settings,
+  workspace: Workspace,
+  { path: given, env }: { path?: string; env: Environment },
+): Promise<Explanation> {
+  const { root } = settings;
+  const asked = given === undefined ? undefined : fromRoot(root, path.resolve(root, given));
+  return withGates(settings, workspace, { env }, (gates) => explainGates(gates, asked, readLastRun(settings)));
 }

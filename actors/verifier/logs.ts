@@ -3,8 +3,8 @@ import path from 'node:path';
 import { messageOf } from '../../machines/contracts/fault.ts';
 import { LIMITS } from '../../machines/policy/limits.ts';
 import { statOf } from '../shared/paths.ts';
+import { readFrom } from '../shared/read-from.ts';
 import type { Redactor } from '../shared/redactor.ts';
-import { readFrom } from './runners/event-log.ts';
 
 function redactLog(log: string, redactor: Redactor): void {
   const isWhole = statSync(log).size <= LIMITS.keptLogBytes;

@@ -11,10 +11,15 @@ import { findNode, type NodeRuntime } from './node-runtime.ts';
 import type { Workspace } from './peers.ts';
 import { ReceiptStore } from './receipt-store.ts';
 
+export interface Gates {
+  plan: ProjectPlan;
+  ledgers: GateLedger[];
+}
+
 /** The project's gates as they are now, each with a ledger that lasts while the gate stays the same. */
 export class Project {
   readonly env: Environment;
-  readonly store: ReceiptStore;
+  readonly #store: ReceiptStore;
   readonly #root: string;
   readonly #workspace: Workspace;
   readonly #isRelease: boolean;
@@ -29,7 +34,7 @@ export class Project {
     request: Pick<VerifyRequest, 'env' | 'release' | 'part' | 'watched'>,
   ) {
     this.env = checkEnvironment(request.env);
-    this.store = new ReceiptStore(settings.stateFolder);
+    this.#store = new ReceiptStore(settings.stateFolder);
     this.#root = settings.root;
     this.#workspace = workspace;
     this.#isRelease = request.release;
@@ -37,7 +42,7 @@ export class Project {
     this.#part = request.part;
   }
 
-  async read(): Promise<{ plan: ProjectPlan; ledgers: GateLedger[] }> {
+  async read(): Promise<Gates> {
     const root = this.#root;
     const plan = discoverGates(root, this.env);
     const checksCoverage = this.#isRelease || plan.coverage === 'always';
@@ -58,7 +63,7 @@ export class Project {
         env,
         node: await node,
         workspace: this.#workspace,
-        store: this.store,
+        store: this.#store,
         isWatched: this.#isWatched,
         ...place,
       };
@@ -72,4 +77,16 @@ export class Project {
   saveHistory(): void {
     for (const ledger of this.#ledgers.values()) ledger.saveHistory();
   }
+}
+
+/** For a question that runs nothing: the gates under a snapshot of their own, which is released however `use` ends. */
+export async function withGates<Result>(
+  settings: Settings,
+  workspace: Workspace,
+  request: Pick<VerifyRequest, 'env' | 'part'>,
+  use: (gates: Gates) => Promise<Result>,
+): Promise<Result> {
+  await workspace.capture();
+  await using _snapshot = { [Symbol.asyncDispose]: () => workspace.release() };
+  return await use(await new Project(settings, workspace, { ...request, release: false }).read());
 }

@@ -1,11 +1,10 @@
-import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Send } from '../../machines/contracts/service.ts';
 import { codeService, type VerificationPlan } from '../../machines/contracts/tools.ts';
 import type { Settings } from '../shared/actor.ts';
 import { serve } from '../shared/messaging.ts';
 import { labelOf, type GateLedger } from './gate-ledger.ts';
 import type { Workspace } from './peers.ts';
-import { Project } from './project.ts';
+import { withGates, type Gates } from './project.ts';
 import { CodeQuestions } from './services/code-questions.ts';
 import type { Services } from './services/services.ts';
 
@@ -29,10 +28,7 @@ async function outlookOf(ledger: GateLedger): Promise<VerificationPlan['gates'][
 }
 
 /** What a verification would run now, from stored receipts. */
-async function foresee(settings: Settings, workspace: Workspace, env: Environment): Promise<VerificationPlan> {
-  await workspace.capture();
-  await using _snapshot = { [Symbol.asyncDispose]: () => workspace.release() };
-  const { plan, ledgers } = await new Project(settings, workspace, { env, release: false }).read();
+async function foresee({ plan, ledgers }: Gates): Promise<VerificationPlan> {
   return { gates: await Promise.all(ledgers.map(outlookOf)), problems: plan.problems };
 }
 
@@ -42,6 +38,6 @@ export function serveCode(settings: Settings, workspace: Workspace, services: Se
   return serve(codeService, {
     navigate: (request, { signal }) => questions.navigate(request, signal),
     diagnose: (source, { signal }) => questions.diagnose(source, signal),
-    foresee: ({ env }, { signal }) => inTurn(signal, () => foresee(settings, workspace, env)),
+    foresee: ({ env }, { signal }) => inTurn(signal, () => withGates(settings, workspace, { env }, foresee)),
   });
 }

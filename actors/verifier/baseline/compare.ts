@@ -76,16 +76,7 @@ export async function compare(sources: BaselineSources, proof: Proof, signal: Ab
       notes: ['Nothing in this folder is committed, so weakened tests cannot be detected. Commit the project to git.'],
     };
   }
-  const statuses = new Map(
-    [...proof.statuses].map(
-      ([
-        {
-          sources: { gate },
-        },
-        status,
-      ]) => [gate.name, status],
-    ),
-  );
+  const statuses = new Map([...proof.statuses].map(([ledger, status]) => [ledger.sources.gate.name, status]));
   const now = checksOf(proof.plan, ({ name }) => statuses.get(name)?.units);
   const [inBaseline, isDeleted] = [new Set(baselineFiles), new Set(deleted)];
   const presentFiles = [...baselineFiles.filter((file) => !isDeleted.has(file)), ...added];

@@ -1,16 +1,12 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { parse, type ParseError } from 'jsonc-parser/lib/esm/main.js';
 import { findMatches } from '../../../machines/policy/scripts/globs.ts';
-import {
-  asRecord,
-  type FolderEntry,
-  type Package,
-  type Project,
-  type Variables,
-} from '../../../machines/policy/scripts/project.ts';
+import { asRecord, type Package, type Project, type Variables } from '../../../machines/policy/scripts/project.ts';
 import { findJsonError } from '../../shared/json-errors.ts';
+import { memoize } from '../../shared/memoize.ts';
 import { parseYaml } from '../../shared/parse-yaml.ts';
+import { entriesIn } from '../../shared/paths.ts';
 import { readText } from '../../shared/read-text.ts';
 import { isMember, workspacePatterns } from '../../shared/workspace-patterns.ts';
 
@@ -19,9 +15,11 @@ export function openProject(root: string, env: Variables, onBroken: (message: st
   const project: Project = {
     root,
     env,
-    exists: once((path) => existsSync(resolve(root, path))),
-    list: once((dir) => listFolder(resolve(root, dir))),
-    readText: once((path) => {
+    exists: memoize((path) => existsSync(resolve(root, path))),
+    list: memoize((dir) =>
+      entriesIn(resolve(root, dir)).map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() })),
+    ),
+    readText: memoize((path) => {
       try {
         return readText(resolve(root, path));
       } catch (error) {
@@ -29,13 +27,13 @@ export function openProject(root: string, env: Variables, onBroken: (message: st
         return undefined;
       }
     }),
-    readData: once((path) => parseData(path, project.readText(path))),
-    packageAt: once((dir) => readPackage(dir, project, onBroken)),
+    readData: memoize((path) => parseData(path, project.readText(path))),
+    packageAt: memoize((dir) => readPackage(dir, project, onBroken)),
     members: () => membersOf('.'),
     shellExpandsBraces: () => !existsSync('/bin/sh') || !/(dash|busybox)$/.test(realpathSync('/bin/sh')),
     hasCmdShell: process.platform === 'win32',
   };
-  const membersOf = once((dir) => {
+  const membersOf = memoize((dir: string) => {
     const patterns = workspacePatterns(root, project.packageAt(dir)?.manifest ?? {});
     if (project.readText('pnpm-workspace.yaml') && project.readData('pnpm-workspace.yaml') === undefined) {
       onBroken('pnpm-workspace.yaml is not valid YAML.');
@@ -48,25 +46,6 @@ export function openProject(root: string, env: Variables, onBroken: (message: st
       .flatMap((member) => project.packageAt(member) ?? []);
   });
   return project;
-}
-
-function once<Value>(read: (path: string) => Value): (path: string) => Value {
-  const known = new Map<string, Value>();
-  return (path) => {
-    if (!known.has(path)) known.set(path, read(path));
-    return known.get(path) as Value;
-  };
-}
-
-function listFolder(path: string): FolderEntry[] {
-  try {
-    return readdirSync(path, { withFileTypes: true }).map((entry) => ({
-      name: entry.name,
-      isFolder: entry.isDirectory(),
-    }));
-  } catch {
-    return [];
-  }
 }
 
 function parseData(path: string, text: string | undefined): unknown {

@@ -4,8 +4,9 @@ import { DriverMessage, type DriverOptions, type DriverOrder } from '../../../ma
 import type { Exit } from '../../../machines/contracts/processes.ts';
 import type { Footprint } from '../../../machines/policy/footprint.ts';
 import { toPosix } from '../../shared/paths.ts';
+import { readFrom } from '../../shared/read-from.ts';
 import type { Launched, Launcher } from '../launcher.ts';
-import { foldEventLog, newFootprint, readFrom, unobserved } from './event-log.ts';
+import { foldEventLog, newFootprint, unobserved } from './event-log.ts';
 import type { RunnerContext } from './runner.ts';
 
 export type Message<Type> = Extract<DriverMessage, { type: Type }>;

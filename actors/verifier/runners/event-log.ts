@@ -1,26 +1,13 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import path from 'node:path';
 import { globKey, type GlobQuery } from '../../../machines/contracts/inputs.ts';
 import { LOST_EVENTS, type RecordedEvent } from '../../../machines/contracts/recording.ts';
 import { Footprint } from '../../../machines/policy/footprint.ts';
 import { digestOfList } from '../../shared/digest.ts';
 import { statOf, toPosix } from '../../shared/paths.ts';
+import { readFrom } from '../../shared/read-from.ts';
 import type { Workspace } from '../peers.ts';
 
 const NEWLINE = 10;
-
-/** The bytes of a file from `offset` on; a negative offset counts from its end. */
-export function readFrom(file: string, offset: number): Buffer {
-  const descriptor = openSync(file, 'r');
-  try {
-    const { size } = fstatSync(descriptor);
-    const start = offset < 0 ? Math.max(0, size + offset) : offset;
-    const bytes = Buffer.alloc(Math.max(0, size - start));
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 export function newFootprint(root: string, runner?: Footprint): Footprint {
   return new Footprint(toPosix(root), runner);

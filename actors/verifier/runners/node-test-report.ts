@@ -4,9 +4,9 @@ import { pathToFileURL } from 'node:url';
 import type { Exit } from '../../../machines/contracts/processes.ts';
 import { installedPackageOf } from '../../../machines/policy/paths.ts';
 import { fromRoot, statOf, toPosix } from '../../shared/paths.ts';
+import { readFrom } from '../../shared/read-from.ts';
 import { readLines } from '../../shared/records.ts';
 import type { ReportedTest } from '../recorder/test-events.ts';
-import { readFrom } from './event-log.ts';
 import { doubtAbout, incomplete, locationIn, missingTool, readLog, tailOf } from './outcomes.ts';
 import type { FileFinding, RunnerContext, UnitResult } from './runner.ts';
 

@@ -6,7 +6,7 @@ import type { Exit } from '../../../machines/contracts/processes.ts';
 import type { Location, Reason } from '../../../machines/contracts/verdict.ts';
 import { quote } from '../../../machines/policy/scripts/words.ts';
 import { fromRoot, statOf } from '../../shared/paths.ts';
-import { readFrom } from './event-log.ts';
+import { readFrom } from '../../shared/read-from.ts';
 
 const READ_LOG_BYTES = 4 * 1024 * 1024;
 const TAIL_LINES = 20;

@@ -6,6 +6,7 @@ import { TOOL_BOUNDS } from '../../../machines/policy/tools/bounds.ts';
 import { unlessAborted } from '../../shared/abort.ts';
 import type { Settings } from '../../shared/actor.ts';
 import { fromRoot } from '../../shared/paths.ts';
+import { takingTurns } from '../../shared/turns.ts';
 import { isInProject } from './checked-files.ts';
 import type { Problem } from './dialect.ts';
 import { findLanguageServer, type LanguageServer } from './language-server.ts';
@@ -21,7 +22,7 @@ interface Source {
 export class CodeQuestions {
   readonly #root: string;
   readonly #services: Services;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor({ root }: Settings, services: Services) {
     this.#root = root;
@@ -57,7 +58,7 @@ export class CodeQuestions {
 
   /** A service has room for one question, so these take turns. Undefined where no server answers. */
   #ask<T>(file: string, put: (server: LanguageServer) => Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-    const result = this.#turn.then(async () => {
+    const result = this.#inTurn(async () => {
       signal.throwIfAborted();
       const isServed = isScriptFile(file) && isInProject(file);
       const spec = isServed ? findLanguageServer(this.#root, path.dirname(file), process.execPath) : undefined;
@@ -70,7 +71,6 @@ export class CodeQuestions {
       });
       return answer;
     });
-    this.#turn = result.catch(() => undefined);
     return unlessAborted(result, signal);
   }
 }

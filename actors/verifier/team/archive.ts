@@ -10,9 +10,8 @@ import type { Settings } from '../../shared/actor.ts';
 import { AT } from '../../shared/team/addresses.ts';
 import { Cipher } from '../../shared/team/cipher.ts';
 import { tidyStateFolder } from '../../shared/housekeeping.ts';
-import type { GateLedger } from '../gate-ledger.ts';
 import type { Workspace } from '../peers.ts';
-import { Project } from '../project.ts';
+import { withGates } from '../project.ts';
 import { ReceiptStore } from '../receipt-store.ts';
 import { bundleOf, failuresOf, SECRET_GATE, shelve } from './bundles.ts';
 import { projectIdOf } from './project-id.ts';
@@ -25,17 +24,6 @@ function cipherFor(variables: Environment): Cipher {
   return new Cipher(read.key);
 }
 
-async function withLedgers<Result>(
-  settings: Settings,
-  workspace: Workspace,
-  request: { env: Environment; part?: Part },
-  use: (ledgers: GateLedger[]) => Promise<Result>,
-): Promise<Result> {
-  await workspace.capture();
-  await using _snapshot = { [Symbol.asyncDispose]: () => workspace.release() };
-  return await use((await new Project(settings, workspace, { ...request, release: false }).read()).ledgers);
-}
-
 /** The receipts that are valid now. */
 export function exportReceipts(
   settings: Settings,
@@ -43,7 +31,7 @@ export function exportReceipts(
   { env, team }: { env: Environment; team: Environment },
 ): Promise<Exported> {
   const [cipher, address] = [cipherFor(team), AT.archive(projectIdOf(settings))];
-  return withLedgers(settings, workspace, { env }, async (ledgers) => {
+  return withGates(settings, workspace, { env }, async ({ ledgers }) => {
     const exported: Exported = { archive: `${HEADING}\n`, receipts: 0, withheld: [] };
     for (const ledger of ledgers) {
       const bundle = await bundleOf(ledger, env);
@@ -85,7 +73,7 @@ function answerFor(
   workspace: Workspace,
   request: { env: Environment; part: Part },
 ): Promise<Answer> {
-  return withLedgers(settings, workspace, request, async (ledgers) => {
+  return withGates(settings, workspace, request, async ({ ledgers }) => {
     const ledger = ledgers.find(({ sources }) => sources.gate.name === request.part.gate);
     if (!ledger) return { failed: [], problem: 'it found no such gate' };
     const bundle = await bundleOf(ledger, request.env);
