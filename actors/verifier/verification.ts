@@ -1,22 +1,20 @@
 import { fromPromise, toPromise, type Actor, type EventFrom } from 'xstate';
 import { messageOf } from '../../machines/contracts/fault.ts';
-import type { Gate, ProjectPlan } from '../../machines/contracts/gate.ts';
-import { splitKey } from '../../machines/contracts/inputs.ts';
-import type { Shape, VerifyResult } from '../../machines/contracts/verdict.ts';
+import type { Gate } from '../../machines/contracts/gate.ts';
+import type { VerifyResult } from '../../machines/contracts/verdict.ts';
 import type { VerifyRequest } from '../../machines/contracts/verifier.ts';
 import { withoutTests } from '../../machines/policy/audit.ts';
-import { mustBeFresh, rungOf, shapeOf } from '../../machines/policy/ladder.ts';
+import { rungOf } from '../../machines/policy/ladder.ts';
 import { reasonsFor } from '../../machines/policy/reasons.ts';
-import { gatesBehind, whyGateWaits } from '../../machines/policy/session/background.ts';
 import { verifierMachine, type Standing } from '../../machines/verifier.ts';
 import { onAbort } from '../shared/abort.ts';
 import type { Settings } from '../shared/actor.ts';
 import { createChart } from '../shared/chart.ts';
+import { writeLastRun } from '../shared/last-run.ts';
 import { WeakeningAudit } from './baseline/audit.ts';
 import type { BaselineSources } from './baseline/copy.ts';
+import { Checker } from './checker.ts';
 import { Findings } from './findings.ts';
-import { isProven, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
-import { readLastRun, writeLastRun } from '../shared/last-run.ts';
 import type { Peers } from './peers.ts';
 import { Project } from './project.ts';
 import type { Rounds } from './rounds.ts';
@@ -38,15 +36,12 @@ export class Verification {
   readonly #request: VerifyRequest;
   readonly #project: Project;
   readonly #findings: Findings;
+  readonly #checker: Checker;
   readonly #chart: Actor<typeof verifierMachine>;
   readonly #services: Services;
   readonly #vigil: Vigil | undefined;
   /** Only a watch's own verifications have one. */
   readonly #basis: Basis | undefined;
-  #plan: ProjectPlan | undefined;
-  #ledgers: GateLedger[] = [];
-  #statuses = new Map<GateLedger, GateStatus>();
-  #shape: Shape | undefined;
   #rounds: Promise<Rounds> | undefined;
   #team: Promise<Team | undefined> | undefined;
   readonly #cancelled = new AbortController();
@@ -72,6 +67,7 @@ export class Verification {
     this.#peers = { ...peers, workspace: { ...workspace, capture: () => this.#capture(peers) } };
     this.#project = new Project(settings, this.#peers.workspace, request);
     this.#findings = new Findings(request, peers.observer, (event) => this.#chart.send(event));
+    this.#checker = new Checker(settings, request, this.#findings);
     const effect = <T, Input = unknown>(work: (input: Input) => Promise<T>): ReturnType<typeof fromPromise<T, Input>> =>
       fromPromise<T, Input>(({ input }) =>
         work(input).catch((error: unknown) => {
@@ -90,7 +86,7 @@ export class Verification {
       },
       guards: { keepsServices: () => !settings.isOneShot },
       actors: {
-        findEdits: fromPromise(() => rung.findEdits(this.#statuses)),
+        findEdits: fromPromise(() => rung.findEdits(this.#checker.statuses)),
         parse: fromPromise(({ signal }) => rung.parse(signal)),
         diagnose: fromPromise(({ signal }) => rung.diagnose(signal)),
         check: effect(() => this.#check()),
@@ -117,7 +113,7 @@ export class Verification {
 
     const { failures, doubts, notes, moved, ran: why } = this.#findings;
     const ran = [...why.keys()].sort();
-    const reused = this.#provenNames().filter((name) => !why.has(name));
+    const reused = this.#checker.provenNames().filter((name) => !why.has(name));
     const counts = { ran: ran.length, reused: reused.length };
     const timeoutMs = this.#request.limitMs ?? this.#request.timeoutMs;
     const reasons = reasonsFor({
@@ -131,7 +127,7 @@ export class Verification {
       error: this.#error,
     });
     const durationMs = Math.round(performance.now() - startMs);
-    const testGates = [...this.#statuses.keys()].flatMap(({ sources, address }) =>
+    const testGates = [...this.#checker.statuses.keys()].flatMap(({ sources, address }) =>
       sources.gate.role === 'test' ? address : [],
     );
     if (!this.#request.isProbe) {
@@ -142,10 +138,10 @@ export class Verification {
         testGates,
         baseline: this.#request.baseline,
       });
-      this.#settings.trace.record(reuseOf(this.#request.id, [...this.#statuses.keys()], reused));
+      this.#settings.trace.record(reuseOf(this.#request.id, [...this.#checker.statuses.keys()], reused));
       await this.#findings.report({ type: 'settled', verdict, ...counts, durationMs });
     }
-    const shape = this.#shape ?? 'NORMAL';
+    const shape = this.#checker.shape ?? 'NORMAL';
     return { verdict, reasons, ran, reused, failures, notes: [...this.#settings.notes, ...notes], shape, durationMs };
   }
 
@@ -166,56 +162,25 @@ export class Verification {
     this.#baseline().catch(() => undefined);
     this.#basis?.startOver();
     const { generation } = await this.#peers.workspace.capture();
-    const { plan, ledgers } = await this.#project.read();
-    this.#basis?.notePlan(plan, this.#project.env, this.#baseline());
-    [this.#plan, this.#ledgers] = [plan, ledgers];
-    for (const problem of plan.problems) this.#findings.doubt(problem);
-    const depth = this.#request.onlyIfUnchanged ? 'summary' : 'all';
-    const runsFresh = ({ sources }: GateLedger, shape: Shape): boolean =>
-      this.#request.watched?.runsAll === true || mustBeFresh(sources.gate, shape);
-    const checkAll = async (shape: Shape): Promise<Map<GateLedger, GateStatus>> => {
-      for (const ledger of ledgers) ledger.mustBeFresh = runsFresh(ledger, shape);
-      if (this.#request.inBackground) await this.#leaveOut(ledgers);
-      const check = async (ledger: GateLedger): Promise<[GateLedger, GateStatus]> => {
-        const onChange = async (): Promise<void> => {
-          this.#tell({ type: 'CHANGED', gate: ledger.sources.gate.name });
-          // Reading the receipts blocks this thread, so a process that is to load meanwhile must have started.
-          await this.#headStart;
-        };
-        return [ledger, await ledger.check(depth, onChange)];
-      };
-      return new Map(await Promise.all(ledgers.map(check)));
+    const gates = await this.#project.read();
+    this.#basis?.notePlan(gates.plan, this.#project.env, this.#baseline());
+    await this.#checker.check(gates, async (gate) => {
+      this.#tell({ type: 'CHANGED', gate });
+      // Reading the receipts blocks this thread, so a process that is to load meanwhile must have started.
+      await this.#headStart;
+    });
+    const { isFresh } = this.#checker;
+    return {
+      generation,
+      isProven: this.#checker.holdsIn(generation) && (await this.#peers.workspace.isWhole()),
+      isFresh,
     };
-    this.#statuses = await checkAll(this.#shape ?? (this.#request.release ? 'RELEASE' : 'TINY'));
-    const shape = (this.#shape ??= this.#decideShape());
-    if (ledgers.some((ledger) => ledger.mustBeFresh !== runsFresh(ledger, shape))) {
-      this.#statuses = await checkAll(shape);
-    }
-    const holdsNow = (status: GateStatus): boolean =>
-      isProven(status) && [...status.generations].every((one) => one === generation);
-    const isFresh = this.#request.release && this.#provenNames().every((name) => this.#findings.ran.has(name));
-    const allHold = [...this.#statuses.values()].every(holdsNow);
-    return { generation, isProven: allHold && (await this.#peers.workspace.isWhole()), isFresh };
-  }
-
-  /** What writes files or uses a service waits for a verification that someone has asked for, and so does all that needs it. */
-  async #leaveOut(ledgers: GateLedger[]): Promise<void> {
-    this.#findings.doubt({ code: 'INCOMPLETE_RUN', message: 'Background proof gives no verdict.' });
-    for (const ledger of ledgers) ledger.leavesOut = whyGateWaits(ledger.sources.gate) ? 'all' : 'outreaching';
-    const gates = ledgers.map(({ sources }) => sources.gate);
-    const needed = ledgers.filter(({ sources }) => gates.some(({ after }) => after.includes(sources.gate.name)));
-    await Promise.all(needed.map((ledger) => ledger.check()));
-    const behind = gatesBehind(
-      gates,
-      needed.flatMap(({ hasLeftOut, sources }) => (hasLeftOut ? sources.gate.name : [])),
-    );
-    for (const ledger of ledgers) if (behind.has(ledger.sources.gate.name)) ledger.leavesOut = 'all';
   }
 
   /** A resident has its own drivers, a team may spare the run, and a gate that waits for others has no use for a head start. */
   async #loadAhead(name: string): Promise<void> {
     const { keepsWarm, team, release } = this.#request;
-    const ledger = this.#ledgers.find(({ sources }) => sources.gate.name === name);
+    const ledger = this.#checker.ledgers.find(({ sources }) => sources.gate.name === name);
     if (!ledger || keepsWarm || team || release) return;
     const { gate } = ledger.sources;
     if (isDriven(gate) && gate.after.length === 0 && rungOf(gate) === 0)
@@ -231,7 +196,7 @@ export class Verification {
   async #runGates({ isCheckStale }: { isCheckStale: boolean }): Promise<{ isStuck: boolean }> {
     const rounds = await this.#startRounds();
     await this.#basis?.beforeRuns();
-    return { isStuck: await rounds.run(this.#statuses, isCheckStale) };
+    return { isStuck: await rounds.run(this.#checker.statuses, isCheckStale) };
   }
 
   /** Tells the watch what the result rests on. Call it when no check is running any more. */
@@ -240,21 +205,9 @@ export class Verification {
     await this.#basis?.conclude({
       isProven: provenIn === generation,
       wasCutShort: stop !== undefined && stop !== 'FILES_KEPT_CHANGING',
-      mayLackInputs: hasDoubt || [...this.#statuses.keys()].some(({ latestStatus }) => !latestStatus?.units),
+      mayLackInputs: hasDoubt || [...this.#checker.statuses.keys()].some(({ latestStatus }) => !latestStatus?.units),
       writes: (await this.#rounds)?.writes,
       findings: this.#findings,
-    });
-  }
-
-  #decideShape(): Shape {
-    const changedFiles = [...this.#statuses.values()]
-      .flatMap(({ unproven, listingDifferences }) => [...unproven.values(), listingDifferences].flat())
-      .flatMap((difference) => (difference?.key.startsWith('file:') ? [splitKey(difference.key)[1]] : []));
-    return shapeOf({
-      release: this.#request.release,
-      isHighRisk: this.#request.deep,
-      failedLastTime: readLastRun(this.#settings)?.verdict === 'FAIL',
-      changedFiles: [...new Set(changedFiles)],
     });
   }
 
@@ -284,13 +237,13 @@ export class Verification {
 
   async #leaveTeam(): Promise<void> {
     const { stop } = this.#chart.getSnapshot().context;
-    const ledgers = stop === undefined ? [...this.#statuses.keys()] : [];
+    const ledgers = stop === undefined ? [...this.#checker.statuses.keys()] : [];
     await (await this.#joinTeam())?.close(ledgers, this.#cancelled.signal);
   }
 
   /** Has the runners that the next verification may need started now. */
   async #warmUp(): Promise<void> {
-    const places = [...this.#statuses].flatMap(([{ sources, cwd, latestStatus }]) => {
+    const places = [...this.#checker.statuses].flatMap(([{ sources, cwd, latestStatus }]) => {
       const hasFiles = latestStatus?.units?.some(({ files }) => files.length > 0);
       return isDriven(sources.gate) && hasFiles ? { ...sources, cwd } : [];
     });
@@ -307,8 +260,8 @@ export class Verification {
 
   async #audit(): Promise<{ isDeferred: boolean }> {
     this.#basis?.beforeAudit();
-    const proven = [...this.#statuses].map(([{ sources }, { tests }]) => ({ gate: sources.gate, tests }));
-    for (const reason of withoutTests(proven, this.#plan?.isDeclared ?? false)) this.#findings.doubt(reason);
+    const proven = [...this.#checker.statuses].map(([{ sources }, { tests }]) => ({ gate: sources.gate, tests }));
+    for (const reason of withoutTests(proven, this.#checker.plan?.isDeclared ?? false)) this.#findings.doubt(reason);
     return await this.#auditWeakening();
   }
 
@@ -317,10 +270,10 @@ export class Verification {
     if (!baseline && this.#settings.gitTop) {
       this.#findings.notes.add('There is no commit yet, so weakened tests cannot be detected. Commit the project.');
     }
+    const { plan, statuses } = this.#checker;
     // A plan that could not be read is a doubt already, and says nothing of which gates there are.
-    if (!baseline || !this.#plan || this.#plan.problems.some(({ code }) => code === 'BAD_CONFIG'))
-      return { isDeferred: false };
-    const audit = new WeakeningAudit(baseline, { plan: this.#plan, statuses: this.#statuses }, this.#findings);
+    if (!baseline || !plan || plan.problems.some(({ code }) => code === 'BAD_CONFIG')) return { isDeferred: false };
+    const audit = new WeakeningAudit(baseline, { plan, statuses }, this.#findings);
     return { isDeferred: !(await audit.run(this.#request, () => this.#startRounds())) };
   }
 
@@ -335,7 +288,7 @@ export class Verification {
     if (!baseline || signal.aborted || (this.#basis && this.#basis.currency !== 'settled')) return;
     using _outdating = this.#basis?.onOutdated(() => this.#chart.send({ type: 'CANCEL' }));
     const isTask = this.#request.baseline !== undefined;
-    await rounds.track(classify(baseline, [...this.#statuses.keys()], this.#findings.failures, signal, isTask));
+    await rounds.track(classify(baseline, [...this.#checker.statuses.keys()], this.#findings.failures, signal, isTask));
     // In a task, a failure that was there before must not hide the tests that were dropped since.
     const isNothingNew = this.#findings.failures.every(({ status }) => status !== 'new');
     if (isTask && isNothingNew) await this.#auditWeakening();
@@ -351,13 +304,5 @@ export class Verification {
     }
     await this.#peers.workspace.release();
     await this.#warmUp();
-  }
-
-  #provenNames(): string[] {
-    const names = [...this.#statuses].flatMap(([ledger, status]) => {
-      const { units = [], unproven } = ledger.latestStatus ?? status;
-      return units.filter((unit) => !unproven.has(unit)).flatMap(namesOf);
-    });
-    return [...new Set(names)].sort();
   }
 }
