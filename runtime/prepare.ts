@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { isatty } from 'node:tty';
 import type { SharedSettings } from '../actors/shared/actor.ts';
+import { lazy } from '../actors/shared/memoize.ts';
 import { openStateFolder, type StateFolder } from '../actors/shared/state-folder.ts';
 import type { Trace } from '../actors/shared/trace.ts';
 import { checkOptions, checkRoot, definedVariables, type SupervisorOptions } from './options.ts';
@@ -51,9 +52,7 @@ export async function prepare(options: SupervisorOptions, { isOneShot }: { isOne
     cores: availableParallelism(),
     progress: progressFor(options.progress === true && user.observer !== 'off'),
   };
-  let opening: Promise<Starter> | undefined;
-  const starter = (): Promise<Starter> =>
-    (opening ??= import('./starter.ts').then(({ openStarter }) => openStarter(options, settings, state)));
+  const starter = lazy(async () => (await import('./starter.ts')).openStarter(options, settings, state));
   const start: Prepared['start'] = async (...how) => (await starter()).start(...how);
   const startUnrecorded = async (): Promise<Supervisor> => (await starter()).startUnrecorded();
   return { settings: { ...settings, trace: UNTRACED }, overrides: options.settings, state, start, startUnrecorded };

@@ -2,8 +2,9 @@ import path from 'node:path';
 import type { Summary } from '../../machines/contracts/journal.ts';
 import type { Message } from '../../machines/contracts/service.ts';
 import type { VerifyResult } from '../../machines/contracts/verdict.ts';
+import { ID_CHARS, ID_FIELDS } from '../../machines/policy/telemetry/journal.ts';
 
-/** Fields that only ever hold one of our own words, a lease's purpose, or the start of an id. */
+/** Fields that only ever hold one of our own words, or a lease's purpose. */
 const WORDS = new Set([
   'class',
   'holder',
@@ -16,18 +17,16 @@ const WORDS = new Set([
   'type',
   'outcome',
 ]);
-const IDS = new Set(['id', 'scope', 'verification']);
 const NESTED = new Set(['progress', 'exit', 'consultation']);
-const ID_CHARS = 8;
 
-/** Numbers, flags that are set, and the lengths of lists. A text is left out unless its field is named above. */
+/** Numbers, flags that are set, and the lengths of lists. A text is left out unless it is a word of ours or an id. */
 function add(summary: Summary, value: unknown, listName: string): void {
   if (Array.isArray(value)) summary[listName] = value.length;
   else if (typeof value === 'object' && value !== null) {
     for (const [name, item] of Object.entries(value)) {
       if (typeof item === 'string') {
         if (WORDS.has(name)) summary[name] = item;
-        else if (IDS.has(name)) summary[name] = item.slice(0, ID_CHARS);
+        else if (ID_FIELDS.has(name)) summary[name] = item.slice(0, ID_CHARS);
       } else if (Array.isArray(item)) {
         if (item.length > 0) summary[name] = item.length;
       } else if (item === true || (typeof item === 'number' && !name.endsWith('Ms'))) summary[name] = item;

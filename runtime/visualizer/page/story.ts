@@ -1,5 +1,5 @@
 import type { EntryOf, JournalEntry, JournalHeader } from '../../../machines/contracts/journal.ts';
-import { endsChartsOf } from '../../../machines/policy/telemetry/journal.ts';
+import { endsChartsOf, ID_CHARS } from '../../../machines/policy/telemetry/journal.ts';
 import { Spans } from './spans.ts';
 import { entryFor, type Step, type StepOf } from './steps.ts';
 
@@ -18,9 +18,6 @@ export interface Verification {
   /** The reply to its caller. */
   reply?: EntryOf<'message'>;
 }
-
-/** A message's summary holds this much of an id. */
-const ID_CHARS = 8;
 
 /** A journal, indexed so that what held at any step is found without a walk from the start. */
 export class Story {

@@ -1,5 +1,6 @@
 import type { EntryOf, Summary } from '../../../machines/contracts/journal.ts';
 import type { Progress } from '../../../machines/contracts/observer.ts';
+import { ID_FIELDS } from '../../../machines/policy/telemetry/journal.ts';
 import { count, duration, failureHeading, place } from '../../../machines/policy/wording.ts';
 import { eventName } from '../chart-shape.ts';
 import type { Step } from './steps.ts';
@@ -36,7 +37,7 @@ export const leavesOf = ({ states }: EntryOf<'transition'>): string => states.ma
 
 export function summaryText(summary: Summary): string {
   return Object.entries(summary)
-    .filter(([name]) => !['id', 'scope', 'verification'].includes(name))
+    .filter(([name]) => !ID_FIELDS.has(name))
     .map(([name, value]) => (value === true ? name : `${name}: ${value}`))
     .join(', ');
 }
