@@ -4,10 +4,10 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { outlineOf } from '../actors/shared/parsing/outline.ts';
-import { provisoOfEdit } from '../machines/policy/edit-reach.ts';
-import { joinReads, readerOfExports } from '../machines/policy/export-reads.ts';
-import { FunctionMatcher } from '../machines/policy/function-match.ts';
-import { provisoHolds } from '../machines/policy/provisos.ts';
+import { provisoOfEdit } from '../machines/policy/reach/edit-reach.ts';
+import { joinReads, readerOfExports } from '../machines/policy/reach/export-reads.ts';
+import { FunctionMatcher } from '../machines/policy/reach/function-match.ts';
+import { provisoHolds } from '../machines/policy/reach/provisos.ts';
 import { installed } from './support/runners.js';
 
 const NAMES = ['a', 'b', 'c'];

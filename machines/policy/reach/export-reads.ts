@@ -1,7 +1,7 @@
 // Vite turns each export into a getter, so V8's coverage tells which ones a test read, by whatever road.
 import { posix } from 'node:path';
-import { EVERY_EXPORT, type Outline, type Parts, type Script } from '../contracts/outline.ts';
-import { isOwnSpecifier, stemOf } from './paths.ts';
+import { EVERY_EXPORT, type Outline, type Parts, type Script } from '../../contracts/outline.ts';
+import { isOwnSpecifier, stemOf } from '../paths.ts';
 
 /** The exports that may have been read. Undefined where a variable may have been reached without being named. */
 export type ExportReader = (script: Script) => string[] | undefined;

@@ -1,5 +1,5 @@
-import type { Outline, OutlinedFunction, Script } from '../contracts/outline.ts';
-import { groupBy } from './group-by.ts';
+import type { Outline, OutlinedFunction, Script } from '../../contracts/outline.ts';
+import { groupBy } from '../group-by.ts';
 
 /** Marks the id of a function whose text was read, and so counts by its text. */
 export const QUOTED = '!';

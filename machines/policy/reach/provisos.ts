@@ -8,13 +8,13 @@ import {
   type Link,
   type Outline,
   type Parts,
-} from '../contracts/outline.ts';
-import type { UsedCode } from '../contracts/receipt.ts';
-import type { Proviso } from '../contracts/workspace.ts';
+} from '../../contracts/outline.ts';
+import type { UsedCode } from '../../contracts/receipt.ts';
+import type { Proviso } from '../../contracts/workspace.ts';
 import { functionsUsed } from './edit-reach.ts';
 import { targetOf } from './export-reads.ts';
 import { wordsOf } from './function-match.ts';
-import { isOwnSpecifier, stemOf } from './paths.ts';
+import { isOwnSpecifier, stemOf } from '../paths.ts';
 
 /** Without `used` it counts by its bytes, and all of it is taken to have run. */
 export interface RanModule {

@@ -6,11 +6,11 @@ import {
   type OutlinedFunction,
   type Parts,
   type Statement,
-} from '../contracts/outline.ts';
-import type { UsedCode } from '../contracts/receipt.ts';
-import type { Proviso } from '../contracts/workspace.ts';
+} from '../../contracts/outline.ts';
+import type { UsedCode } from '../../contracts/receipt.ts';
+import type { Proviso } from '../../contracts/workspace.ts';
 import { QUOTED, wordsOf } from './function-match.ts';
-import { isOwnSpecifier } from './paths.ts';
+import { isOwnSpecifier } from '../paths.ts';
 
 export const NO_PROVISO: Proviso = { exports: [], builtIns: false };
 
