@@ -18,8 +18,8 @@ import type { Peers } from './peers.ts';
 import { DriverSession } from './runners/driver-session.ts';
 import { driverSpecOf } from './runners/open-runner.ts';
 import { SealQueue } from './seal-queue.ts';
-import type { Writes } from './sealing.ts';
 import { lockTree } from './tree-lock.ts';
+import type { Writes } from './writes.ts';
 
 function nodesOf(gates: Gate[]): DagNode[] {
   return gates.map((gate) => ({

@@ -1,5 +1,6 @@
 import type { Workspace } from './peers.ts';
-import { sealAll, Writes, type Places, type Sealed, type SealRequest } from './sealing.ts';
+import { sealAll, type Places, type Sealed, type SealRequest } from './sealing.ts';
+import { Writes } from './writes.ts';
 
 /** Sealing rests this many times as long as it last worked, so it takes a bounded share of the machine. */
 const REST_FACTOR = 40;

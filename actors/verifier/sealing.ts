@@ -4,20 +4,18 @@ import { ABSENT, inputKey, splitKey } from '../../machines/contracts/inputs.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Inputs, Receipt, TestTally, Touched } from '../../machines/contracts/receipt.ts';
 import type { CodeUse } from '../../machines/contracts/workspace.ts';
-import { RUNTIME_VARIABLES } from '../../machines/policy/environment.ts';
-import type { Footprint, Observed, UsedModule } from '../../machines/policy/footprint.ts';
-import { LIMITS } from '../../machines/policy/limits.ts';
+import type { Footprint, Observed } from '../../machines/policy/footprint.ts';
 import { folderOf } from '../../machines/policy/paths.ts';
-import { authorOf, steadinessOf } from '../../machines/policy/steadiness.ts';
-import { isElsewhere } from '../../machines/policy/validity.ts';
-import { variableKeys, widenedMachineKeys, widenedTreeKey } from '../../machines/policy/widening.ts';
+import { steadinessOf } from '../../machines/policy/steadiness.ts';
 import type { Settings } from '../shared/actor.ts';
-import { FolderMoves } from '../shared/folder-moves.ts';
 import { toPosix } from '../shared/paths.ts';
 import { environmentDigest } from './evidence.ts';
 import { globMoves } from './glob-moves.ts';
 import type { Workspace } from './peers.ts';
+import { draftOf, type Draft } from './seal-draft.ts';
+import { attributeTouches } from './touches.ts';
 import { tracedInputs } from './traced-programs.ts';
+import type { Writes } from './writes.ts';
 
 export type Places = Pick<Settings, 'root' | 'gitTop'>;
 
@@ -48,96 +46,6 @@ export interface Sealed {
   /** When the last of its inputs changed. */
   newestChangeMs: number;
   touched: Touched;
-}
-
-/** What the checks of one verification have written, as far as is known. */
-export class Writes {
-  /** When the last build step ended. */
-  builtUntilMs = 0;
-  /** False once a check has run whose writes were not all seen. */
-  areAllKnown = true;
-  /** As they were before any check ran. */
-  readonly folders = new FolderMoves();
-  readonly #paths = new Set<string>();
-  readonly #targets = new Set<string>();
-
-  constructor(root: string) {
-    this.folders.learn(root);
-  }
-
-  get isEmpty(): boolean {
-    return this.#paths.size === 0;
-  }
-
-  add(footprint: Footprint): void {
-    this.areAllKnown &&= footprint.opaque().length === 0;
-    for (const file of [...footprint.writes.keys(), ...(footprint.runner?.writes.keys() ?? [])]) {
-      this.#paths.add(file).add(folderOf(file));
-      this.#targets.add(file);
-    }
-    for (const folder of footprint.scratchFolders()) this.#paths.add(folder);
-  }
-
-  has(file: string): boolean {
-    return this.#paths.has(file);
-  }
-
-  /** The path itself, and not only an entry of it. */
-  isTarget(file: string): boolean {
-    return this.#targets.has(file);
-  }
-}
-
-interface Draft {
-  request: SealRequest;
-  inputs: Map<string, Observed>;
-  modules: UsedModule[];
-  /** Those too that count by their bytes. */
-  loaded: string[];
-  treeKey: string | undefined;
-  handedOn: string[];
-}
-
-const UNSEEN: Observed = { path: '', seen: null };
-
-function draftOf(request: SealRequest, root: string, ofPrograms: Map<string, Observed> | undefined): Draft {
-  const { footprint, gate, env, kind } = request;
-  const inputs = new Map(footprint.runner?.inputs);
-  footprint.inputs.forEach((observed, key) => inputs.set(key, observed));
-  for (const [key, observed] of ofPrograms ?? []) if (!inputs.has(key)) inputs.set(key, observed);
-  const modules: Draft['modules'] = [];
-  const isTraced = kind !== 'failure' || request.tracesFailures === true;
-  const all = footprint.modules();
-  for (const module of all) {
-    const key = inputKey('file', module.subject);
-    const countsByCode = module.scripts.length > 0 && !inputs.has(key) && isTraced;
-    if (countsByCode) modules.push(module);
-    if (!inputs.has(key)) inputs.set(key, { path: module.path, seen: countsByCode || module.found });
-  }
-
-  const opaque = footprint.opaque();
-  const treeKey = opaque.length > 0 && !ofPrograms ? widenedTreeKey(gate, opaque) : undefined;
-  const programFolders = (env.PATH ?? '').split(path.delimiter).map(toPosix);
-  const written = Array.from(footprint.writes, ([file, { replaces }]) => ({
-    replaces,
-    file: footprint.subjectOf('file', file),
-  }));
-  const isOutputOfCommand = ({ file }: { file: string }): boolean => kind === 'command' && !path.isAbsolute(file);
-  const more = [
-    ...RUNTIME_VARIABLES.map((name) => inputKey('env', name)),
-    inputKey('path', '/etc/localtime'),
-    ...(opaque.length > 0 ? variableKeys(opaque) : []),
-    ...(treeKey ? [treeKey, ...widenedMachineKeys(opaque, env, programFolders, root)] : []),
-    ...([...inputs.keys()].some(isElsewhere) ? [inputKey('place', '.')] : []),
-    // A later step may finish what this one wrote.
-    ...written.filter(isOutputOfCommand).map(({ file }) => inputKey(request.isFollowed ? 'path' : 'file', file)),
-  ];
-  for (const key of more) if (!inputs.has(key)) inputs.set(key, UNSEEN);
-  const handedOn = written
-    .filter((write) => request.isFollowed && (write.replaces || isOutputOfCommand(write)))
-    .map(({ file }) => inputKey('file', file));
-  const loaded = all.filter(({ found }) => found).map(({ subject }) => subject);
-  return { request, inputs, modules, loaded, treeKey, handedOn };
 }
 
 /** Most tests use most modules in just the same way, so each way is traced once. */
@@ -243,20 +151,7 @@ export async function sealAll(
     const arrivals = await Promise.all(
       globs.map(([key, { seen }]) => movesOf({ key, seen, digest: readings.get(key)?.digest ?? '', startedAtMs })),
     );
-    const touches =
-      treeKey && request.kind !== 'failure' ? await workspace.touched({ key: treeKey, sinceMs: startedAtMs }) : [];
-    const lastTime = new Map(request.touchedLastTime.map((earlier) => [earlier.path, earlier]));
-    const authors = touches.map((touch) => {
-      const file = toPosix(path.resolve(root, touch.path));
-      return authorOf(touch, {
-        earlier: lastTime.get(touch.path),
-        isOwnWrite: footprint.writes.has(file),
-        isWrittenByChecks: writes.has(file),
-        builtUntilMs: writes.builtUntilMs,
-      });
-    });
-    const edits = touches.filter((_, index) => authors[index] === 'person');
-    const guessed = touches.find((_, index) => authors[index] === 'probably-checks')?.path;
+    const { edited, guessed, touched } = await attributeTouches(request, treeKey, { workspace, root, writes });
 
     const hadContent = (key: string): boolean =>
       key.startsWith('file:') && footprint.writes.get(inputs.get(key)?.path ?? '')?.before !== ABSENT;
@@ -270,9 +165,7 @@ export async function sealAll(
     return {
       receipt,
       outputs: Object.fromEntries(handedOn.map((key) => [key, readings.get(key)?.digest ?? ''])),
-      moved: [
-        ...new Set([...moved.map((key) => splitKey(key)[1]), ...arrivals.flat(), ...edits.map((touch) => touch.path)]),
-      ],
+      moved: [...new Set([...moved.map((key) => splitKey(key)[1]), ...arrivals.flat(), ...edited])],
       overwritten: replaced.filter((file) => !ignored.includes(file)),
       fleetingBecause: service
         ? `it uses a service that it did not start (${service})`
@@ -281,14 +174,7 @@ export async function sealAll(
           : guessed &&
             `${guessed} changes under each of its runs; if it writes that, list it in its gate's outputs in ues.config.json`,
       newestChangeMs,
-      touched: touches.map(({ path: file, isNew }) => {
-        const earlier = lastTime.get(file);
-        return {
-          path: file,
-          runs: Math.min((earlier?.runs ?? 0) + 1, LIMITS.rounds),
-          isItsOwn: isNew || earlier?.isItsOwn === true,
-        };
-      }),
+      touched,
     };
   }
 

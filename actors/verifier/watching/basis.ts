@@ -14,7 +14,7 @@ import { acceptedFileOf } from '../baseline/audit.ts';
 import { discoverGates } from '../discovery/discover-gates.ts';
 import type { Findings } from '../findings.ts';
 import type { Workspace } from '../peers.ts';
-import type { Writes } from '../sealing.ts';
+import type { Writes } from '../writes.ts';
 import type { Edits } from './edits.ts';
 import { isTree, movementsOf, nameOf } from './movements.ts';
 

@@ -3,7 +3,7 @@ import { splitKey } from '../../../machines/contracts/inputs.ts';
 import type { Movement } from '../../../machines/policy/echoes.ts';
 import { toPosix } from '../../shared/paths.ts';
 import type { Workspace } from '../peers.ts';
-import type { Writes } from '../sealing.ts';
+import type { Writes } from '../writes.ts';
 
 export interface Scene {
   root: string;
