@@ -7,8 +7,9 @@ import { gatesBehind, whyGateWaits } from '../../machines/policy/session/backgro
 import type { Settings } from '../shared/actor.ts';
 import { readLastRun } from '../shared/last-run.ts';
 import type { Findings } from './findings.ts';
-import { isProven, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
+import { isProven, type GateLedger, type GateStatus } from './gate-ledger.ts';
 import type { Gates } from './project.ts';
+import { namesOf } from './unit-names.ts';
 
 /** Holds every gate against its receipts, as often as one verification asks, and keeps how they last stood. */
 export class Checker {

@@ -8,10 +8,11 @@ import { count } from '../../machines/policy/wording.ts';
 import type { Settings } from '../shared/actor.ts';
 import { readLastRun, type LastRun } from '../shared/last-run.ts';
 import { fromRoot } from '../shared/paths.ts';
-import { namesOf } from './gate-ledger.ts';
 import type { Workspace } from './peers.ts';
 import { withGates, type Gates } from './project.ts';
 import type { ReceiptStore } from './receipt-store.ts';
+import { namesOf } from './unit-names.ts';
+import { whyUnproven } from './why-unproven.ts';
 
 function howItDependsOn(file: string, receipt: Receipt, store: ReceiptStore): string | undefined {
   const parts = [receipt.inputs, ...receipt.sets.map((id) => store.set(id) ?? {})];
@@ -50,7 +51,7 @@ async function explainGates(
           gate: ledger.sources.gate.name,
           last: last?.ran[name] ? 'ran' : last?.reused.includes(name) ? 'reused' : 'unknown',
           ranBecause: last?.ran[name] ?? [],
-          wouldRunBecause: valid ? [] : ledger.whyUnproven(unit, differences),
+          wouldRunBecause: valid ? [] : whyUnproven(ledger, unit, differences),
           widenedBy: receipt?.widenedBy ?? [],
         });
       }

@@ -6,7 +6,7 @@ import { sumTallies } from '../../machines/policy/audit.ts';
 import { cleansUp } from '../../machines/policy/build-steps.ts';
 import { unitWaits } from '../../machines/policy/session/background.ts';
 import { withCommandWords, withoutCommandWords } from '../../machines/policy/stored-commands.ts';
-import { describeDifference, withoutPresence, type Difference } from '../../machines/policy/validity.ts';
+import { withoutPresence, type Difference } from '../../machines/policy/validity.ts';
 import { digest } from '../shared/digest.ts';
 import { Evidence, type Match } from './evidence.ts';
 import { identityOf } from './gate-identity.ts';
@@ -15,9 +15,6 @@ import type { Workspace } from './peers.ts';
 import type { GateHistory, ReceiptStore } from './receipt-store.ts';
 
 const KEPT_SUMMARIES = 2;
-const REASONS_KEPT = 5;
-
-export const FAILED_ON_A_WORKER = 'it failed on a worker';
 
 export const FAILED_HERE = 'only a pass on this machine counts after a failure on it';
 
@@ -53,15 +50,6 @@ export interface GateStatus {
 
 export function isProven({ units, unproven }: GateStatus): boolean {
   return units !== undefined && unproven.size === 0;
-}
-
-export function namesOf(unit: Unit): string[] {
-  return unit.files.length > 0 ? unit.files : [unit.id];
-}
-
-/** A runner names a file from its own package, which would not tell two packages' files apart. */
-export function labelOf({ id, files: [file] }: Unit): string {
-  return file?.endsWith(`/${id}`) ? file : id;
 }
 
 /**
@@ -102,6 +90,11 @@ export class GateLedger {
   /** Where the store keeps this gate's list of units. */
   get address(): { identity: string; listing: string } {
     return { identity: this.#identity, listing: this.#names.listing };
+  }
+
+  /** As of the latest check. */
+  get unproven(): Unit[] {
+    return [...(this.latestStatus?.unproven.keys() ?? [])];
   }
 
   /** `summary` looks no further than that one receipt. `onChange` is awaited as soon as that one is known not to hold. */
@@ -190,7 +183,7 @@ export class GateLedger {
     return matches.map(({ receipt }) => receipt !== undefined);
   }
 
-  /** The same, of the receipts that other machines earned. */
+  /** As `matchStored`, of the receipts that other machines earned. */
   matchShared(units: Unit[]): Promise<Match[]> {
     return new Evidence(this.sources).match(units.map(({ id }) => this.sources.store.shared(this.#identity, id)));
   }
@@ -231,22 +224,6 @@ export class GateLedger {
   historyOf(unit: Pick<Unit, 'id'>): UnitHistory {
     this.#history ??= this.sources.store.history(this.#identity);
     return (this.#history[unit.id] ??= {});
-  }
-
-  whyUnproven(unit: Unit, differences: Difference[]): string[] {
-    const { fleetingBecause, failedLast } = this.historyOf(unit);
-    const changes = [...new Set(differences.map(describeDifference))].slice(0, REASONS_KEPT);
-    const isTeams = changes.length > 0 && this.newest(unit)?.isShared === true;
-    const withheld = this.sources.store.withheld(this.#identity, unit.id);
-    const fromWorkers = this.teamReasons.get(unit.id);
-    const reasons = [
-      failedLast && fromWorkers !== FAILED_ON_A_WORKER ? 'it failed last time' : [],
-      fleetingBecause ?? [],
-      isTeams ? `the team's receipt does not hold here: ${changes.join(', ')}` : changes,
-      withheld === undefined || fromWorkers?.includes(withheld) ? [] : `the team's pass cannot travel: ${withheld}`,
-      fromWorkers ?? [],
-    ].flat();
-    return reasons.length > 0 ? reasons : ['it has no receipt'];
   }
 
   saveHistory(): void {

@@ -6,7 +6,7 @@ import { likelyFailuresFirst } from '../../machines/policy/ladder.ts';
 import { A_TYPE_CHECKER } from '../../machines/policy/widening.ts';
 import { createChart } from '../shared/chart.ts';
 import type { Findings } from './findings.ts';
-import { labelOf, namesOf, type GateLedger, type GateStatus } from './gate-ledger.ts';
+import type { GateLedger, GateStatus } from './gate-ledger.ts';
 import { goneFilesOf } from './glob-moves.ts';
 import { Judge } from './judge.ts';
 import type { Launcher } from './launcher.ts';
@@ -20,7 +20,9 @@ import type { WarmDrivers } from './services/warm-drivers.ts';
 import type { Team } from './team/team.ts';
 import { UnitLog } from './telemetry.ts';
 import { mayHaveFailedForBeingRecorded } from './traced-programs.ts';
+import { labelOf, namesOf } from './unit-names.ts';
 import type { Edits } from './watching/edits.ts';
+import { whyUnproven } from './why-unproven.ts';
 
 export interface RoundContext {
   launcher: Launcher;
@@ -228,7 +230,7 @@ class GateRun implements AsyncDisposable {
     const { isRelease, runsAll } = this.#round;
     if (isRelease || runsAll) return [isRelease ? 'a release runs everything' : 'the watch was told to run everything'];
     if (this.#ledger.mustBeFresh) return ['integration gates run fresh in DEEP'];
-    return this.#ledger.whyUnproven(unit, this.#status?.unproven.get(unit) ?? []);
+    return whyUnproven(this.#ledger, unit, this.#status?.unproven.get(unit) ?? []);
   }
 }
 

@@ -11,7 +11,7 @@ import { listOf } from '../../machines/policy/wording.ts';
 import { toPosix } from '../shared/paths.ts';
 import { Evidence } from './evidence.ts';
 import type { Findings } from './findings.ts';
-import { labelOf, namesOf, type GateLedger } from './gate-ledger.ts';
+import type { GateLedger } from './gate-ledger.ts';
 import { goneFilesOf } from './glob-moves.ts';
 import { rerunCommand } from './rerun-command.ts';
 import type { Attempt, FileFinding, UnitResult } from './runners/runner.ts';
@@ -19,6 +19,7 @@ import type { SealQueue } from './seal-queue.ts';
 import type { Sealed, SealRequest } from './sealing.ts';
 import type { UnitLog } from './telemetry.ts';
 import { mayHaveFailedForBeingRecorded } from './traced-programs.ts';
+import { labelOf, namesOf } from './unit-names.ts';
 
 export interface JudgeOptions {
   log: UnitLog;

@@ -2,8 +2,8 @@ import type { Receipt, Unit } from '../../machines/contracts/receipt.ts';
 import type { Reach } from '../../machines/contracts/verifier.ts';
 import type { Settings } from '../shared/actor.ts';
 import { readLastRun } from '../shared/last-run.ts';
-import { namesOf } from './gate-ledger.ts';
 import { ReceiptStore } from './receipt-store.ts';
+import { namesOf } from './unit-names.ts';
 
 /** What each test ran, from the receipts of the last verification's gates. It looks at no source, and runs nothing. */
 export class ReachMap {

@@ -2,11 +2,13 @@ import type { Send } from '../../machines/contracts/service.ts';
 import { codeService, type VerificationPlan } from '../../machines/contracts/tools.ts';
 import type { Settings } from '../shared/actor.ts';
 import { serve } from '../shared/messaging.ts';
-import { labelOf, type GateLedger } from './gate-ledger.ts';
+import type { GateLedger } from './gate-ledger.ts';
 import type { Workspace } from './peers.ts';
 import { withGates, type Gates } from './project.ts';
 import { CodeQuestions } from './services/code-questions.ts';
 import type { Services } from './services/services.ts';
+import { labelOf } from './unit-names.ts';
+import { whyUnproven } from './why-unproven.ts';
 
 type InTurn = <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T>;
 
@@ -21,7 +23,7 @@ async function outlookOf(ledger: GateLedger): Promise<VerificationPlan['gates'][
   }
   const lapsed = [...unproven].map(([unit, differences = []]) => ({
     name: labelOf(unit),
-    because: ledger.whyUnproven(unit, differences),
+    because: whyUnproven(ledger, unit, differences),
   }));
   const listing = listed ? [] : [{ name, because: ['its checks will be listed, and any new one run'] }];
   return { name, command, toRun: [...listing, ...lapsed], reused: units.length - lapsed.length };

@@ -4,7 +4,8 @@ import type { Receipt, Unit } from '../../machines/contracts/receipt.ts';
 import { sum } from '../../machines/policy/telemetry/figures.ts';
 import { digest } from '../shared/digest.ts';
 import type { Trace } from '../shared/trace.ts';
-import { labelOf, namesOf, type GateLedger } from './gate-ledger.ts';
+import type { GateLedger } from './gate-ledger.ts';
+import { labelOf, namesOf } from './unit-names.ts';
 
 /** Of a module, only the code that ran counts. */
 function digestOfInputs({ inputs, code }: Receipt): string {

@@ -77,9 +77,7 @@ function answerFor(
     const ledger = ledgers.find(({ sources }) => sources.gate.name === request.part.gate);
     if (!ledger) return { failed: [], problem: 'it found no such gate' };
     const bundle = await bundleOf(ledger, request.env);
-    const failed = [...(ledger.latestStatus?.unproven.keys() ?? [])].filter(
-      (unit) => ledger.historyOf(unit).failedLast,
-    );
+    const failed = ledger.unproven.filter((unit) => ledger.historyOf(unit).failedLast);
     if (!bundle) return { failed: failed.map(({ id }) => id), problem: SECRET_GATE };
     return { bundle, failed: failed.map(({ id }) => id), failures: await failuresOf(ledger, failed, request.env) };
   });

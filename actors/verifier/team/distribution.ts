@@ -12,8 +12,10 @@ import { onAbort } from '../../shared/abort.ts';
 import { createChart } from '../../shared/chart.ts';
 import { fromRoot } from '../../shared/paths.ts';
 import { Evidence } from '../evidence.ts';
-import { FAILED_HERE, labelOf, namesOf, type GateLedger } from '../gate-ledger.ts';
+import { FAILED_HERE, type GateLedger } from '../gate-ledger.ts';
 import type { Launcher } from '../launcher.ts';
+import { labelOf, namesOf } from '../unit-names.ts';
+import { whyUnproven } from '../why-unproven.ts';
 import { SECRET_GATE, shelve, unpack } from './bundles.ts';
 import { Customs } from './customs.ts';
 import { JobBoard } from './job-board.ts';
@@ -116,14 +118,14 @@ export class Distribution {
 
   async #choose(): Promise<number> {
     const ledger = this.#ledger;
-    const files = [...(ledger.latestStatus?.unproven.keys() ?? [])].filter((one) => one.files.length && !one.followUp);
+    const files = ledger.unproven.filter((one) => one.files.length && !one.followUp);
     const isOutsideGit = this.#launcher.settings.gitTop === undefined;
     const forAll = isOutsideGit ? 'the project is not in git' : this.#theCustoms().isGateSecret && SECRET_GATE;
     for (const unit of files) {
       const because = forAll || (await this.#whyItStays(unit));
       if (because) ledger.teamReasons.set(unit.id, `no worker was asked: ${because}`);
       else this.#chosen.set(unit.id, unit);
-      this.#because.set(unit, ledger.whyUnproven(unit, ledger.latestStatus?.unproven.get(unit) ?? []));
+      this.#because.set(unit, whyUnproven(ledger, unit, ledger.latestStatus?.unproven.get(unit) ?? []));
     }
     if (forAll && files.length > 0) this.#team.note(`Nothing was sent to workers: ${forAll}.`);
     return this.#chosen.size;

@@ -7,8 +7,10 @@ import { firstAbortOf, unlessAborted } from '../../shared/abort.ts';
 import type { Settings } from '../../shared/actor.ts';
 import { describeTrouble, Server } from '../../shared/team/server.ts';
 import type { Findings } from '../findings.ts';
-import { FAILED_ON_A_WORKER, namesOf, type GateLedger } from '../gate-ledger.ts';
+import type { GateLedger } from '../gate-ledger.ts';
 import type { Launcher } from '../launcher.ts';
+import { namesOf } from '../unit-names.ts';
+import { FAILED_ON_A_WORKER } from '../why-unproven.ts';
 import { bundleOf, SECRET_GATE, shelve } from './bundles.ts';
 import { Distribution } from './distribution.ts';
 import { projectIdOf } from './project-id.ts';
@@ -52,7 +54,7 @@ export class Team {
 
   async fetch(ledger: GateLedger, signal: AbortSignal): Promise<void> {
     const { store, node } = ledger.sources;
-    const wanted = [...(ledger.latestStatus?.unproven.keys() ?? [])];
+    const wanted = ledger.unproven;
     const shelf = new Shelf(await this.server(), this.project);
     const ids = wanted.map(({ id }) => id);
     const bundle = await shelf.fetch(ledger.address.identity, ids, (id) => store.set(id) !== undefined);
@@ -68,7 +70,7 @@ export class Team {
   }
 
   async validate(ledger: GateLedger): Promise<void> {
-    const wanted = [...(ledger.latestStatus?.unproven.keys() ?? [])];
+    const wanted = ledger.unproven;
     const { unproven } = await ledger.check();
     const left = new Set([...unproven.keys()].map(({ id }) => id));
     for (const name of wanted.filter(({ id }) => !left.has(id)).flatMap(namesOf)) this.#fromServer.add(name);
