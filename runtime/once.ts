@@ -15,11 +15,12 @@ import type { Supervisor } from './supervisor.ts';
  */
 export async function verifyOnce(supervision: SupervisorOptions, options: VerifyOptions = {}): Promise<VerifyResult> {
   checkOptions('verify', options);
-  const { start, ...visitor } = await prepare(supervision, { isOneShot: true });
+  const { start, state, ...visitor } = await prepare(supervision, { isOneShot: true });
   const startMs = performance.now();
   const served = await verifyThere(visitor, options);
   if (served) return served;
-  if (!options.release) {
+  // A stand-in folder holds no receipt, and goes with the first supervisor that closes.
+  if (!options.release && !state.isStandIn) {
     await using here = await start('calling-thread');
     // A silent resident must not have used up the moment that an unchanged work tree needs.
     const spareMs = Math.max(0, (options.timeoutMs ?? Infinity) - LIMITS.residentGreetingMs);

@@ -129,11 +129,13 @@ test(
   'with a state folder that cannot be written, everything runs and it says so',
   withSample(async (sample) => {
     sample.write({ ...MATH, '.git/ues': 'a file in the way' }).commit();
+    sample.env.TMPDIR = sample.home;
     for (const _again of [1, 2]) {
       const { verdict, ran, words } = await verdictOf(sample);
       assert.equal([verdict, ran], ['PASS', [ADD, HALF]]);
       assert.match(words, /\.git\/ues cannot be written.*Make it a writable folder/);
     }
+    assert.not.match(fs.readdirSync(sample.home).join(), 'ues-state-');
     const { failures } = await verdictOf(sample.replace('src/math.js', 'a + b', 'a - b'));
     assert.ok(fs.existsSync(failures[0].log));
   }),

@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../../machines/contracts/fault.ts';
@@ -26,6 +26,8 @@ function create(folder: string, selfIgnoring: boolean): void {
   accessSync(folder, constants.W_OK);
 }
 
+const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+
 function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop' | 'isOutsideGit'> {
   const folder = mkdtempSync(path.join(tmpdir(), 'ues-state-'));
   return {
@@ -33,10 +35,9 @@ function standIn(wanted: string, error: unknown): Omit<StateFolder, 'gitTop' | '
     isStandIn: true,
     notes: [`Nothing is kept for reuse: ${wanted} cannot be written (${messageOf(error)}). Make it a writable folder.`],
     close() {
-      for (const name of readdirSync(folder)) {
-        if (name !== 'logs' && name !== 'uncommitted')
-          rmSync(path.join(folder, name), { recursive: true, force: true });
-      }
+      const kept = ['logs', 'uncommitted'].filter((name) => namesIn(path.join(folder, name)).length > 0);
+      const spent = kept.length > 0 ? namesIn(folder).filter((name) => !kept.includes(name)) : ['.'];
+      for (const name of spent) rmSync(path.join(folder, name), { recursive: true, force: true });
     },
   };
 }
