@@ -329,28 +329,21 @@ const FORMS = [
 ];
 
 test(
-  'no form of a known secret survives, at any cut',
+  'no form of a known secret survives',
   withSample(async (sample) => {
     const redactor = await openRedactor(sample.root, ENV);
-    const cases = [fc.constantFrom(...SECRETS), fc.constantFrom(...FORMS), fc.nat(), around, around, fc.nat(200)];
-    const property = fc.property(...cases, (secret, form, position, before, after, maxChars) => {
+    const cases = [fc.constantFrom(...SECRETS), fc.constantFrom(...FORMS), fc.nat(), around, around];
+    const property = fc.property(...cases, (secret, form, position, before, after) => {
       const [printed, ...parts] = form(secret, position % secret.length);
       const text = [before, printed, after].join(' ');
-      const [whole, cut] = [redactor.redact(text), redactor.redactWithin(text, maxChars)];
-      for (const result of [whole, cut]) {
-        assertGone(result, secret, 16);
-        assertGone(result, printed.replace(/^q=|\n- |^- /g, ''), 16);
-        for (const part of parts.filter(({ length }) => length >= 6)) assert.not(result.includes(part));
-        assert.is(redactor.scan(result), 0);
-        assert.ok(result.isWellFormed());
-      }
-      assert.ok(cut.length <= maxChars && whole.startsWith(before) && whole.endsWith(after));
-      assert.ok(whole.length <= maxChars ? cut === whole : whole.startsWith(cut.replace(/\n?\[cut\]$/, '')));
+      const result = redactor.redact(text);
+      assertGone(result, secret, 16);
+      assertGone(result, printed.replace(/^q=|\n- |^- /g, ''), 16);
+      for (const part of parts.filter(({ length }) => length >= 6)) assert.not(result.includes(part));
+      assert.is(redactor.scan(result), 0);
+      assert.ok(result.isWellFormed() && result.startsWith(before) && result.endsWith(after));
     });
     fc.assert(property, { ...SEEDED, numRuns: 2000 });
-    assert.is(redactor.redactWithin('one\ntwo\nthree and four', 15), 'one\ntwo\n[cut]');
-    assert.is(redactor.redactWithin('😀'.repeat(9), 9), '😀\n[cut]');
-    assert.throws(() => redactor.redactWithin('a', NaN), /maxChars/);
   }),
 );
 

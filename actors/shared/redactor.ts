@@ -1,18 +1,10 @@
-import {
-  redact,
-  redactValue,
-  redactWithin,
-  secretSpans,
-  type Finders,
-} from '../../machines/policy/redaction/redact.ts';
+import { redact, redactValue, secretSpans, type Finders } from '../../machines/policy/redaction/redact.ts';
 import { knownSecrets, type Variables } from './known-secrets.ts';
 import { loadSecretlint } from './secretlint.ts';
 
 /** For copies that are stored or sent: never for a file that an agent edits, nor for what decides a verdict. */
 export interface Redactor {
   redact(text: string): string;
-  /** Keeps the start. The result, with its marker, is at most `maxChars` long. */
-  redactWithin(text: string, maxChars: number): string;
   /** Every string of a JSON value. */
   redactValue<T>(value: T): T;
   /** How many secrets the text still holds. */
@@ -36,7 +28,6 @@ export async function openRedactor(
   const current = (): Finders => ({ library, literals: literals() });
   return {
     redact: (text) => redact(text, current()),
-    redactWithin: (text, maxChars) => redactWithin(text, maxChars, current()),
     redactValue: (value) => redactValue(value, current()),
     scan: (text) => secretSpans(text, current()).length,
   };

@@ -13,7 +13,6 @@ export interface Finders {
 const COLOUR_CODE = /(?:\x1b|\\{1,2}(?:u001[bB]|x1[bB]))\[[\d;:]{0,40}[A-Za-z]/g;
 /** These end in a letter or digit, which would hide the start of a token from its pattern. */
 const ESCAPED_GAP = /\\[nrt]|%(?:20|22|3[ADad])/g;
-const CUT_MARKER = '[cut]';
 /** A marker can uncover a match beside it. Text that has not settled by then goes whole. */
 const PASSES = 6;
 
@@ -50,31 +49,6 @@ export function redact(original: string, finders: Finders): string {
     text = [...kept, text.slice(spans.at(-1)?.[1])].join(MARKER);
   }
   return MARKER;
-}
-
-/** The start of `text`, in whole lines if one fits, and a marker if it fits. */
-function cut(text: string, maxChars: number): string {
-  const room = maxChars - CUT_MARKER.length - 1;
-  if (room <= 0) return maxChars >= CUT_MARKER.length ? CUT_MARKER : '';
-  let end = text.lastIndexOf('\n', room);
-  if (end <= 0) {
-    const marker = text.lastIndexOf(MARKER, room - 1);
-    end = marker >= 0 && marker + MARKER.length > room ? marker : room;
-    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end--;
-  }
-  return `${text.slice(0, end)}\n${CUT_MARKER}`;
-}
-
-/** Redacts, then cuts, then scans again: a cut must neither split a secret nor leave something that reads as one. */
-export function redactWithin(original: string, maxChars: number, finders: Finders): string {
-  if (!(maxChars >= 0)) throw new RangeError(`maxChars must be 0 or more, not ${maxChars}.`);
-  const whole = redact(original, finders);
-  if (whole.length <= maxChars) return whole;
-  for (let room = Math.floor(maxChars); room > 0; room -= MARKER.length) {
-    const text = redact(cut(whole, room), finders);
-    if (text.length <= maxChars) return text;
-  }
-  return '';
 }
 
 /** Every string of a JSON value, keys too. A random-looking string under a secret's name goes whole. */
