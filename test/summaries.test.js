@@ -8,7 +8,7 @@ import { FileHashes } from '../actors/workspace/file-hashes.ts';
 import { Snapshot } from '../actors/workspace/snapshot.ts';
 import { Summaries } from '../actors/workspace/summaries.ts';
 import { globKey } from '../machines/contracts/inputs.ts';
-import { ADD, HALF, MATH, withSample } from './support/sample.js';
+import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const FILES = ['src/a.js', 'src/deep/b.js', 'src/package.json', 'links/c.js', '../out/d.js', '../spare/d.js'];
 const LINKS = { 'links/one': '../../out/d.js', 'links/none': '../../out/e.js', 'links/all': '../../out' };
@@ -138,6 +138,23 @@ test(
     }
     sample.replace('src/math.js', 'a + b', 'a - b');
     assert.is((await verify()).verdict, 'FAIL');
+  }),
+);
+
+test(
+  "a failure under a valid receipt ends every work tree's summary",
+  withSample(async (sample) => {
+    // A file's time is no input, so this test can break under a valid receipt.
+    const stamp = path.join(sample.home, 'stamp');
+    fs.writeFileSync(stamp, '');
+    sample.write({ 'test/time.test.js': spec('', `assert.ok(fs.statSync(${JSON.stringify(stamp)}).mtimeMs < 2e12);`) });
+    sample.commit().git('worktree', 'add', '-q', '../second');
+    const inSecond = async () => JSON.parse((await sample.cli(['verify', '--json'], { cwd: '../second' })).stdout);
+    await sample.expect('PASS');
+    assert.is((await inSecond()).verdict, 'PASS');
+    fs.utimesSync(stamp, 3e9, 3e9);
+    await sample.expect('FAIL', { release: true });
+    assert.is((await inSecond()).verdict, 'FAIL');
   }),
 );
 

@@ -14,8 +14,6 @@ import type { NodeRuntime } from './node-runtime.ts';
 import type { Workspace } from './peers.ts';
 import type { GateHistory, ReceiptStore } from './receipt-store.ts';
 
-const KEPT_SUMMARIES = 2;
-
 export const FAILED_HERE = 'only a pass on this machine counts after a failure on it';
 
 export interface LedgerSources {
@@ -83,7 +81,7 @@ export class GateLedger {
       JSON.stringify([gate.name, gate.command, 'patterns' in gate.runner && gate.runner.patterns]),
     );
     // Each work tree keeps its own list of a summary's inputs.
-    const summary = `\0summary ${checksCoverage} ${selection} ${root}`;
+    const summary = `${checksCoverage} ${selection} ${root}`;
     this.#names = { listing: `\0listing ${selection}`, summary };
   }
 
@@ -124,8 +122,7 @@ export class GateLedger {
     const { only, isWatched } = this.sources;
     if (only?.length === 0) return { ...status, units: [] };
     // After a run the summary is known to be out of date.
-    const [summary] =
-      this.#earned.size > 0 || only || isWatched ? [] : await evidence.match([this.#candidates(this.#names.summary)]);
+    const [summary] = this.#earned.size > 0 || only || isWatched ? [] : await evidence.match([this.#summaries()]);
     if (summary?.receipt) return { ...status, units: summary.receipt.units, tests: summary.receipt.tests };
     await onChange?.();
     if (depth === 'summary') return status;
@@ -169,7 +166,7 @@ export class GateLedger {
     }
     const inputs = { ...variables, ...(await workspace.summarize(list)) };
     const receipt = { inputs, sets: [], code: {}, widenedBy: [], ...proven };
-    store.save(this.#identity, this.#names.summary, this.#toStore(receipt), KEPT_SUMMARIES);
+    store.saveSummary(this.#identity, this.#names.summary, this.#toStore(receipt));
   }
 
   /** Whatever is stored for each unit, whether or not this verification may use it. */
@@ -218,7 +215,8 @@ export class GateLedger {
   /** For a unit that has failed although it had a receipt. */
   revoke(unit: Unit): void {
     this.#earned.delete(unit.id);
-    for (const id of [unit.id, this.#names.summary]) this.sources.store.forget(this.#identity, id);
+    this.sources.store.forget(this.#identity, unit.id);
+    this.sources.store.forgetSummaries(this.#identity);
   }
 
   historyOf(unit: Pick<Unit, 'id'>): UnitHistory {
@@ -240,6 +238,13 @@ export class GateLedger {
       this.teamReasons.set(unit.id, FAILED_HERE);
     }
     return matches;
+  }
+
+  *#summaries(): Generator<Receipt> {
+    if (this.mustBeFresh) return;
+    const { store, gate } = this.sources;
+    for (const summary of store.summaries(this.#identity, this.#names.summary))
+      yield withCommandWords(summary, gate.command);
   }
 
   *#candidates(id: string): Generator<Receipt> {

@@ -9,6 +9,8 @@ import { statOf } from '../shared/paths.ts';
 import { decodeRecord, encodeRecord, readLines, readRecord, writeLines, writeRecord } from '../shared/records.ts';
 
 const INSTALLED = 'node_modules';
+const SUMMARIES = '.summaries';
+const KEPT_SUMMARIES = 2;
 
 const GateHistory = z.record(z.string(), UnitHistory);
 export type GateHistory = z.infer<typeof GateHistory>;
@@ -120,6 +122,20 @@ export class ReceiptStore {
 
   forget(gate: string, unit: string): void {
     for (const tier of ['receipts', 'shared']) rmSync(this.#fileOf(gate, unit, tier), { force: true });
+  }
+
+  /** Every work tree's summaries of a gate share a folder, so that they can be forgotten together. */
+  summaries(gate: string, name: string): Generator<Receipt> {
+    return this.#read(this.#fileOf(gate + SUMMARIES, name));
+  }
+
+  saveSummary(gate: string, name: string, summary: Receipt): void {
+    this.#prepend(this.#fileOf(gate + SUMMARIES, name), summary, KEPT_SUMMARIES);
+  }
+
+  forgetSummaries(gate: string): void {
+    // Another work tree may be adding one.
+    rmSync(path.join(this.#folder, 'receipts', gate + SUMMARIES), { recursive: true, force: true, maxRetries: 3 });
   }
 
   history(gate: string): GateHistory {
