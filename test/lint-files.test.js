@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { lintsAlone, mayBeLeftOut } from '../machines/policy/lint-reuse.ts';
@@ -129,6 +130,40 @@ test(
     await checkAfter(sample, resolver(false), 'FAIL');
   }),
 );
+
+test(
+  'a linted file that a native helper reads for the configuration counts for every file',
+  withSample(async (sample) => {
+    const head = `import { build } from 'esbuild';
+      const { outputFiles } = await build({ entryPoints: ['src/level.js'], write: false });`;
+    const config = flat(head, "{ rules: { eqeqeq: outputFiles[0].text.includes('strict') ? 2 : 0 } }");
+    linted(sample, 'eslint src', { ...config, 'src/level.js': "export default 'lax';" }, 'esbuild');
+    await sample.expect('PASS');
+    await checkAfter(sample, { 'src/level.js': "export default 'strict';" }, 'FAIL');
+  }),
+);
+
+test(
+  'after a release has failed, no file is skipped',
+  withSample(async (sample) => {
+    // A file's time is no input, so a file's pass can go stale.
+    const config = flat(
+      "import fs from 'node:fs';",
+      "{ rules: { eqeqeq: fs.statSync('stamp').mtimeMs > 2e12 ? 2 : 0 } }",
+    );
+    await linted(sample, 'eslint src', { ...config, stamp: '' }).expect('PASS');
+    fs.utimesSync(sample.path('stamp'), 3e9, 3e9);
+    await checkAfter(sample, { 'src/c.js': '' }, 'FAIL', { release: true });
+    await checkAfter(sample, { 'src/d.js': '' }, 'FAIL');
+  }),
+);
+
+test('a file with a date is not skipped under a rule that reads the clock', () => {
+  const setup = { plugins: [], rules: { 'unicorn/expiring-todo-comments': 2 } };
+  assert.ok(lintsAlone(setup, '// TODO: Remove.'));
+  assert.not.ok(lintsAlone(setup, '// TODO [2200-01-01]: Remove.'));
+  assert.ok(lintsAlone({ plugins: [] }, '// TODO [2200-01-01]: Remove.'));
+});
 
 test('nothing is skipped beside the cache of ESLint, rules from a folder, or a rule that counts earlier files', () => {
   for (const flag of ['--cache', '--rulesdir=rules', '-f']) assert.not.ok(mayBeLeftOut([], [flag]));

@@ -66,6 +66,14 @@ const REACHES = {
     },
     { 'src/b.ts': "import { A } from './use.js'; export function f(): number { return new A() ? 1 : 2; }" },
   ],
+  'the use of a private member, with its error suppressed': [
+    {
+      'tsconfig.json': tsconfig({ noUnusedLocals: true }),
+      'src/b.ts': 'export function f(): number {\n// @ts-expect-error\nreturn g.p; }',
+      'src/use.ts': 'export class A { private p = 1; } declare global { var g: A; }',
+    },
+    { 'src/b.ts': 'export function f(): number { return 1; }' },
+  ],
   'an error that is reported once, and was suppressed in another file': [
     {
       'src/a.ts': DEEP,

@@ -13,6 +13,7 @@ import { Evidence } from './evidence.ts';
 import type { Findings } from './findings.ts';
 import type { GateLedger } from './gate-ledger.ts';
 import { goneFilesOf } from './glob-moves.ts';
+import { forgetParts } from './proven-parts.ts';
 import { rerunCommand } from './rerun-command.ts';
 import type { Attempt, FileFinding, UnitResult } from './runners/runner.ts';
 import type { SealQueue } from './seal-queue.ts';
@@ -192,6 +193,7 @@ export class Judge {
       : undefined;
     if (history.failure)
       this.#ledger.sources.store.saveFailure(this.#ledger.address.identity, unit.id, history.failure.receipt);
+    if (!this.#options.wasRecorded) forgetParts(this.#ledger);
     if (!this.#options.alreadyProven.has(unit.id)) return;
     this.#ledger.revoke(unit);
     if (!this.#options.isRelease) return;

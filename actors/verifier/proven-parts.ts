@@ -25,6 +25,11 @@ export function keysOf(footprint: Footprint): Set<string> {
   return new Set([...footprint.inputs.keys(), ...(footprint.runner?.inputs.keys() ?? []), ...modules]);
 }
 
+/** For a gate that has failed with no file skipped, and without saying which files passed. */
+export function forgetParts({ sources, address }: GateLedger): void {
+  sources.store.forget(address.identity, NAME);
+}
+
 function inputsByBytes({ inputs, code }: Receipt): Inputs {
   const modules = Object.entries(code).map(([file, [bytes]]) => [inputKey('file', file), bytes]);
   return { ...inputs, ...(Object.fromEntries(modules) as Inputs) };

@@ -31,6 +31,9 @@ const KNOWN_PARSER = /^(?:espree|@?typescript-eslint\/parser|@babel\/eslint-pars
 const TYPED = ['project', 'projectService', 'programs', 'EXPERIMENTAL_useProjectService'];
 /** Of both import plugins. It counts the imports of the files that were linted before. */
 const REMEMBERING_RULE = 'no-unused-modules';
+/** Of eslint-plugin-unicorn. It holds the dates in comments against today's. */
+const EXPIRING_RULE = 'expiring-todo-comments';
+const DATE = /\d{4}-\d\d-\d\d/;
 /** With these, even a file that passes leaves something in the output or in ESLint's cache, or meets unknown rules. */
 const NEEDS_EVERY_FILE = /^(?:-[fo]|--(?:format|output-file|stats|cache|rulesdir)(?:=|$))/;
 
@@ -51,9 +54,11 @@ export function lintsAlone(
   text: string,
 ): boolean {
   const isOn = (name: string): boolean => !/^(?:0|off)$/.test(String([rules[name]].flat()[0]));
+  const mayRun = (rule: string): boolean =>
+    text.includes(rule) || Object.keys(rules).some((name) => name.endsWith(rule) && isOn(name));
   return (
-    !text.includes(REMEMBERING_RULE) &&
-    !Object.keys(rules).some((name) => name.endsWith(REMEMBERING_RULE) && isOn(name)) &&
+    !mayRun(REMEMBERING_RULE) &&
+    !(mayRun(EXPIRING_RULE) && DATE.test(text)) &&
     !hasProcessor &&
     !TYPED.some((option) => parserOptions?.[option]) &&
     (!parser || KNOWN_PARSER.test(parser.meta?.name ?? parser.name ?? '')) &&

@@ -1,5 +1,5 @@
 // Where what TypeScript reports for one file depends on which others it has checked.
-import type { Program, SourceFile } from './api.ts';
+import type { Program } from './api.ts';
 
 /** Circularities, limits of depth and size, and missing helpers. TypeScript reports each once, where it first meets it. */
 const REPORTED_ONCE = new Set([
@@ -8,6 +8,8 @@ const REPORTED_ONCE = new Set([
 ]);
 const PRIVATE_MEMBER = /\bprivate\s+(?:(?:static|readonly|override|async|accessor|get|set)\s+)*([\w$]+)/g;
 const QUOTED_MEMBER = /\[\s*['"`]([\w$]+)['"`]\s*\]/g;
+const SUPPRESSED_LINE = /@ts-(?:ignore|expect-error).*\r?\n(.*)/g;
+const DOTTED_MEMBER = /\.([\w$]+)/g;
 
 /** Whether the checks so far have met such an error: in any file, skipped or not, and even under `@ts-ignore`. */
 export function hasMetErrorReportedOnce(program: Program): boolean {
@@ -20,16 +22,20 @@ export function hasMetErrorReportedOnce(program: Program): boolean {
   return met.some(({ code }) => REPORTED_ONCE.has(code));
 }
 
-/** A private member counts as used if a file that is checked before its own reads it as `one['name']`. */
+/**
+ * A private member counts as used if a file that is checked before its own reads it: as `one['name']`, or as `one.name`
+ * with the error suppressed.
+ */
 export function mayUsePrivateMemberEarly(program: Program): boolean {
   if (!program.getCompilerOptions().noUnusedLocals) return false;
-  const namesIn = ({ text }: SourceFile, pattern: RegExp): string[] =>
+  const namesIn = (text: string, pattern: RegExp): string[] =>
     Array.from(text.matchAll(pattern), ([, name = '']) => name);
-  const quoted = new Set<string>();
-  for (const file of program.getSourceFiles()) {
-    if (file.isDeclarationFile) continue;
-    if (namesIn(file, PRIVATE_MEMBER).some((name) => quoted.has(name))) return true;
-    for (const name of namesIn(file, QUOTED_MEMBER)) quoted.add(name);
+  const read = new Set<string>();
+  for (const { text, isDeclarationFile } of program.getSourceFiles()) {
+    if (isDeclarationFile) continue;
+    if (namesIn(text, PRIVATE_MEMBER).some((name) => read.has(name))) return true;
+    const suppressed = namesIn(text, SUPPRESSED_LINE).join('\n');
+    for (const name of [...namesIn(text, QUOTED_MEMBER), ...namesIn(suppressed, DOTTED_MEMBER)]) read.add(name);
   }
   return false;
 }
