@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { runnersInMatrix, testUnless } from './support/runners.js';
+import { installed, runnersInMatrix, testUnless } from './support/runners.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const SHELL = 'test/shell.test.js';
@@ -20,6 +20,31 @@ test(
     assert.equal(widenedBy, ['it ran sh']);
     assert.equal((await sample.write({ 'generated/a': 'x' }).expect('FAIL')).reused, [ADD, HALF]);
     await sample.write({ 'generated/a': 'a', 'node_modules/pad/b': 'y' }).expect('FAIL');
+  }),
+);
+
+for (const [name, runner] of runnersInMatrix()) {
+  const body = async (sample) => {
+    const load = `const swc = process.getBuiltinModule('module').createRequire('/')('${installed('@swc/core')}');`;
+    const check = "assert.match(swc.transformFileSync('page/main.js').code, /one/);";
+    sample.write({ ...MATH, 'page/main.js': 'one();', 'test/page.test.js': spec(load, check) });
+    await sample.expect('PASS');
+    assert.equal((await sample.write({ 'page/main.js': 'two();' }).expect('FAIL')).reused, [ADD, HALF]);
+  };
+  const title = `${name}: a file that a native transformer reads for a test is not missed`;
+  testUnless(runner.needs, test, title, withSample(body, runner));
+}
+
+test(
+  'a native resolver that no driver answers for widens',
+  withSample(async (sample) => {
+    const lint = `import resolver from '${installed('unrs-resolver')}/index.js';
+      process.exitCode = resolver.sync(process.cwd(), './page/main.js').error ? 1 : 0;`;
+    sample
+      .scripts({ test: 'node --test', lint: 'node lint.js' })
+      .write({ ...MATH, 'lint.js': lint, 'page/main.js': '' });
+    await sample.expect('PASS');
+    await sample.remove('page/main.js').expect('FAIL');
   }),
 );
 

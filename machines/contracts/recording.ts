@@ -34,6 +34,8 @@ export interface RecorderSettings {
   ignoredFolders?: string[];
   /** Started by a transformer, so the native parts that it runs are the toolchain's own. */
   servesToolchain?: boolean;
+  /** A worker that loads its runner's native transformer and resolver itself. */
+  transformsForRunner?: boolean;
   /** Its parent may wait for its standard error to close. */
   isAwaited?: boolean;
   /** Where to write node:test's events, in a process that takes itself for a child of `node --test`. */
@@ -81,6 +83,8 @@ export interface RecorderHandle {
   ignore(folder: string): void;
   /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. */
   leaveModulesToDriver(): void;
+  /** The caller declares what the addons at such paths read, so loading one does not widen. */
+  leaveAddonToDriver(addon: RegExp): void;
   /** For a thread that runs one test file after another. */
   segments(): SegmentedRecorder;
 }

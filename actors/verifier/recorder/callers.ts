@@ -19,6 +19,8 @@ export const TOOLCHAIN = packages(
   'yargs',
 );
 export const RUNNER = packages(...RUNNERS);
+/** Jest's workers resolve and transform for themselves, where Vitest's ask its main process. */
+export const JEST_POOL = packages('jest-worker');
 export const WORKER_POOL = packages('vitest', 'tinypool', 'jest-worker');
 /** They open a module only to run it, or to describe a place in it. */
 export const JEST_LOADER = packages(
@@ -36,16 +38,10 @@ export const RESOLVER = packages('resolve');
 export const TSX = packages('tsx');
 /** They copy the environment only to hand it on, or to look for their own settings. */
 export const PASSES_ENVIRONMENT_ON = packages('debug', 'obug', 'execa', 'cross-spawn', 'tinyexec', 'npm-run-path');
-/** Native parts of transformers, resolvers and bundler-less runners. The drivers declare what these read. */
-export const TOOLCHAIN_ADDON = packages(
-  '@rollup',
-  '@rolldown',
-  '@swc',
-  '@unrs',
-  '@oxc-[a-z]+',
-  'lightningcss.*',
-  'fsevents',
-);
+/** They work on the text that they are given, and open no file. */
+export const PURE_ADDON = packages('@rollup', '@oxc-(?:parser|transform|minify)', 'fsevents');
+/** Native transformers and resolvers. The drivers declare what these read for a runner. */
+export const TOOLCHAIN_ADDON = packages('@rolldown', '@swc', '@unrs', '@oxc-[a-z]+', 'lightningcss.*');
 
 const PRINTED_FRAME = /^ +at (?:.*? \()?(.+):\d+:\d+\)?$/gm;
 const FILE_SYSTEM = /^node:(?:fs|internal\/(?:fs\/|errors|util$))|[\\/](?:graceful-fs[\\/]|eslint-preload\.cjs$)/;

@@ -2,7 +2,7 @@ import childProcess from 'node:child_process';
 import path from 'node:path';
 import workerThreads, { type WorkerOptions } from 'node:worker_threads';
 import { OWNER_VARIABLE, recorderEnvironment, type RecorderSettings } from '../../../machines/contracts/recording.ts';
-import { COUNTS_CORES, ESBUILD, RUNNER, userCaller, WORKER_POOL } from './callers.ts';
+import { COUNTS_CORES, ESBUILD, JEST_POOL, RUNNER, userCaller, WORKER_POOL } from './callers.ts';
 import type { FileNotes } from './file-notes.ts';
 import { findProgram } from './node-program.ts';
 import { around, before, nativeBinding } from './patch.ts';
@@ -43,7 +43,13 @@ export function recordChildren(recording: Recording, notes: FileNotes, owner: st
     const inherited = { thread, nodeOptions, stateFolder: settings.stateFolder };
     if (role === 'runner' && WORKER_POOL.test(caller)) {
       const { ignoredFolders } = notes;
-      return { ...inherited, role: 'worker', ignoredFolders, log: path.join(path.dirname(log), `${thread}.events`) };
+      return {
+        ...inherited,
+        role: 'worker',
+        ignoredFolders,
+        transformsForRunner: JEST_POOL.test(caller),
+        log: path.join(path.dirname(log), `${thread}.events`),
+      };
     }
     recording.expectCompany();
     recording.send('spawn', thread, program);

@@ -10,6 +10,7 @@ import {
   type SegmentedRecorder,
 } from '../../../machines/contracts/recording.ts';
 import { whyRecordingIsUntrusted } from '../../../machines/policy/platforms.ts';
+import { recordAddons } from './addons.ts';
 import { userCaller } from './callers.ts';
 import { recordChildren, THREAD_SETTINGS } from './children.ts';
 import { recordEnvironment } from './environment.ts';
@@ -46,12 +47,14 @@ function record(settings: RecorderSettings): void {
   const notes = new FileNotes(recording);
   const modules = new Modules(recording, notes);
   if (settings.testReport) takeTestEvents(settings.testReport);
+  const declaredAddons: RegExp[] = [];
   let distrust = whyRecordingIsUntrusted(process);
   try {
     checkInternals();
     recordFiles(recording, notes);
     recordChildren(recording, notes, owner);
     recordOutside(recording);
+    recordAddons(recording, declaredAddons);
     recordEnvironment(recording);
   } catch (error) {
     distrust ??= `the recorder failed (${String(error)})`;
@@ -71,6 +74,7 @@ function record(settings: RecorderSettings): void {
     },
     mute: () => recording.mute(),
     ignore: (folder) => notes.ignore(folder),
+    leaveAddonToDriver: (addon) => void declaredAddons.push(addon),
     leaveModulesToDriver: () => void (notes.leavesModulesToDriver = true),
     segments: () => (segmented ??= recordInSegments(recording, notes, modules)),
   };

@@ -1,7 +1,5 @@
 import dgram from 'node:dgram';
 import net from 'node:net';
-import path from 'node:path';
-import { TOOLCHAIN_ADDON } from './callers.ts';
 import { around, before } from './patch.ts';
 import type { Recording } from './recording.ts';
 
@@ -16,7 +14,7 @@ function addressIn(args: unknown[]): string {
   return socket || String(port);
 }
 
-/** Notes the servers that a run starts and reaches, and the native code that it loads. */
+/** Notes the servers that a run starts and reaches. */
 export function recordOutside(recording: Recording): void {
   function note(type: 'listen' | 'connect', address: string): void {
     const { noted } = recording;
@@ -45,12 +43,6 @@ export function recordOutside(recording: Recording): void {
     if (peer !== undefined) note('connect', peer);
   });
   before(dgram.Socket.prototype, 'send', () => note('connect', 'a datagram socket'));
-
-  before(process, 'dlopen', ([, addon]) => {
-    const file = String(addon);
-    recording.send('read', file, null);
-    if (!TOOLCHAIN_ADDON.test(file)) recording.send('opaque', `it loaded the addon ${path.basename(file)}`, file);
-  });
 }
 
 export function noteNativeReaders(recording: Recording): void {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
-import type { RecordedEvent, SegmentedRecorder } from '../../../../machines/contracts/recording.ts';
+import type { RecordedEvent, RecorderHandle } from '../../../../machines/contracts/recording.ts';
 import { around } from '../../recorder/patch.ts';
 import { during } from '../jest/during.ts';
 import { ancestorsOf, candidates, packageLookup } from '../resolution-inputs.ts';
@@ -60,7 +60,9 @@ function eventsFor(
 }
 
 /** eslint-plugin-import-x and the TypeScript resolver look for files natively, so each question's inputs are named from its shape. */
-export function declareNativeResolutions(recorder: SegmentedRecorder): void {
+export function declareNativeResolutions(handle: RecorderHandle): void {
+  handle.leaveAddonToDriver(RESOLVER_ADDON);
+  const recorder = handle.segments();
   const tsconfigs = new TsconfigInputs();
   const optionsOf = new WeakMap<object, Options>();
   const remember = (proceed: (args: unknown[]) => unknown, args: unknown[]): object => {

@@ -71,5 +71,5 @@ function skipPassedFiles(job: PartsJob, recorder: RecorderHandle): void {
 }
 
 const [job, recorder] = [takeJob(), findRecorder()];
-if (recorder) declareNativeResolutions(recorder.segments());
+if (recorder) declareNativeResolutions(recorder);
 if (recorder && job) skipPassedFiles(job, recorder);
