@@ -170,6 +170,7 @@ test('nothing is skipped beside the cache of ESLint, rules from a folder, or a r
   assert.ok(mayBeLeftOut([{ severity: 1 }], ['src']));
   const under = (severity) => ({ plugins: [], rules: { 'import/no-unused-modules': [severity] } });
   assert.ok(lintsAlone(under(0), ''));
+  assert.not.ok(lintsAlone({ ...under(0), settings: { react: { version: 'detect' } } }, ''));
   assert.not.ok(lintsAlone(under(2), ''));
   assert.not.ok(lintsAlone(under(0), '/* eslint import/no-unused-modules: 2 */'));
 });

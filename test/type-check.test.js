@@ -66,6 +66,14 @@ const REACHES = {
     },
     { 'src/b.ts': "import { A } from './use.js'; export function f(): number { return new A() ? 1 : 2; }" },
   ],
+  'the use of a private member, by a computed key': [
+    {
+      'tsconfig.json': tsconfig({ noUnusedLocals: true }),
+      'src/b.ts': "export function f(): number { const key = 'p'; return g[key]; }",
+      'src/use.ts': 'export class A { constructor(private p: number) {} } declare global { var g: A; }',
+    },
+    { 'src/b.ts': 'export function f(): number { return 1; }' },
+  ],
   'the use of a private member, with its error suppressed': [
     {
       'tsconfig.json': tsconfig({ noUnusedLocals: true }),
@@ -168,6 +176,20 @@ test(
       }
     }
     assert.not.ok(fs.existsSync(sample.path('tsconfig.tsbuildinfo')));
+  }),
+);
+
+test(
+  'a private member that only a skipped file uses is not reported as unused',
+  resident(async (sample) => {
+    typed(sample, 6);
+    const files = {
+      'tsconfig.json': tsconfig({ noUnusedLocals: true }),
+      'src/b.ts': "export function f(): number { return g['p']; }",
+      'src/use.ts': 'export class A { private p = 1; } declare global { var g: A; }',
+    };
+    await checkAfter(sample, files, 'PASS');
+    await checkAfter(sample, { 'src/c.ts': 'export {};' }, 'PASS');
   }),
 );
 

@@ -13,6 +13,7 @@ export interface LintSetup {
   parser: { name?: string; meta?: { name?: string } } | undefined;
   parserOptions: Record<string, unknown> | undefined;
   hasProcessor: boolean;
+  settings?: { react?: { version?: unknown } } | undefined;
   /** By name: a severity, alone or before options. */
   rules: Record<string, unknown> | undefined;
 }
@@ -50,7 +51,7 @@ function isKnown({ meta, rules = {} }: LintPlugin): boolean {
  * before it, which no recorder sees, and a comment can switch on any rule: so every plugin must be known not to.
  */
 export function lintsAlone(
-  { plugins, parser, parserOptions, hasProcessor, rules = {} }: LintSetup,
+  { plugins, parser, parserOptions, hasProcessor, settings, rules = {} }: LintSetup,
   text: string,
 ): boolean {
   const isOn = (name: string): boolean => !/^(?:0|off)$/.test(String([rules[name]].flat()[0]));
@@ -59,6 +60,8 @@ export function lintsAlone(
   return (
     !mayRun(REMEMBERING_RULE) &&
     !(mayRun(EXPIRING_RULE) && DATE.test(text)) &&
+    // The plugin detects React once, beside the first file that it lints, and holds all others to that version.
+    settings?.react?.version !== 'detect' &&
     !hasProcessor &&
     !TYPED.some((option) => parserOptions?.[option]) &&
     (!parser || KNOWN_PARSER.test(parser.meta?.name ?? parser.name ?? '')) &&

@@ -1,12 +1,12 @@
 import type { LintPlugin, LintSetup } from '../../../../machines/policy/lint-reuse.ts';
 
-interface FlatConfig extends Pick<LintSetup, 'rules'> {
+interface FlatConfig extends Pick<LintSetup, 'rules' | 'settings'> {
   plugins: Record<string, LintPlugin>;
   languageOptions?: Pick<LintSetup, 'parser' | 'parserOptions'>;
   processor?: unknown;
 }
 
-interface EslintrcConfig extends Pick<LintSetup, 'parserOptions' | 'rules'> {
+interface EslintrcConfig extends Pick<LintSetup, 'parserOptions' | 'rules' | 'settings'> {
   plugins: Record<string, { definition: LintPlugin | null }>;
   parser: { definition: LintSetup['parser'] } | null;
   processor: unknown;
@@ -28,6 +28,7 @@ export function setupOf(config: Config, file: string): LintSetup | undefined {
       parser: flat.languageOptions?.parser,
       parserOptions: flat.languageOptions?.parserOptions,
       hasProcessor: Boolean(flat.processor),
+      settings: flat.settings,
       rules: flat.rules,
     };
   }
@@ -38,6 +39,7 @@ export function setupOf(config: Config, file: string): LintSetup | undefined {
       parser: old.parser?.definition,
       parserOptions: old.parserOptions,
       hasProcessor: Boolean(old.processor),
+      settings: old.settings,
       rules: old.rules,
     }
   );

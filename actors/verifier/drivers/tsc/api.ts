@@ -11,6 +11,7 @@ export interface Node {
   asteriskToken?: Node;
   initializer?: Node;
   members?: Node[];
+  symbol?: Binding;
   declarationList?: { flags: number; declarations: Node[] };
 }
 
@@ -35,11 +36,16 @@ export interface SourceFile {
 /** A symbol, to TypeScript. */
 export interface Binding {
   declarations?: Node[];
+  flags: number;
+  /** Set by the checker. */
+  isReferenced?: number;
+  members?: Map<string, Binding>;
   exports?: Map<string, Binding>;
 }
 
 export interface Diagnostic {
   code: number;
+  file?: SourceFile;
 }
 
 export interface Resolution {
@@ -91,6 +97,7 @@ export interface System {
 export interface TypeScript {
   sys: System;
   SyntaxKind: Record<'Identifier' | 'ArrowFunction' | 'FunctionDeclaration' | 'ClassDeclaration', number>;
+  SymbolFlags: { ClassMember: number };
   NodeFlags: { Const: number };
   JSDocParsingMode: { ParseForTypeErrors: number };
   forEachChild<T>(node: Node, visit: (child: Node) => T): T | undefined;

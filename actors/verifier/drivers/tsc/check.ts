@@ -1,6 +1,6 @@
 import type { PartsReport } from '../../../../machines/contracts/parts.ts';
 import type { Diagnostic, Program, SourceFile, TypeScript } from './api.ts';
-import { hasMetErrorReportedOnce, mayUsePrivateMemberEarly } from './order.ts';
+import { hasMetErrorReportedOnce, hasPrivateMemberMarkedUsed, mayBeAnUnusedMember } from './order.ts';
 import { survey } from './survey.ts';
 
 export interface Outcome extends Omit<PartsReport, 'log'> {
@@ -19,10 +19,10 @@ export function check(ts: TypeScript, program: Program, known: Set<string>): Out
   let hasFailed = false;
   const isChecked = (file: SourceFile): boolean => !ts.skipTypeChecking(file, options, program);
 
-  function run(file: SourceFile, diagnose: (file: SourceFile) => Diagnostic[], proof: string): Diagnostic[] {
+  function run(file: SourceFile, diagnose: (file: SourceFile) => Diagnostic[], proof?: string): Diagnostic[] {
     const found = diagnose(file);
     hasFailed ||= found.length > 0;
-    if (!hasFailed) passed.push(proof);
+    if (!hasFailed && proof) passed.push(proof);
     if (isChecked(file)) checked.add(file);
     return found;
   }
@@ -30,7 +30,8 @@ export function check(ts: TypeScript, program: Program, known: Set<string>): Out
   program.getSemanticDiagnostics = () =>
     [...(parts ??= survey(ts, program, known))].flatMap(([file, part]) => {
       passed.push(part.face);
-      if (!part.isProven) return run(file, checkFile, part.checked);
+      if (!part.isProven)
+        return run(file, checkFile, hasPrivateMemberMarkedUsed(ts, program, file) ? undefined : part.checked);
       passed.push(part.checked);
       return program.getProgramDiagnostics(file);
     });
@@ -46,8 +47,8 @@ export function check(ts: TypeScript, program: Program, known: Set<string>): Out
 
   const diagnostics: Diagnostic[] = [];
   const exitCode = ts.emitFilesAndReportErrorsAndGetExitStatus(program, (one) => void diagnostics.push(one));
-  const dependsOnOrder = parts && (hasMetErrorReportedOnce(program) || mayUsePrivateMemberEarly(program));
-  if (dependsOnOrder && known.size > 0) return undefined;
+  const dependsOnOrder = parts && hasMetErrorReportedOnce(program);
+  if (known.size > 0 && (dependsOnOrder || diagnostics.some(mayBeAnUnusedMember))) return undefined;
   // After a syntax error nothing is checked, and what was known still describes an earlier program.
   if (!parts) passed = [...known];
   return {
