@@ -9,6 +9,8 @@ import { cwd, readStart, realpathSync } from './unmocked.ts';
 const [exists, list, stat] = [existsSync, readdirSync, statSync];
 // oxlint-disable-next-line typescript/unbound-method -- none of them uses `this`
 const { basename, dirname, join, resolve, sep } = path;
+/** Its module loaders, and the search of `node --test`. */
+const NODE_FINDS_FILES = /^node:internal\/(?:modules|test_runner)\//;
 const LARGEST_DIGESTED_BYTES = 4 * 1024 * 1024;
 /** Loaders ask thousands of times, nearly always with such a path, and `resolve` is slow until it is hot. */
 const IS_NORMAL = /^(?:\/[^/.][^/]*)+$/;
@@ -99,8 +101,7 @@ export class FileNotes {
     if (this.#isJestLookingAtModule(file)) return;
     const caller = kind === 'stat' || this.leavesModulesToDriver ? fileSystemCaller().file : '';
     if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
-    const isResolving =
-      caller.startsWith('node:internal/modules/') || TOOLCHAIN.test(caller) || SEEKS_SETTINGS.test(caller);
+    const isResolving = NODE_FINDS_FILES.test(caller) || TOOLCHAIN.test(caller) || SEEKS_SETTINGS.test(caller);
     // A folder has no size or mode that counts.
     const asked = isResolving || (kind === 'stat' && isFolder(file)) ? 'probe' : kind;
     // The way to our own files is no input.

@@ -34,7 +34,9 @@ function programOf({ cwd, env }: RunnerContext, step: Step): Program {
 
 /** A tool with a cache of its own, such as `standard` or `next lint`, skips a file by its timestamp and never opens it. */
 function countStatsAsReads(footprint: Footprint): void {
-  for (const [key, { seen }] of footprint.inputs) {
+  for (const [key, { seen, path: file }] of footprint.inputs) {
+    // A clean-up asks only to know what it removes.
+    if (footprint.writes.has(file)) continue;
     const [kind, subject] = splitKey(key);
     const asFile = inputKey('file', subject);
     if (kind === 'stat' && seen && !path.isAbsolute(subject) && !footprint.inputs.has(asFile)) footprint.addKey(asFile);
