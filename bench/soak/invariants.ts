@@ -2,8 +2,8 @@ import { atLeast, percent, type Target } from '../shared/output.ts';
 import { median, sum } from '../shared/statistics.ts';
 import type { Overload } from './overload.ts';
 import type { MessageRate } from './relay/measure.ts';
-import type { MemorySample, Stage } from './stage.ts';
-import { FAULTS } from './tally.ts';
+import type { MemorySample, Stage, StagePlan } from './stage.ts';
+import { FAULTS, type Counts } from './tally.ts';
 
 export interface Results {
   stages: Stage[];
@@ -15,8 +15,8 @@ const MIB = 2 ** 20;
 const REACHED_SHARE = 0.99;
 const FAULT_FREE_SHARE = 0.25;
 const RELAY_SHARE = 0.5;
-/** The floor is for V8's feedback and for caches that are still filling. A run kept whole would hold a hundred times its share. */
-const GROWTH = { floorBytes: MIB, bytesPerRun: 256, rssShare: 0.2 };
+/** V8 counts a heap in pages of this size, and its feedback still grows. A run kept whole would hold a hundred times its share. */
+const GROWTH = { bytesPerThread: MIB / 4, bytesPerRun: 256, rssShare: 0.2 };
 
 export const mebibytes = (bytes: number): string => `${(bytes / MIB).toFixed(1)} MiB`;
 
@@ -48,7 +48,7 @@ function flatMemory({ memory }: Stage): Target[] {
   const heap = { from: sum(heaps.map(({ from }) => from)), by: sum(heaps.map(({ by }) => by)) };
   const rss = growthOf(memory, (sample) => sample.rssBytes);
   const handles = growthOf(memory, (sample) => sample.handles);
-  const allowed = GROWTH.floorBytes + GROWTH.bytesPerRun * runs;
+  const allowed = GROWTH.bytesPerThread * heaps.length + GROWTH.bytesPerRun * runs;
   const change = ({ from, by }: Growth): string => `${mebibytes(from)} to ${mebibytes(from + by)}`;
   return [
     {
@@ -70,7 +70,7 @@ function flatMemory({ memory }: Stage): Target[] {
 }
 
 /** What a stage would need for its other checks to mean anything. */
-function gapsOf(stage: Stage): string[] {
+export function gapsOf(stage: Counts & StagePlan): string[] {
   const needs = {
     PASS: stage.verdicts.PASS > 0,
     FAIL: stage.verdicts.FAIL > 0,

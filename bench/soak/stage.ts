@@ -3,6 +3,7 @@ import type * as Api from '../../runtime/index.ts';
 import { createRandom } from '../shared/random.ts';
 import { leaksSince, takeCensus } from './census.ts';
 import { Faults } from './faults.ts';
+import { gapsOf } from './invariants.ts';
 import { Project } from './project.ts';
 import { FAULTS, Tally, type Counts, type FaultKind } from './tally.ts';
 import { Threads } from './threads.ts';
@@ -39,18 +40,18 @@ export interface Stage extends StagePlan, Counts, Figures {
   isOracleRight: boolean;
 }
 
-/** Each stage has a PASS, a FAIL and every fault, however short it is. A fault that misses is tried again, up to `most`. */
-const WAVES = { least: 2, leastSteady: 9, most: 12 };
+/** Each stage has a PASS, a FAIL and every fault, however short it is. What it lacks is tried again, up to `most`. */
+const WAVES = { leastSteady: 9, most: 12 };
 const LEAST_RUNS = 20;
 const COMMIT_EVERY = 4;
 const LEASE_LOOKS = 50;
 
 /** Every other wave is free of faults. The others bring those that have not struck yet, or else one or two. */
 function planWave({ tally, random }: Scene, wave: number, runs: number, kinds: FaultKind[]): WavePlan {
-  if (wave % 2 === 0) return { runs, hasMistake: wave % 4 === 0, faults: [] };
+  if (wave % 2 === 1) return { runs, hasMistake: wave % 4 === 1, faults: [] };
   const missing = kinds.filter((kind) => tally.counts.faults[kind] === 0);
   const drawn = [random.pick(kinds) ?? [], random.pick(kinds) ?? []].flat();
-  return { runs, hasMistake: random.below(2) === 0, faults: missing.length > 0 ? missing : drawn };
+  return { runs, hasMistake: wave === 0 || random.below(2) === 0, faults: missing.length > 0 ? missing : drawn };
 }
 
 export async function leasesOf(supervisor: Pick<Api.Supervisor, 'leases'>, looks = LEASE_LOOKS): Promise<string[]> {
@@ -80,10 +81,10 @@ export async function runStage(bench: Bench, plan: StagePlan): Promise<Stage> {
   const leaks = new Set<string>();
   const endMs = performance.now() + plan.durationMs;
   const isDue = (wave: number): boolean =>
-    wave < (plan.isSteady ? WAVES.leastSteady : WAVES.least) ||
+    (plan.isSteady && wave < WAVES.leastSteady) ||
     tally.counts.runs < LEAST_RUNS ||
     performance.now() < endMs ||
-    (wave < WAVES.most && kinds.some((kind) => tally.counts.faults[kind] === 0));
+    (wave < WAVES.most && gapsOf({ ...plan, ...tally.counts }).length > 0);
   for (let wave = 0; isDue(wave) && tally.counts.unsettled === 0; wave++) {
     await vitals.during(() => playWave(scene, planWave(scene, wave, plan.concurrency, kinds)));
     // Now, before a death or the close frees them.
