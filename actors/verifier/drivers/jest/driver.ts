@@ -12,6 +12,7 @@ import {
   type Sequencer,
 } from './api.ts';
 import { Conductor } from './conductor.ts';
+import { withEveryCore } from './default-workers.ts';
 import { SEQUENCER_AND_REPORTER } from './handover.ts';
 import { declareResolutions } from './resolutions.ts';
 import { findingOf, textOf } from './results.ts';
@@ -83,7 +84,7 @@ async function runJest(): Promise<RunResult> {
   const argv = await (commandLine as CommandLine).buildArgv(args).finally(unmute);
   if (recorder) declareResolutions(recorder, createRequire(manifest).resolve('@jest/core'));
   around(fromCore('jest-config') as object, 'readConfigs', async (proceed, given) =>
-    takeOver((await proceed(given)) as Configs, argv),
+    takeOver((await withEveryCore(() => proceed(given))) as Configs, argv),
   );
   return (await core.runCLI(argv, argv.projects?.length ? argv.projects : [process.cwd()])).results;
 }

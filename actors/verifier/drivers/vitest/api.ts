@@ -101,6 +101,9 @@ export interface Config {
   pool: string;
   poolOptions?: Record<string, { isolate?: boolean; singleFork?: boolean; singleThread?: boolean } | undefined>;
   maxWorkers?: number;
+  fileParallelism?: boolean;
+  /** From Vitest 5 on: which options the project has set itself. */
+  providedOptions?: { maxWorkers?: boolean };
   minWorkers?: number;
   shard?: unknown;
   fsModuleCache?: boolean;

@@ -9,7 +9,7 @@ import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
 import { Collector } from './collector.ts';
 import { storeTransforms } from './stored-transforms.ts';
 import { canRunAgain, TransformCache } from './transform-cache.ts';
-import { isBeyondUs, listingOf, unitIdOf } from './units.ts';
+import { isBeyondUs, limitsWorkers, listingOf, unitIdOf } from './units.ts';
 
 const OLDEST_MAJOR = 3;
 const FIRST_WITHOUT_MODE = 5;
@@ -57,8 +57,9 @@ function prepare(vitest: Vitest, collector: Collector): void {
 }
 
 /** The result makes Vitest follow an order. */
-function arranger(api: VitestModule, { config }: Vitest): (order: DriverOrder) => void {
-  const { maxWorkers } = config;
+function arranger(api: VitestModule, { config, projects }: Vitest): (order: DriverOrder) => void {
+  const all = [config, ...projects.map((project) => project.config)];
+  const unlimited = all.some(limitsWorkers) ? [config].filter(({ maxWorkers }) => maxWorkers === undefined) : all;
   let rank = new Map<string, number>();
   // Vitest 3 would otherwise keep more workers than it may use.
   config.minWorkers ??= 1;
@@ -71,7 +72,7 @@ function arranger(api: VitestModule, { config }: Vitest): (order: DriverOrder) =
   }
   if (config.sequence.sequencer === api.BaseSequencer) config.sequence.sequencer = InOrder;
   return ({ units, workers }) => {
-    config.maxWorkers = maxWorkers ?? workers;
+    for (const one of unlimited) one.maxWorkers = workers;
     rank = new Map(units.map((unit, index) => [unit, index]));
   };
 }

@@ -18,6 +18,11 @@ export function unitIdOf({ project, moduleId }: Pick<Specification, 'project' | 
   return project.name ? `${files} [${project.name}]` : files;
 }
 
+/** Vitest 5 fills in its default, one less than the cores, which is no limit of the project's. */
+export function limitsWorkers({ maxWorkers, providedOptions, fileParallelism }: Config): boolean {
+  return maxWorkers !== undefined && (providedOptions?.maxWorkers !== false || fileParallelism === false);
+}
+
 function hasThresholds({ coverage }: Config): boolean {
   const names = Object.keys(coverage.thresholds ?? {});
   return coverage.enabled === true && names.some((name) => name !== 'autoUpdate' && name !== 'perFile');
@@ -50,7 +55,8 @@ export function listingOf(vitest: Vitest, specifications: Specification[], flags
   if (hasThresholds(vitest.config))
     followUps.push({ kind: 'coverage', args: ['--coverage.thresholds.autoUpdate=false'] });
 
-  const limits = [vitest.config, ...configs].flatMap(({ maxWorkers }) => maxWorkers ?? []);
+  const all = [vitest.config, ...configs];
+  const limits = all.some(limitsWorkers) ? all.flatMap(({ maxWorkers }) => maxWorkers ?? []) : [];
   return {
     type: 'listed',
     units: [...units.values()],
@@ -64,7 +70,7 @@ export function listingOf(vitest: Vitest, specifications: Specification[], flags
     followUps,
     tempFolders: tempFoldersOf(vitest),
     maxWorkers: limits.length > 0 ? Math.max(...limits) : null,
-    hasTeardown: [vitest.config, ...configs].some(({ globalSetup }) => (globalSetup?.length ?? 0) > 0),
+    hasTeardown: all.some(({ globalSetup }) => (globalSetup?.length ?? 0) > 0),
   };
 }
 
