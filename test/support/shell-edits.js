@@ -40,6 +40,12 @@ const woken = (namesake) =>
     { file: 'm.ts', 'a.ts': 'export class Base {}\nthrow 1;' },
   );
 
+const reexported = (use) =>
+  edit(VITESTS, `import { Base } from './a';\n${use}\n${ONE}`, CALLS_ONE, "export { b } from './a';", {
+    file: 'm.ts',
+    'a.ts': 'export class Base {}\nexport const b = 1;\nthrow 1;',
+  });
+
 const TWO_CONSTANTS = 'const A = 1;\nconst B = 2;\nexport const one = () => A;\nexport const idle = () => B;\n';
 const CJS = 'const A = 1;\nconst B = 2;\nmodule.exports = { one: () => A, idle: () => B };\n';
 const CLASS = 'class A { v() { return 1; } }\nclass B extends A { w() {} }\nexport const make = () => new B();\n';
@@ -131,6 +137,15 @@ export const BREAKING = {
   'lifted-parent': mocked(['return 0;', 'class Idle extends Base {}']),
   'import-woken-beside-enum': woken('enum Kind { Base }'),
   'import-woken-beside-parameter': woken('export const same = (Base: Base) => Base;'),
+  're-export-of-a-dropped-import': reexported('export let typed: Base;'),
+  're-export-beside-a-namesake': reexported('export const same = (Base: number) => Base;'),
+  're-export-before-its-import': edit(
+    VITEST,
+    "import './b.js';\nimport { a } from './a.js';\nexport const one = () => a;",
+    'assert.equal(globalThis.last, 1);',
+    ["import './b.js';", "export { b } from './a.js';\nimport './b.js';"],
+    { 'a.js': 'export const a = 1, b = 2;\nglobalThis.last = 1;', 'b.js': 'globalThis.last = 2;' },
+  ),
   'link-error': edit(NODE, `import { a } from './a.js';\n${ONE}`, CALLS_ONE, ['{ a }', '{ a, b }'], {
     'a.js': 'export let a;',
   }),
@@ -195,6 +210,13 @@ export const BREAKING = {
 };
 
 export const SPARED = {
+  're-export-of-a-loaded-module': edit(
+    VITESTS,
+    "import * as a from './a';\nexport const one = () => a.a;",
+    CALLS_ONE,
+    "export { b } from './a';",
+    { file: 'm.ts', 'a.ts': 'export const a = 1, b = 2;' },
+  ),
   'new-function': edit(EVERY, ONE, CALLS_ONE, [ONE, `function idle() { return () => 2; }\n${ONE}`]),
   'new-data': addition(
     ['node', 'vitest4'],

@@ -14,6 +14,8 @@ interface Piece {
   request: string;
   /** It passes on the exports of a module that we do not read. */
   isOpenEnded?: boolean;
+  /** Of a plain import or re-export: the module, and the variables that an import binds. */
+  loads?: { from: string; variables: string[] | undefined };
 }
 
 function valueSpecifiers(node: Node): Node[] {
@@ -90,7 +92,24 @@ export class Links {
     // The tree does not tell `assert` from `with`, and each version of Node may reject one.
     const asserts = /^\s*assert\b/.test(this.#text.slice(child(node, 'source')?.end, node.end));
     const request = JSON.stringify([node.type, from, node.phase, isStar, isBare, listed, attributes, asserts]);
-    this.pieces.push({ code: undefined, request, isOpenEnded: isStar && !isOwnSpecifier(from) });
+    const isPlain = node.type !== 'ExportAllDeclaration' && attributes.length === 0 && !node.phase;
+    const bound = valueSpecifiers(node).map((specifier) => nameOf(child(specifier, 'local')) ?? '');
+    const variables = node.type === 'ImportDeclaration' ? bound : undefined;
+    const loads = isPlain && bound.length > 0 ? { from, variables } : undefined;
+    this.pieces.push({ code: undefined, request, isOpenEnded: isStar && !isOwnSpecifier(from), loads });
+  }
+
+  /** The re-exports that do nothing when they run, since an earlier statement has loaded their module. */
+  idleRequests(isSurelyKept: (variables: string[]) => boolean): Set<Piece> {
+    const loaded = new Set<string>();
+    const idle = new Set<Piece>();
+    for (const piece of this.pieces) {
+      if (!piece.loads) continue;
+      const { from, variables } = piece.loads;
+      if (!variables && loaded.has(from)) idle.add(piece);
+      if (!variables || isSurelyKept(variables)) loaded.add(from);
+    }
+    return idle;
   }
 }
 

@@ -180,7 +180,7 @@ function outlineOfSource(file: string, text: string, { program, comments, goal }
     links.imports,
   );
   let functionCount = 0;
-  const statements = links.pieces.flatMap(({ code, request, isOpenEnded }): Statement[] => {
+  const byPiece = links.pieces.map(({ code, request, isOpenEnded }): Statement[] => {
     const scope = openScope('', functionCount);
     if (code) outliner.visit(code, scope, '');
     if (isOpenEnded) scope.uses.add(LOADS_MODULES);
@@ -199,6 +199,12 @@ function outlineOfSource(file: string, text: string, { program, comments, goal }
   for (const { origin, from } of exports) if (from === undefined) facts.noteValueName(origin);
   const pragmas = comments.map(({ value }) => value).filter((comment) => PRAGMA.test(comment));
   const isTypeScript = /\.[cm]?tsx?$/.test(file);
+  const idle = links.idleRequests(
+    (variables) =>
+      !isTypeScript ||
+      (variables.some((name) => facts.names(name)) && references.importUses.scopesInDoubt(variables).length === 0),
+  );
+  const statements = links.pieces.flatMap((piece, index) => (idle.has(piece) ? [] : (byPiece[index] ?? [])));
   const imports = links.imports.map((link) =>
     isTypeScript && !facts.names(link.name) ? { ...link, isElided: true } : link,
   );
