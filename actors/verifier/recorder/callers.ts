@@ -28,6 +28,7 @@ export const JEST_LOADER = packages(
   '@jest/(?:transform|source-map)',
   'source-map-support',
 );
+export const JEST_RUNNER = packages('jest-runner');
 /** They call `stat` only to find their settings, or a module. */
 export const SEEKS_SETTINGS = packages('@babel/core', 'browserslist', 'enhanced-resolve');
 export const ESBUILD = packages('esbuild', '@esbuild');

@@ -1,7 +1,16 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
-import { fileSystemCaller, JEST_LOADER, loadEnvCaller, RUNNER, SEEKS_SETTINGS, TOOLCHAIN, TSX } from './callers.ts';
+import {
+  fileSystemCaller,
+  JEST_LOADER,
+  JEST_RUNNER,
+  loadEnvCaller,
+  RUNNER,
+  SEEKS_SETTINGS,
+  TOOLCHAIN,
+  TSX,
+} from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
 import { cwd, readStart, realpathSync } from './unmocked.ts';
@@ -77,7 +86,7 @@ export class FileNotes {
     }
     const caller = fileSystemCaller();
     const isModule = isScriptFile(file);
-    if (this.isSegmented && isModule && JEST_LOADER.test(caller.file)) {
+    if (isModule && this.#isJestLoading(caller.file)) {
       return this.#recording.isInSegment ? this.load(file) : undefined;
     }
     if (this.leavesModulesToDriver && RUNNER.test(caller.file)) {
@@ -176,8 +185,15 @@ export class FileNotes {
 
   /** The segment that loads a module depends on it. The other files of the thread do not. */
   #isJestLookingAtModule(file: string): boolean {
-    if (!this.isSegmented || this.#recording.isInSegment || !isScriptFile(file)) return false;
-    return JEST_LOADER.test(fileSystemCaller().file);
+    const isUnderJest = this.isSegmented || this.#recording.settings.transformsForRunner;
+    if (!isUnderJest || this.#recording.isInSegment || !isScriptFile(file)) return false;
+    return this.#isJestLoading(fileSystemCaller().file);
+  }
+
+  /** A worker reads its first test file's docblock before the first segment begins. */
+  #isJestLoading(caller: string): boolean {
+    if (this.isSegmented) return JEST_LOADER.test(caller);
+    return this.#recording.settings.transformsForRunner === true && JEST_RUNNER.test(caller);
   }
 
   #contentOf(file: string): string {
