@@ -36,6 +36,13 @@ const REACHES = {
     { 'src/a.ts': 'function f() { return 1; } export const value = f();', 'src/use.ts': using('./a.js') },
     { 'src/a.ts': "function f() { return ''; } export const value = f();" },
   ],
+  'a return type that names a constant of the body': [
+    {
+      'src/a.ts': 'function f(): typeof x { const x = 1; return x; } export const value = f();',
+      'src/use.ts': using('./a.js'),
+    },
+    { 'src/a.ts': "function f(): typeof x { const x = ''; return x; } export const value = f();" },
+  ],
   'a type that a global declaration imports': [
     {
       'src/a.ts': NUMBER,
@@ -105,6 +112,13 @@ const MORE_REACHES = {
       'src/use.ts': "import { get } from './a.js'; export const n: number = get();",
     },
     { 'src/a.ts': "let x: number | string = 1; export function set(): void { x = ''; } export const get = () => x;" },
+  ],
+  'an assignment in a body that ends the narrowing of a parameter': [
+    {
+      'src/a.ts': "export function f(a: 1 | 2, get = a === 1 ? () => a : null): void {}",
+      'src/use.ts': "import { f } from './a.js'; export const get: (() => 1) | null = null! as Parameters<typeof f>[1] & {};",
+    },
+    { 'src/a.ts': "export function f(a: 1 | 2, get = a === 1 ? () => a : null): void { a = 2; }" },
   ],
   'a deleted script': [
     { 'src/g.d.ts': 'declare var g: number;', 'src/use.ts': 'export const n = g;' },

@@ -11,7 +11,9 @@ export interface Node {
   asteriskToken?: Node;
   initializer?: Node;
   members?: Node[];
+  parameters?: Node[];
   symbol?: Binding;
+  locals?: Map<string, Binding>;
   declarationList?: { flags: number; declarations: Node[] };
 }
 
