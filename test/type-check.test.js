@@ -115,10 +115,11 @@ const MORE_REACHES = {
   ],
   'an assignment in a body that ends the narrowing of a parameter': [
     {
-      'src/a.ts': "export function f(a: 1 | 2, get = a === 1 ? () => a : null): void {}",
-      'src/use.ts': "import { f } from './a.js'; export const get: (() => 1) | null = null! as Parameters<typeof f>[1] & {};",
+      'src/a.ts': 'export function f(a: 1 | 2, get = a === 1 ? () => a : null): void {}',
+      'src/use.ts':
+        "import { f } from './a.js'; export const get: (() => 1) | null = null! as Parameters<typeof f>[1] & {};",
     },
-    { 'src/a.ts': "export function f(a: 1 | 2, get = a === 1 ? () => a : null): void { a = 2; }" },
+    { 'src/a.ts': 'export function f(a: 1 | 2, get = a === 1 ? () => a : null): void { a = 2; }' },
   ],
   'a deleted script': [
     { 'src/g.d.ts': 'declare var g: number;', 'src/use.ts': 'export const n = g;' },
@@ -214,7 +215,13 @@ test(
     const files = { 'src/b.ts': "import { f } from './a.js';\nexport const n: number = f(1);", 'src/other.ts': NUMBER };
     typed(sample, 5, 'tsc -p .').write({ ...files, ...doubling('return n;') });
     await sample.expect('PASS');
+    const store = sample.path('.git/ues/v1/transforms');
+    const [compiled] = fs.readdirSync(store).map((name) => `${store}/${name}`);
+    const storedAtMs = fs.statSync(compiled).mtimeMs;
     assert.equal((await checkAfter(sample, doubling('return n * 2;'), 'PASS')).checked, ['src/a.ts']);
+    assert.is(fs.statSync(compiled).mtimeMs, storedAtMs, 'the compiled TypeScript was taken');
+    // V8 would take this for code.
+    fs.writeFileSync(compiled, fs.readFileSync(compiled).fill(0xff, 1000));
 
     const { checked, failures } = await checkAfter(sample, doubling("return '';", 'string'), 'FAIL');
     assert.equal(checked, ['src/a.ts', 'src/b.ts']);

@@ -53,6 +53,11 @@ export class Launcher {
     return this.#files > 0;
   }
 
+  /** Where the project's processes keep transformed and compiled code for later ones. */
+  get transformFolder(): string {
+    return path.join(this.settings.stateFolder, 'transforms');
+  }
+
   asset(name: string): string {
     return path.join(this.settings.assetFolder, 'recorder', name);
   }

@@ -1,6 +1,6 @@
 // What the verifier and our code inside a linter or a type checker agree on. That code imports this, so it has no dependency.
 
-/** Holds the path of a `PartsJob`. Our preload removes it before any project code runs. */
+/** Holds the path of a `LintJob`. Our preload removes it before any project code runs. */
 export const LINT_JOB_VARIABLE = 'UES_LINT_JOB';
 /** Ends a recorded event of ESLint's own search for files, or of its own read of one. No rule has seen the answer. */
 export const OWN_LOOK = 'own';
@@ -11,6 +11,11 @@ export interface PartsJob {
   passed: string[];
   /** Where the `PartsReport` goes. */
   report: string;
+}
+
+export interface LintJob extends PartsJob {
+  /** Where compiled code is kept for later processes. */
+  transformFolder: string;
   /** As the project would see it. */
   nodeOptions?: string | undefined;
 }

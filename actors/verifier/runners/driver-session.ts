@@ -153,7 +153,7 @@ export class DriverSession {
       runnerFolder: spec.runnerFolder ?? '',
       args: spec.args,
       mayStay: this.isWarm,
-      transformFolder: path.join(launcher.settings.stateFolder, 'transforms'),
+      transformFolder: launcher.transformFolder,
     };
     this.#child = await launcher.start({
       argv: [node.file, ...spec.nodeArgs, launcher.asset(spec.script), JSON.stringify(options)],

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { LINT_JOB_VARIABLE, OWN_LOOK } from '../../../machines/contracts/parts.ts';
+import { LINT_JOB_VARIABLE, OWN_LOOK, type LintJob } from '../../../machines/contracts/parts.ts';
 import type { Unit } from '../../../machines/contracts/receipt.ts';
 import type { RecordedEvent } from '../../../machines/contracts/recording.ts';
 import type { Footprint } from '../../../machines/policy/footprint.ts';
@@ -31,7 +31,11 @@ export async function runLint(context: RunnerContext, parts: ProvenParts, unit: 
   const { launcher, root } = context;
   const held = await parts.find(unit);
   const nodeOptions = step.env.NODE_OPTIONS ?? context.env.NODE_OPTIONS;
-  const job = writeJob(launcher, { passed: held.passed, nodeOptions });
+  const job = writeJob<LintJob>(launcher, {
+    passed: held.passed,
+    nodeOptions,
+    transformFolder: launcher.transformFolder,
+  });
   const NODE_OPTIONS = `--require ${JSON.stringify(launcher.asset('eslint-preload.cjs'))} ${nodeOptions ?? ''}`;
   const env = { ...step.env, NODE_OPTIONS, [LINT_JOB_VARIABLE]: job.file };
   const result = await runCommand(context, unit, [{ ...step, env }], true);

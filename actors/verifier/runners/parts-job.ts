@@ -3,12 +3,12 @@ import type { PartsJob, PartsReport } from '../../../machines/contracts/parts.ts
 import type { Launcher } from '../launcher.ts';
 
 /** Writes a job for our code inside a tool. The report is undefined where that gave none, or was cut short. */
-export function writeJob(
+export function writeJob<Job extends PartsJob>(
   launcher: Launcher,
-  job: Omit<PartsJob, 'report'>,
+  job: Omit<Job, 'report'>,
 ): { file: string; readReport(): PartsReport | undefined } {
   const [file, report] = [launcher.newScratchFile('job'), launcher.newScratchFile('report')];
-  writeFileSync(file, JSON.stringify({ ...job, report } satisfies PartsJob));
+  writeFileSync(file, JSON.stringify({ ...job, report }));
   return {
     file,
     readReport() {

@@ -3,30 +3,31 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import Module from 'node:module';
 import path from 'node:path';
-import { LINT_JOB_VARIABLE, type PartsJob, type PartsReport } from '../../../../machines/contracts/parts.ts';
+import { LINT_JOB_VARIABLE, type LintJob, type PartsReport } from '../../../../machines/contracts/parts.ts';
 import type { RecorderHandle } from '../../../../machines/contracts/recording.ts';
 import { lintsAlone, mayBeLeftOut } from '../../../../machines/policy/lint-reuse.ts';
 import { digest } from '../../../shared/digest.ts';
 import { around } from '../../recorder/patch.ts';
 import { findRecorder } from '../channel.ts';
+import { reuseCompiledTypeScript } from '../compiled-typescript.ts';
 import { declareNativeResolutions } from './native-resolver.ts';
 import { markOwnLooks, type Linting } from './own-looks.ts';
 import { setupOf, type Config } from './setup.ts';
 
 const LOADS_LINTER = /[\\/]eslint[\\/]lib[\\/]linter[\\/]index\.js$/;
 
-function takeJob(): PartsJob | undefined {
+function takeJob(): LintJob | undefined {
   const { env } = process;
   const file = env[LINT_JOB_VARIABLE];
   if (file === undefined) return undefined;
-  const job = JSON.parse(readFileSync(file, 'utf8')) as PartsJob;
+  const job = JSON.parse(readFileSync(file, 'utf8')) as LintJob;
   delete env[LINT_JOB_VARIABLE];
   if (job.nodeOptions === undefined) delete env.NODE_OPTIONS;
   else env.NODE_OPTIONS = job.nodeOptions;
   return job;
 }
 
-function skipPassedFiles(job: PartsJob, recorder: RecorderHandle): void {
+function skipPassedFiles(job: LintJob, recorder: RecorderHandle): void {
   const known = new Set(job.passed);
   const report: Omit<PartsReport, 'log'> = { passed: [], checked: [], skipped: 0 };
   const [cwd, args] = [process.cwd(), process.argv.slice(2)];
@@ -72,4 +73,7 @@ function skipPassedFiles(job: PartsJob, recorder: RecorderHandle): void {
 
 const [job, recorder] = [takeJob(), findRecorder()];
 if (recorder) declareNativeResolutions(recorder);
-if (recorder && job) skipPassedFiles(job, recorder);
+if (recorder && job) {
+  skipPassedFiles(job, recorder);
+  process.on('exit', reuseCompiledTypeScript(job.transformFolder, 'lint'));
+}

@@ -1,20 +1,20 @@
 // Does what `tsc --noEmit` does, with the project's own TypeScript, and checks only the files that an edit can reach.
 import { readFileSync, writeFileSync } from 'node:fs';
-import Module, { createRequire } from 'node:module';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import type { PartsJob, PartsReport } from '../../../../machines/contracts/parts.ts';
 import { Channel, findRecorder } from '../channel.ts';
+import { reuseCompiledTypeScript } from '../compiled-typescript.ts';
 import type { TypeScript } from './api.ts';
 import { check, type Outcome } from './check.ts';
 import { Programs } from './programs.ts';
 
 const channel = new Channel();
-const { runnerFolder, args, mayStay } = channel.options;
+const { runnerFolder, args, mayStay, transformFolder } = channel.options;
 const recorder = findRecorder();
 if (!recorder) throw new Error('The type check needs the recorder.');
 const segments = recorder.segments();
-// As `tsc` does.
-(Module as { enableCompileCache?: () => unknown }).enableCompileCache?.();
+const storeCompiled = reuseCompiledTypeScript(transformFolder, 'check');
 const ts = createRequire(import.meta.url)(path.join(runnerFolder, 'lib', 'typescript.js')) as TypeScript;
 const programs = new Programs(ts, args);
 
@@ -36,6 +36,7 @@ do {
     const { diagnostics, ...report } = outcome;
     diagnostics.forEach(ts.createDiagnosticReporter(ts.sys, false));
     writeFileSync(job.report, JSON.stringify({ ...report, log } satisfies PartsReport));
+    storeCompiled();
   }
   await channel.send({ type: 'ended', findings: [], cacheInputs: mayStay ? recorder.flush().log : undefined });
 } while (mayStay);
