@@ -84,6 +84,27 @@ test(
 );
 
 test(
+  'a row of linters and type checkers does not wait for each other, and the steps around it keep their order',
+  withSample(async (sample) => {
+    const tool = (code) => `#!/usr/bin/env node\nimport('node:fs').then((fs) => { ${code} });`;
+    const reports = tool("console.log(fs.readFileSync('made', 'utf8')); process.exit(1);");
+    sample
+      .scripts({ test: 'node make.js && xo && prettier --check . && node --test' })
+      .write({ ...MATH, 'make.js': tool("fs.writeFileSync('made', 'was made');"), '.gitignore': 'made\nnode_modules' });
+    for (const name of ['xo', 'prettier']) {
+      sample.write({ [`node_modules/.bin/${name}`]: reports });
+      fs.chmodSync(sample.path(`node_modules/.bin/${name}`), 0o755);
+    }
+    const { executed, failures } = await sample.expect('FAIL');
+    assert.equal(failures.map(({ gate, message }) => `${gate} ${message}`).sort(), [
+      'test: prettier was made',
+      'test: xo was made',
+    ]);
+    assert.equal(executed, []);
+  }),
+);
+
+test(
   'checks that only read run side by side',
   withSample(async (sample) => {
     const meeting = new Rendezvous(sample);

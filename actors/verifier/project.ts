@@ -3,6 +3,7 @@ import type { ProjectPlan } from '../../machines/contracts/gate.ts';
 import type { Environment } from '../../machines/contracts/processes.ts';
 import type { Part, VerifyRequest } from '../../machines/contracts/verifier.ts';
 import { isFollowed, mergeBuildSteps, unitsFor } from '../../machines/policy/build-steps.ts';
+import { overlapStaticChecks } from '../../machines/policy/static-checks.ts';
 import { checkEnvironment } from '../../machines/policy/environment.ts';
 import type { Settings } from '../shared/actor.ts';
 import { discoverGates } from './discovery/discover-gates.ts';
@@ -46,7 +47,8 @@ export class Project {
     const root = this.#root;
     const plan = discoverGates(root, this.env);
     const checksCoverage = this.#isRelease || plan.coverage === 'always';
-    const gates = mergeBuildSteps(plan.gates.filter(({ stage }) => this.#isRelease || stage !== 'release'));
+    const steps = mergeBuildSteps(plan.gates.filter(({ stage }) => this.#isRelease || stage !== 'release'));
+    const gates = plan.isDeclared ? steps : overlapStaticChecks(steps);
     const ledgers = gates.map(async (gate) => {
       const env = { ...this.env, ...gate.env };
       const node = this.#nodes.get(gate.cwd) ?? findNode(path.resolve(root, gate.cwd), env);
