@@ -49,9 +49,9 @@ class Place {
   }
 
   /** As a new process would take it. */
-  snapshot() {
+  snapshot(hashes = new FileHashes(this.store)) {
     const { root, store } = this;
-    return new Snapshot(1, { root, hashes: new FileHashes(store), summaries: new Summaries(root, store) });
+    return new Snapshot(1, { root, hashes, summaries: new Summaries(root, store) });
   }
 
   async digestOf(key, snapshot = this.snapshot()) {
@@ -113,6 +113,25 @@ test('a summary holds just when its input is as it was, for each kind of input a
     }
   }
   assert.equal(everChanged, new Set(KEYS.map((key) => key.split(':')[0])));
+});
+
+test('a remembered listing is that of the folder, after each kind of change', async () => {
+  const keys = KEYS.filter((key) => key.startsWith('dir:'));
+  const swap = (place) => {
+    const { atime, mtime } = fs.statSync(place.at('src/deep'));
+    fs.rmSync(place.at('src/deep/b.js'));
+    fs.mkdirSync(place.at('src/deep/b.js'));
+    fs.utimesSync(place.at('src/deep'), atime, mtime);
+  };
+  const changes = Object.entries({ ...CHANGES, 'a folder for a file, under the old mtime': swap });
+  for (const [name, change, place] of changes.map((entry) => [...entry, new Place()])) {
+    const hashes = new FileHashes(place.store);
+    // Only a folder that is old enough is remembered.
+    for (const key of keys) await place.summarize(key);
+    await place.snapshot(hashes).observe(keys);
+    change(place);
+    assert.equal(await place.snapshot(hashes).observe(keys), await place.snapshot().observe(keys), name);
+  }
 });
 
 test('a generation in which a summary held goes on seeing its inputs as listed, and is then not whole', async () => {

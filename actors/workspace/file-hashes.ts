@@ -1,9 +1,11 @@
 import type { Stats } from 'node:fs';
 import { Strings } from '../../machines/contracts/bulk.ts';
+import { statOf } from '../shared/paths.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
-import { signatureOf } from '../shared/signature.ts';
+import { hasCoarseClock, settledAtMs, signatureOf } from '../shared/signature.ts';
 import { hashFile, type HashedFile } from './hash-file.ts';
 import type { Pool } from './pool.ts';
+import { readDir, type Reading } from './readings.ts';
 
 /** Below this, starting a pool thread costs more than the hashing. */
 const POOL_WORTH_BYTES = 24 * 1024 * 1024;
@@ -21,7 +23,7 @@ interface Entry {
   isUsed: boolean;
 }
 
-/** Content hashes of one work tree, trusted while size, mtime, ctime and inode are the same. */
+/** Hashes of one work tree's files and listings, trusted while size, mtime, ctime and inode are the same. */
 export class FileHashes {
   readonly #store: string;
   readonly #pool: Pool;
@@ -60,6 +62,26 @@ export class FileHashes {
       this.#isDirty = true;
     }
     return hashed;
+  }
+
+  /** As `readDir`. A linter looks into a thousand installed folders, and a listing costs several times a `stat`. */
+  list(folder: string): Reading {
+    const startedAtMs = Date.now();
+    const stats = statOf(folder);
+    // A file system with coarse times may not keep those of folders at all.
+    if (!stats?.isDirectory() || hasCoarseClock(stats)) return readDir(folder);
+    const [name, signature] = [`${folder}/`, signatureOf(stats)];
+    const entry = this.#entries.get(name);
+    if (entry?.signature === signature) {
+      entry.isUsed = true;
+      return { digest: entry.digest, changedAtMs: stats.ctimeMs };
+    }
+    const reading = readDir(folder);
+    if (reading.changedAtMs === stats.ctimeMs && settledAtMs(stats) <= startedAtMs) {
+      this.#entries.set(name, { signature, digest: reading.digest, isUsed: true });
+      this.#isDirty = true;
+    }
+    return reading;
   }
 
   save(): void {

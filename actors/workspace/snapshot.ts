@@ -59,6 +59,7 @@ export class Snapshot {
     const found = new Map<string, Reading>();
     const files = new Map<string, Stats>();
     const fileKeys = new Map<string, string>();
+    const folderKeys = new Map<string, string>();
     for (const key of keys) {
       if (this.#readings.has(key)) continue;
       const [kind, subject] = splitKey(key);
@@ -77,12 +78,16 @@ export class Snapshot {
       if (stats?.isFile()) {
         files.set(file, stats);
         fileKeys.set(key, file);
+      } else if (kind === 'dir') {
+        folderKeys.set(key, file);
       } else {
         found.set(key, this.#read(kind, file));
       }
     }
     const hashed = await this.#sources.hashes.hash(files);
     for (const [key, file] of fileKeys) found.set(key, hashed.get(file) ?? readings.NOTHING);
+    // After the files, which have the stored hashes loaded where that is worth it.
+    for (const [key, folder] of folderKeys) found.set(key, this.#read('dir', folder));
     this.#alignWithSummaries(found);
     // Two callers may have read the same input at once; both must see the first answer.
     for (const [key, reading] of found) if (!this.#readings.has(key)) this.#readings.set(key, reading);
@@ -157,7 +162,7 @@ export class Snapshot {
         case 'stamp':
           return readings.readStamp(root, file);
         case 'dir':
-          return readings.readDir(file);
+          return this.#sources.hashes.list(file);
         case 'manifest':
           return readings.readManifest(file);
         case 'dotenv':
