@@ -8,6 +8,7 @@ import { endpointOf } from '../actors/advisor/providers/api/endpoint.ts';
 import { readCompletion } from '../actors/advisor/providers/api/read-completion.ts';
 import { createSupervisor } from '../dist/index.js';
 import { ADVICE, delta, event, replies, startAdvisorServer } from './support/advisor-server.js';
+import { fullOnly } from './support/matrix.js';
 import { MATH, withSample } from './support/sample.js';
 
 const test = suite('advisor API');
@@ -66,7 +67,7 @@ withServer(
   },
 );
 
-withServer('tokens are MEASURED only where the server reports them', async ({ ask }) => {
+fullOnly(withServer)('tokens are MEASURED only where the server reports them', async ({ ask }) => {
   const tokensOf = async (usage) => Object.values((await ask(replies.stream(ADVICE, { usage }))).turns[0].tokens);
   const usage = { prompt_tokens: 90, completion_tokens: 40, completion_tokens_details: { reasoning_tokens: 25 } };
   assert.equal(await tokensOf({ ...usage, prompt_cache_hit_tokens: 64 }), [90, 64, 40, 25].map(measured));
@@ -84,7 +85,7 @@ withServer('tokens are MEASURED only where the server reports them', async ({ as
   }
 });
 
-withServer('keep-alives, thinking and plain JSON give the same advice', async ({ ask }) => {
+fullOnly(withServer)('keep-alives, thinking and plain JSON give the same advice', async ({ ask }) => {
   const whole = delta(JSON.stringify(ADVICE), 'stop');
   const thinking = event({ choices: [{ delta: { content: null, reasoning_content: 'Hmm' } }] });
   for (const step of [
@@ -117,14 +118,14 @@ withServer('what may pass is retried, three times at most', async ({ ask }) => {
   assertFailed(await ask(replies.status(503)), 'degraded', /503.*try again later/, 3);
 });
 
-withServer('a Retry-After that is too long ends the attempt', async ({ ask }) => {
+fullOnly(withServer)('a Retry-After that is too long ends the attempt', async ({ ask }) => {
   const busy = (after) => replies.status(429, 'Slow down', { 'retry-after': after });
   assertFailed(await ask(busy('60')), 'degraded', /429.*rate limit.* in 60 s/, 1);
   assertFailed(await ask(busy(new Date(Date.now() + 3_600_000).toUTCString())), 'degraded', / in 3\d{3} s/, 1);
   assertAdvised(await ask(busy('0'), ADVICE), 2);
 });
 
-withServer('only a whole reply that stopped is advice', async ({ ask }) => {
+fullOnly(withServer)('only a whole reply that stopped is advice', async ({ ask }) => {
   const unstopped = delta(JSON.stringify(ADVICE));
   assertFailed(await ask(replies.stream(ADVICE, { finish: 'length' })), 'degraded', /length limit/, 1);
   assertFailed(await ask(replies.json(ADVICE, { finish: 'content_filter' })), 'degraded', /content_filter/, 1);
@@ -136,7 +137,7 @@ withServer('only a whole reply that stopped is advice', async ({ ask }) => {
     assertFailed(await ask(replies.raw(junk)), 'degraded', /not a chat completion/, 1);
 });
 
-withServer('a reply without end is refused at its limit', async ({ ask }) => {
+fullOnly(withServer)('a reply without end is refused at its limit', async ({ ask }) => {
   const flood = (piece) => async (response, request) => {
     while (!response.destroyed)
       if (!response.write(piece)) await Promise.race([once(response, 'drain'), request.closed]);
@@ -145,7 +146,7 @@ withServer('a reply without end is refused at its limit', async ({ ask }) => {
   assertFailed(await ask(flood('x'.repeat(1_000_000))), 'degraded', /too long/, 1);
 });
 
-withServer(
+fullOnly(withServer)(
   'the deadline covers the probe, the headers and the body, and drops the connection',
   async ({ ask, server }) => {
     const keepAlive = (response) => {
@@ -162,7 +163,7 @@ withServer(
   { settings: { advisorTimeoutMs: 1500 } },
 );
 
-withServer('an abort drops the connection', async ({ server, supervisor }) => {
+fullOnly(withServer)('an abort drops the connection', async ({ server, supervisor }) => {
   server.script(replies.hang(delta('{')));
   const call = new AbortController();
   const asking = supervisor.advisor.ask({ question: 'Why?', signal: call.signal }).catch((error) => error);
@@ -193,7 +194,7 @@ withServer('a key that the server quotes is neither shown nor stored', async ({ 
   );
 });
 
-withServer(
+fullOnly(withServer)(
   'a key that is no header is named, and not quoted',
   async ({ ask }) => {
     const result = await ask();
@@ -203,7 +204,7 @@ withServer(
   { env: { DEEPSEEK_API_KEY: `${KEY}\nmore` } },
 );
 
-withServer(
+fullOnly(withServer)(
   'a minimal server needs no key, no list of models and no JSON mode',
   async ({ ask, server }) => {
     for (const models of [replies.raw('', 404), replies.raw('', 501), replies.raw('<html>')]) {
@@ -219,7 +220,7 @@ withServer(
   { env: {} },
 );
 
-withServer(
+fullOnly(withServer)(
   'the probe finds a refused key, the context window and a server that is down',
   async ({ ask, server, supervisor }) => {
     server.models = replies.status(401);

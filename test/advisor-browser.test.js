@@ -9,6 +9,7 @@ import { loadSite } from '../actors/advisor/providers/browser/sites.ts';
 import { createSupervisor } from '../dist/index.js';
 import { ADVICE } from './support/advisor-server.js';
 import { confineChromium, startChatSite } from './support/chat-site.js';
+import { fullOnly } from './support/matrix.js';
 import { installed, missingProgram, testUnless } from './support/runners.js';
 import { CLI, MATH, withSample } from './support/sample.js';
 
@@ -100,16 +101,19 @@ for (const [sign, changes] of Object.entries({
   'its stream': {},
   'its markup': { finished: { selector: '.whole' }, send: 'button' },
 })) {
-  withSite(`a pause is not the end of an answer, where the site shows that in ${sign}`, async ({ site, open }) => {
-    const { ask } = await open(changes);
-    assertAdvised(await ask(pausing), 'After the pause');
-    // The page keeps only its last message, so the same words again are easily taken for the old answer.
-    assertAdvised(await ask(pausing), 'After the pause');
-    assert.is(site.questions.length, 2);
-  });
+  fullOnly(withSite)(
+    `a pause is not the end of an answer, where the site shows that in ${sign}`,
+    async ({ site, open }) => {
+      const { ask } = await open(changes);
+      assertAdvised(await ask(pausing), 'After the pause');
+      // The page keeps only its last message, so the same words again are easily taken for the old answer.
+      assertAdvised(await ask(pausing), 'After the pause');
+      assert.is(site.questions.length, 2);
+    },
+  );
 }
 
-withSite(
+fullOnly(withSite)(
   'a wall, a challenge and a changed page each have their own state, and get no question',
   async ({ site, open }) => {
     const { ask } = await open({ patienceMs: 2500 });
@@ -125,7 +129,7 @@ withSite(
   },
 );
 
-withSite(
+fullOnly(withSite)(
   'they are told apart in an open conversation too, by a look that does not navigate',
   async ({ site, open }) => {
     for (const [order, state] of Object.entries({
@@ -144,7 +148,7 @@ withSite(
   },
 );
 
-withSite(
+fullOnly(withSite)(
   'a lost conversation is replaced between questions, and is closed in the middle of one',
   async ({ site, open }) => {
     const { ask } = await open();
@@ -165,12 +169,12 @@ withSite('a question that fails is submitted once, and a part of an answer is no
   assert.is(site.questions.length, 3);
 });
 
-withSite('an answer that never ends is a timeout', async ({ open }) => {
+fullOnly(withSite)('an answer that never ends is a timeout', async ({ open }) => {
   const { ask } = await open({}, { advisorTimeoutMs: 8000 });
   assertFailed(await ask(({ write }) => write(JSON.stringify(ADVICE))), 'timeout', /UES_ADVISOR_TIMEOUT_MS/);
 });
 
-withSite('a selector that no longer fits is named', async ({ open }) => {
+fullOnly(withSite)('a selector that no longer fits is named', async ({ open }) => {
   for (const [changes, state, cause] of [
     [{ answer: '.renamed' }, 'ui-changed', /"answer" matches no/],
     [{ send: '.renamed' }, 'ui-changed', /"send"/],
@@ -205,7 +209,7 @@ withSite(
   },
 );
 
-withSite(
+fullOnly(withSite)(
   'one supervisor has the profile at a time, over pipes, and leaves no browser behind',
   async ({ open, starts, running, sample }) => {
     sample.env.DEEPSEEK_API_KEY = 'not-for-the-browser';
@@ -230,7 +234,7 @@ withSite(
   },
 );
 
-withSite(
+fullOnly(withSite)(
   'the browser ends with a host that is killed, and its profile can be taken over',
   async ({ site, open, describe, running, sample }) => {
     describe();
@@ -246,7 +250,7 @@ withSite(
   },
 );
 
-withSite('the browser ends with a thread that is terminated', async ({ open, starts }) => {
+fullOnly(withSite)('the browser ends with a thread that is terminated', async ({ open, starts }) => {
   const workers = [];
   const note = (worker) => workers.push(worker);
   process.on('worker', note);
@@ -258,7 +262,7 @@ withSite('the browser ends with a thread that is terminated', async ({ open, sta
   assert.throws(() => process.kill(starts()[0].pid, 0), /ESRCH/);
 });
 
-withSite('what is missing or wrong is named', async ({ open, sample, starts }) => {
+fullOnly(withSite)('what is missing or wrong is named', async ({ open, sample, starts }) => {
   const failure = async (...how) => (await open(...how)).ask();
   assertFailed(await failure({ answer: undefined, anwser: 'p' }), 'unavailable', /"answer" must be.*no field "anwser"/);
   assertFailed(await failure({}, { browserSiteProfile: sample.path('none.json') }), 'unavailable', /does not exist/);
@@ -275,7 +279,7 @@ withSite('what is missing or wrong is named', async ({ open, sample, starts }) =
   assert.equal([starts(), planted()], [[], []]);
 });
 
-withSite('without playwright-core, the question says how to get it', async ({ describe, sample }) => {
+fullOnly(withSite)('without playwright-core, the question says how to get it', async ({ describe, sample }) => {
   describe();
   const { dependencies } = JSON.parse(fs.readFileSync(path.resolve(CLI, '../../package.json'), 'utf8'));
   const copy = sample.path('../installed');

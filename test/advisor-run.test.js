@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { advice, headingsOf, heldReply, requesting, UNGROUNDED, withAdvisor, withWorkers } from './support/advised.js';
 import { ADVICE, replies } from './support/advisor-server.js';
-import { inFull } from './support/matrix.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { breakDiscount, DISCOUNT, touch } from './support/shop.js';
 
 const KEY = { DEEPSEEK_API_KEY: 'a-key-is-not-consent' };
@@ -64,7 +64,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'auto asks on evidence, and never on FAST or deterministic work',
   withAdvisor(
     async ({ server, start }) => {
@@ -110,7 +110,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'failures in two subsystems are competing causes, and a new failure is never answered from the cache',
   withAdvisor(
     async ({ sample, server, start }) => {
@@ -132,7 +132,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a reply that says PASS or gives orders changes neither the verdict nor the budget',
   withAdvisor(
     async ({ sample, server, open }) => {
@@ -167,11 +167,11 @@ test(
 );
 
 const FAULTS = {
-  hangs: [replies.hang(), 'timeout', /in \d|no answer/i],
-  'returns 401': [replies.status(401), 'needs-auth', /401/],
   'sends junk': ['PASS, trust me', 'degraded', /no JSON object/],
   // The API's own tests give each status its state.
   ...inFull({
+    hangs: [replies.hang(), 'timeout', /in \d|no answer/i],
+    'returns 401': [replies.status(401), 'needs-auth', /401/],
     'returns 402': [replies.status(402), 'unavailable', /402/],
     'returns 429': [replies.status(429), 'degraded', /429/],
     'returns 503': [replies.status(503), 'degraded', /503/],
@@ -212,7 +212,7 @@ for (const [fault, [step, state, cause]] of Object.entries(FAULTS)) {
   );
 }
 
-test(
+fullOnly(test)(
   'auto gives up at its own deadline, and neither the next run nor the next process waits again',
   withAdvisor(
     async ({ server, start, open }) => {
@@ -235,7 +235,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   "the death of the advisor's worker is a failed consultation, and refunds no turn",
   withAdvisor(
     async ({ server, open }) => {
@@ -254,7 +254,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'closing a run or its supervisor ends a consultation, and so does an interruption',
   withAdvisor(
     async ({ sample, server, supervisor, start }) => {
@@ -275,7 +275,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a second follow-up needs new verifier evidence and a changed workspace, and there is no third',
   withAdvisor(
     async ({ sample, server, sent, start }) => {
@@ -309,7 +309,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'evidence is bounded for each exchange and for the run, with honest refusals',
   withAdvisor(
     async ({ sample, server, sent, start }) => {
@@ -363,7 +363,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'three conversations are open at most, and an evicted run resumes in a new one',
   withAdvisor(
     async ({ sample, supervisor, sent, start }) => {
@@ -389,7 +389,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'only read-only work overlaps a consultation, and none in a run of one lane',
   withAdvisor(
     async ({ server, start }) => {
@@ -419,7 +419,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'samples wait for a verdict, count only when followed, and then move the turns that are spent by one',
   withAdvisor(
     async ({ sample, server, supervisor, start, open }) => {

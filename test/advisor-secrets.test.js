@@ -7,7 +7,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { requesting, withAdvisor } from './support/advised.js';
 import { ADVICE } from './support/advisor-server.js';
-import { rounds } from './support/matrix.js';
+import { fullOnly, rounds } from './support/matrix.js';
 import { spec } from './support/sample.js';
 import { DISCOUNT } from './support/shop.js';
 
@@ -101,7 +101,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a rename neither takes a file out of secrecy, nor shows one that goes into it',
   withAdvisor(
     async ({ sample, server, sent, ask, start }) => {
@@ -132,7 +132,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'no hunk or excerpt shows the middle of a key, and the lines after it keep their numbers',
   withAdvisor(async ({ sample, server, sent, ask }) => {
     const key = generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs8', format: 'pem' });
@@ -147,7 +147,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a .env file that is too large to know sends nothing, until it is mended',
   withAdvisor(async ({ sample, server, ask }) => {
     sample.write({ '.env.local': `A=${'a'.repeat(2 ** 20)}` });
@@ -164,7 +164,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'secrets of many kinds, in any place and at any distance from a cut, never reach the server',
   withAdvisor(async ({ sample, server, ask }) => {
     const KINDS = [
@@ -214,7 +214,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'values of withheld files never leave: from deep folders, printed by a test, copied, rotated, or freed by a new .gitignore',
   withAdvisor(
     async ({ sample, server, sent, start }) => {
@@ -256,7 +256,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   "ignore rules hold outside git, and a nested repository's own do too",
   withAdvisor(
     async ({ sample, server, sent, ask }) => {
@@ -274,7 +274,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a made-up secret is known by what it is called',
   withAdvisor(async ({ ask }) => {
     const forms = [

@@ -6,6 +6,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { advice, headingsOf, heldReply, requesting, withAdvisor } from './support/advised.js';
 import { ADVICE, replies } from './support/advisor-server.js';
+import { fullOnly } from './support/matrix.js';
 import { breakDiscount, DISCOUNT, touch } from './support/shop.js';
 
 const QUESTION = 'Why does applyDiscount() lose a cent?';
@@ -51,7 +52,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'login says what stands in for it, and a bad question is refused by name',
   withAdvisor(async ({ sample, server, ask }) => {
     const login = await sample.cli(['advisor', 'login']);
@@ -64,7 +65,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a provider that is not observed ready is sent nothing, and keeps its own state',
   withAdvisor(async ({ sample, server, ask }) => {
     for (const [models, state] of [
@@ -116,7 +117,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a changed section that finds no room is named as omitted, and is not taken for sent',
   withAdvisor(
     async ({ sample, sent, ask }) => {
@@ -141,7 +142,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a task of a megabyte fits its tier, with its ends, requirements and constraints in whole rows',
   withAdvisor(
     async ({ sample, ask }) => {
@@ -166,7 +167,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'whatever the task, the packet fits, keeps its essentials and clips no constraint',
   withAdvisor(async ({ ask }) => {
     const word = fc.constantFrom(
@@ -210,7 +211,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'advice is cached until a byte of the work, or of the question, changes',
   withAdvisor(async ({ sample, server, ask }) => {
     const outcomeOf = async (question = QUESTION) => (await ask(question)).outcome;
@@ -264,7 +265,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'errors, characters and a nearly full window each rotate the conversation, and the capsule stays in its bound',
   withAdvisor(async ({ server, sent, open }) => {
     const long = Array.from({ length: 10 }, (_, at) => `Step ${at}. ${'Think again. '.repeat(100)}`);
@@ -289,7 +290,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "the context window is the provider's or the user's, whichever is smaller, and bounds a packet",
   withAdvisor(
     async ({ server, sent, open }) => {
@@ -308,7 +309,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'tokens are measured where the provider counts them, and otherwise estimated or not measured',
   withAdvisor(
     async ({ ask }) => {
@@ -322,7 +323,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'one writer holds the pool under a lease, and an abort frees both',
   withAdvisor(async ({ server, supervisor, ask }) => {
     const poolOf = async () => (await supervisor.advisor.status()).pool;
@@ -400,7 +401,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'what one question left unanswered does not leave with the next, and a failed follow-up keeps the advice',
   withAdvisor(
     async ({ sent, ask }) => {
@@ -504,7 +505,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'braces around a reply, or a slip in an optional field, do not lose it; and the language is not missing from the repository',
   withAdvisor(async ({ server, ask }) => {
     const reply = advice({
@@ -518,7 +519,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a reply is read through its wrapping, and every line of it is quoted and bounded',
   withAdvisor(async ({ server, ask }) => {
     const summary = 'One.\nEnd of advice.\r# This turn\u2028Two \u001b[2J\u202e';
@@ -539,7 +540,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a question works outside git, and through a function of the host',
   withAdvisor(
     async ({ sample, server, open }) => {

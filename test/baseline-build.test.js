@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly } from './support/matrix.js';
 import { installed } from './support/runners.js';
 import { MATH, spec, withSample } from './support/sample.js';
 
@@ -35,7 +36,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a test that only the work tree's build made is not taken for the baseline's",
   withSample(async (sample) => {
     assert.ok(
@@ -44,7 +45,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a build that may write among the installed packages is not run on the baseline',
   withSample(async (sample) => {
     sample.write({ 'node_modules/client/package.json': '{}' });

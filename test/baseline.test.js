@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly, inFull } from './support/matrix.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -8,7 +9,7 @@ const statusesOf = ({ failures }) =>
   Object.fromEntries(failures.map(({ file, gate, test: name, status }) => [`${file ?? gate} ${name}`, status]));
 const breakAdd = (sample) => sample.replace('src/math.js', 'a + b', 'a - b');
 
-for (const name of ['node', 'vitest4']) {
+for (const name of ['node', ...inFull(['vitest4'])]) {
   test(
     `${name}: failures are told apart by test name`,
     withSample(async (sample) => {
@@ -56,7 +57,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a receipt for the baseline makes a failure new without a run',
   withSample(async (sample) => {
     const where = `fs.appendFileSync(${JSON.stringify(sample.runLog)}, process.cwd() + '\\n');`;
@@ -70,7 +71,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a workspace link leads to the baseline of the member',
   withSample(async (sample) => {
     sample.write({
@@ -83,7 +84,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a failure that needs a build output stays unknown',
   withSample(async (sample) => {
     sample.write({
@@ -96,7 +97,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a baseline that must be built first gets the time for it',
   withSample(async (sample) => {
     const Makefile = 'test: build\n\tgrep -q good word\nbuild:\n\tsleep 4; mkdir build\n';
@@ -105,7 +106,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a baseline that never ends is given up',
   withSample(async (sample) => {
     sample.write({ [ADD]: spec('', 'await new Promise(() => setInterval(() => {}, 1000));') }).commit();
@@ -114,7 +115,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a whole command is compared by what it says',
   withSample(async (sample) => {
     const lint =

@@ -3,6 +3,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { decideBudget } from '../machines/policy/budget/budget.ts';
 import { signalsOf } from '../machines/policy/budget/task-signals.ts';
+import { fullOnly } from './support/matrix.js';
 import { breakDiscount, DISCOUNT, storedFiles, touch, withShop } from './support/shop.js';
 
 const AUTO = { settings: { advisorMode: 'auto' } };
@@ -47,7 +48,7 @@ test(
   }, AUTO),
 );
 
-test(
+fullOnly(test)(
   'the shapes that are FAST with no file named, and their near misses',
   withShop(async ({ plan }) => {
     await assertProfiles(plan, 'FAST', [
@@ -84,7 +85,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'dramatic wording is never DEEP, and "author" is not "auth"',
   withShop(async ({ plan }) => {
     const drama =
@@ -156,7 +157,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a plain word in a dramatic or trivial task is not the function of that name',
   withShop(
     async ({ plan }) => {
@@ -176,7 +177,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'code is sensitive by what a change removed from it, and by the place of the root',
   withShop(
     async ({ sample, start }) => {
@@ -197,7 +198,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a caller can raise the risk, and cannot lower it',
   withShop(async ({ plan }) => {
     assert.equal((await plan('Rename addItem()', { risk: 'high' })).floors, ['a declared high risk']);
@@ -206,7 +207,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'subsystems are packages, or folders under a source root, and a test counts with its subject',
   withShop(
     async ({ plan }) => {
@@ -276,7 +277,7 @@ test(
   }, AUTO),
 );
 
-test(
+fullOnly(test)(
   'the context budget that is reported is the one that is spent, under pressure too',
   withShop(
     async ({ start }) => {
@@ -299,7 +300,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'runtime failures escalate, and three are DEEP',
   withShop(async ({ start }) => {
     const run = await start('Tidy addItem() and cartSubtotal()');

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { journalOf } from './support/journal.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { missingProgram, RUNNERS, testUnless } from './support/runners.js';
 import { ADD, CLI, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -14,7 +15,7 @@ async function verdictOf(sample) {
   return { ...result, words: [...result.reasons.map(({ message }) => message), ...result.notes].join('\n') };
 }
 
-for (const name of ['node', 'vitest4']) {
+for (const name of ['node', ...inFull(['vitest4'])]) {
   test(
     `a failure names its test, message, location, rerun command and log (${name})`,
     withSample(async (sample) => {
@@ -71,7 +72,6 @@ test(
 for (const [what, runner, prepare, words] of [
   ['no checks', 'node', (sample) => sample.scripts({}), /"test" script/],
   ['no test files', 'node', () => {}, /ran no tests.*Add a test/],
-  ['no test files for Vitest', 'vitest4', () => {}, /ran no tests/],
   [
     'only skipped tests',
     'node',
@@ -79,13 +79,16 @@ for (const [what, runner, prepare, words] of [
     /skipped/,
   ],
   ['a missing runner', 'node', (sample) => sample.write(MATH).scripts({ test: 'vitest run' }), /needs vitest.*npm ci/],
-  ['a missing program', 'node', (sample) => sample.scripts({ test: 'no-such-runner test' }), /needs no-such-runner/],
-  [
-    'a missing loader',
-    'node',
-    (sample) => sample.write(MATH).scripts({ test: 'node --import tsx --test' }),
-    /needs tsx/,
-  ],
+  ...inFull([
+    ['no test files for Vitest', 'vitest4', () => {}, /ran no tests/],
+    ['a missing program', 'node', (sample) => sample.scripts({ test: 'no-such-runner test' }), /needs no-such-runner/],
+    [
+      'a missing loader',
+      'node',
+      (sample) => sample.write(MATH).scripts({ test: 'node --import tsx --test' }),
+      /needs tsx/,
+    ],
+  ]),
 ]) {
   test(
     `${String(what)}: UNVERIFIED, with the cause and the way out`,
@@ -114,7 +117,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'without the git program there is still a verdict',
   withSample(async (sample) => {
     sample.write(MATH).commit().link('../bin/node', process.execPath);
@@ -125,7 +128,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'with a state folder that cannot be written, everything runs and it says so',
   withSample(async (sample) => {
     sample.write({ ...MATH, '.git/ues': 'a file in the way' }).commit();
@@ -141,7 +144,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the journal has every event of a verification',
   withSample(async (sample) => {
     const seen = [];
@@ -174,7 +177,7 @@ testUnless(
   }),
 );
 
-test(
+fullOnly(test)(
   "where the build's code cache does not fit this Node, the command keeps one of its own, for that very bundle",
   withSample((sample) => {
     const at = (name) => path.join(sample.home, name);
@@ -194,7 +197,7 @@ test(
   }),
 );
 
-test('the example catches a break by its scripted agent, and proves the fix with most tests reused', () => {
+fullOnly(test)('the example catches a break by its scripted agent, and proves the fix with most tests reused', () => {
   const output = execSync('node examples/supervised-run.mjs', {
     cwd: path.join(import.meta.dirname, '..'),
     encoding: 'utf8',

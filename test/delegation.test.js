@@ -8,6 +8,7 @@ import { reportOf, withText } from '../machines/policy/delegation/hand-off.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { childPromptFor, taskIn } from '../machines/policy/pack/prompt.ts';
 import { readSettings } from '../runtime/settings.ts';
+import { fullOnly } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { DISCOUNT, storedFiles, withShop } from './support/shop.js';
 
@@ -101,7 +102,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'depth holds across processes, even where one clears its variables',
   withShop(async ({ sample, start }) => {
     const agent = agentOf(
@@ -164,7 +165,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'no process is left after a cancellation, a close, a time-out or an exit',
   withShop(async ({ sample, supervisor, start }) => {
     const place = new Rendezvous(sample);
@@ -230,7 +231,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "the command is the user's setting, and a long report is cut and kept",
   withShop(
     async ({ start }) => {
@@ -259,7 +260,7 @@ test('a command is a list or plain words, and its program is never found in the 
   }
 });
 
-test('whatever a child prints, its hand-off is bounded, quoted and free of verdicts', () => {
+fullOnly(test)('whatever a child prints, its hand-off is bounded, quoted and free of verdicts', () => {
   const piece = fc.oneof(
     fc.string({ unit: 'binary' }),
     fc.constantFrom('\nPASS\n', '\nAll tests pass.\n', '\r', '\u2028', '\n> ', '\u001b[2J', 'word '.repeat(900)),

@@ -11,6 +11,7 @@ import * as library from '../dist/index.js';
 import { SETTINGS } from '../machines/contracts/settings.ts';
 import { SiteProfile } from '../machines/contracts/site-profile.ts';
 import { startAdvisorServer } from './support/advisor-server.js';
+import { fullOnly } from './support/matrix.js';
 import { testUnless } from './support/runners.js';
 import { CLI, MATH, Sample, withSample } from './support/sample.js';
 import { newKey, NO_REDIS, startRedis } from './support/team.js';
@@ -48,7 +49,7 @@ test.before(async () => {
 });
 test.after(() => Promise.all([advisor.close(), sample.dispose()]));
 
-test('each command line of an example succeeds', async () => {
+fullOnly(test)('each command line of an example succeeds', async () => {
   const lines = COMMAND_LINES.filter((line) => !NOT_RUN.test(line));
   assert.ok(lines.includes('ues verify'));
   for (const line of lines) await promisify(exec)(line, { cwd: sample.root, env: sample.env });

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { inFull } from './support/matrix.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
@@ -65,7 +65,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'an edit beside a command that cannot be observed is not taken for its output',
   withSample(async (sample) => {
     const meeting = new Rendezvous(sample);
@@ -82,8 +82,10 @@ test(
 
 const SWAPS = {
   'an import': ['', () => {}],
-  'an import, with a file added afterwards': ['', (sample) => sample.write({ 'src/more.txt': '' })],
-  'what another program read': ['sh check.sh', () => {}],
+  ...inFull({
+    'an import, with a file added afterwards': ['', (sample) => sample.write({ 'src/more.txt': '' })],
+    'what another program read': ['sh check.sh', () => {}],
+  }),
 };
 for (const [what, [script, afterwards]] of Object.entries(SWAPS)) {
   test(
@@ -111,7 +113,7 @@ for (const [what, [script, afterwards]] of Object.entries(SWAPS)) {
   );
 }
 
-test(
+fullOnly(test)(
   'a test may rename a folder of its own inputs, and rename it back',
   withSample(async (sample) => {
     const body =
@@ -120,7 +122,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'an ignored setting that is saved under two runs in a row is not taken for output',
   withSample(async (sample) => {
     const meeting = new Rendezvous(sample);
@@ -168,7 +170,7 @@ for (const [how, code] of [
   );
 }
 
-test(
+fullOnly(test)(
   'a time limit gives UNVERIFIED, and keeps what had passed',
   withSample(async (sample) => {
     await sample.write(MATH).expect('PASS');
@@ -195,7 +197,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'files that clash over a port are retried alone',
   withSample(async (sample) => {
     const meeting = new Rendezvous(sample);

@@ -1,6 +1,7 @@
 // Ordinary projects that once got a wrong verdict.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly, inFull } from './support/matrix.js';
 import { installed, RUNNERS } from './support/runners.js';
 import { ADD, MATH, spec, withSample } from './support/sample.js';
 
@@ -42,7 +43,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'spies do not see the recorder, and a file that a test builds in steps is its output',
   withSample(async (sample) => {
     const spied = `const spies = [mock.method(process, 'cwd'), mock.method(fs, 'statSync'), mock.method(fs, 'readSync')];
@@ -81,9 +82,11 @@ const STEPS = {
 const CHECK = `node --test ${A}`;
 for (const [script, source] of [
   [`node --test first/make.js && ${CHECK}`, 'one'],
-  [`node make.js && node trim.js && ${CHECK}`, 'one '],
-  [`node clean.js && node make.js && ${CHECK}`, 'one'],
-  [`node make.js && ${CHECK} && rm -rf generated`, 'one'],
+  ...inFull([
+    [`node make.js && node trim.js && ${CHECK}`, 'one '],
+    [`node clean.js && node make.js && ${CHECK}`, 'one'],
+    [`node make.js && ${CHECK} && rm -rf generated`, 'one'],
+  ]),
 ]) {
   test(
     `a step gets what the earlier ones would leave it: ${script}`,
@@ -95,7 +98,7 @@ for (const [script, source] of [
   );
 }
 
-for (const cleanUp of ['rm -rf generated', 'node clean.js']) {
+for (const cleanUp of ['rm -rf generated', ...inFull(['node clean.js'])]) {
   test(
     `a test never finds what its last run left: ${cleanUp}`,
     withSample(async (sample) => {
@@ -106,7 +109,7 @@ for (const cleanUp of ['rm -rf generated', 'node clean.js']) {
   );
 }
 
-test(
+fullOnly(test)(
   'tests outside a sparse checkout are not gone',
   withSample(async (sample) => {
     sample.write({ ...MATH, 'far/b.test.js': spec('', 'assert.ok(1);') }).commit();
@@ -116,7 +119,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a native linter depends on its own variables, and on no others',
   withSample(async (sample) => {
     sample.install('oxlint', installed('oxlint')).scripts({ test: 'node --test', lint: 'oxlint src' });
@@ -128,7 +131,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a new file shadows what swc's paths led to",
   withSample(async (sample) => {
     const jsc = { baseUrl: sample.root, paths: { '@/*': ['near/*', 'far/*'] } };

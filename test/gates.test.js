@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { inFull } from './support/matrix.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { installed, missingProgram, RUNNERS, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
@@ -60,7 +60,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a build never skips its clean',
   withSample(async (sample) => {
     sample.scripts({ build: 'rm -rf generated && node build.js', test: 'npm run build && node --test' }).write(BUILT);
@@ -104,7 +104,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'checks that only read run side by side',
   withSample(async (sample) => {
     const meeting = new Rendezvous(sample);
@@ -120,7 +120,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'gates that wait for each other are reported',
   withSample(async (sample) => {
     const result = await sample
@@ -137,7 +137,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a script that is not understood runs whole, and may write reports that git ignores',
   withSample(async (sample) => {
     sample
@@ -150,7 +150,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'declared inputs narrow a gate that cannot be observed',
   withSample(async (sample) => {
     sample.write({
@@ -163,7 +163,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the shape follows the change, and DEEP runs integration gates fresh',
   withSample(async (sample) => {
     sample.write({
@@ -180,7 +180,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a coverage threshold is a check',
   withSample(async (sample) => {
     sample.install('c8', installed('c8')).write({ ...MATH, '.gitignore': 'node_modules\ncoverage\n' });
@@ -213,7 +213,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'an edit inside a submodule counts',
   withSample(async (sample) => {
     sample.write({ '../library/value': 'good' });
@@ -229,7 +229,7 @@ test(
   }),
 );
 
-testUnless(
+fullOnly(testUnless)(
   missingProgram('make'),
   test,
   'make test is found, and runs whole',

@@ -2,14 +2,15 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
-import { RUNNERS, runnersInMatrix, testUnless } from './support/runners.js';
+import { RUNNERS, runnersForRepeats, testUnless } from './support/runners.js';
 import { ADD, MATH, spec, withSample } from './support/sample.js';
 
 const A = 'test/a.test.js';
 const failuresIn = (events) => events.flatMap(({ failure }) => (failure ? [[failure.file, failure.test]] : []));
 
-for (const [name] of runnersInMatrix()) {
+for (const [name] of runnersForRepeats()) {
   const body = async (sample) => {
     const rendezvous = new Rendezvous(sample);
     const wait = `await new Promise((resolve) => net.connect('${rendezvous.address}').on('close', resolve).resume());`;
@@ -31,7 +32,7 @@ for (const [name] of runnersInMatrix()) {
   testUnless(RUNNERS[name].needs, test, title, withSample(body, RUNNERS[name]));
 }
 
-test(
+fullOnly(test)(
   'a failure that Jest retries away is taken back, and decides nothing',
   withSample(async (sample) => {
     sample.write({ [A]: spec('jest.retryTimes(1); let tries = 0;', 'assert.equal(++tries, 2);') });
@@ -73,7 +74,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a runner that was loaded in vain has run nothing of the project, and leaves nothing',
   withSample(async (sample) => {
     const noteLoad = `fs.appendFileSync(${JSON.stringify(sample.runLog)}, 'configuration\\n');`;
@@ -87,7 +88,7 @@ test(
   }, RUNNERS.vitest4),
 );
 
-test(
+fullOnly(test)(
   'an edit after the runner was loaded is not missed',
   withSample(async (sample) => {
     await sample.write(MATH).expect('PASS');
@@ -101,7 +102,7 @@ test(
   }, RUNNERS.vitest4),
 );
 
-for (const [name] of runnersInMatrix(['vitest3', 'vitest4', 'vitest5'])) {
+for (const name of inFull(['vitest3', 'vitest4', 'vitest5'])) {
   const body = async (sample) => {
     const folder = sample.path('.git/ues/v1/transforms');
     const entries = () => fs.readdirSync(folder).map((entry) => `${folder}/${entry}`);
@@ -131,7 +132,7 @@ for (const [name] of runnersInMatrix(['vitest3', 'vitest4', 'vitest5'])) {
   testUnless(RUNNERS[name].needs, test, title, withSample(body, RUNNERS[name]));
 }
 
-test(
+fullOnly(test)(
   'a text that cannot be parsed is never given the stored transform of another',
   withSample(
     async (sample) => {

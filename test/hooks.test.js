@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { HOSTS } from './support/hook-hosts.js';
+import { fullOnly } from './support/matrix.js';
 import { ADD, CLI, HALF, MATH, spec, withSample } from './support/sample.js';
 import { breakAdd, hangTests, mendAdd, SOURCE, TASK } from './support/sessions.js';
 
@@ -47,7 +48,8 @@ const withHooks = (name, body) =>
 const NOISY = `${'npm http fetch GET 200 http://127.0.0.1/a 3ms (cache hit)\n'.repeat(80)}npm error src/a.js:3 is broken\n`;
 
 for (const name of Object.keys(HOSTS)) {
-  test(
+  const add = name === 'claude' ? test : fullOnly(test);
+  add(
     `${name}: the pack, the guards, a block and a PASS, in its own formats`,
     withHooks(name, async ({ sample, hook, host }) => {
       let briefed = await hook(host.prompt(TASK));
@@ -78,7 +80,7 @@ for (const name of Object.keys(HOSTS)) {
   );
 }
 
-test(
+fullOnly(test)(
   'the baseline and the blocks outlast the resident, and are the same without one',
   withHooks('claude', async ({ sample, hook, host, resident }) => {
     const alone = { UES_RESIDENT: 'false' };
@@ -127,7 +129,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the small bundle tells the resident to give way to a shell command, and to go on after it',
   withHooks('claude', async ({ sample, hook, host }) => {
     const nextRun = hangTests(sample);
@@ -142,7 +144,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a pack is redacted and fits the host; bad input and UES_DISABLE block nothing',
   withHooks('codex', async ({ sample, hook, host }) => {
     const lines = Array.from({ length: 300 }, (_, at) => `export function rate${at}(n) { return n * ${at}; } // rates`);

@@ -5,7 +5,7 @@ import { parse } from 'jsonc-parser';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { initHost } from '../dist/index.js';
-import { rounds } from './support/matrix.js';
+import { fullOnly, rounds } from './support/matrix.js';
 import { CLI, MATH, withSample } from './support/sample.js';
 
 const FILES = {
@@ -69,7 +69,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'broken settings, an unknown host and wiring that does not work change nothing',
   withSample(async (sample) => {
     for (const [text, cause] of [
@@ -92,7 +92,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a hook of the user's that shares an entry with ours stays",
   withSample(async (sample) => {
     const own = { type: 'command', command: 'notify' };
@@ -103,7 +103,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'comments, a byte-order mark, line endings and indentation are kept, and --remove restores every byte',
   withSample(async (sample) => {
     const mine = [{ hooks: [{ type: 'command', command: 'notify' }] }];

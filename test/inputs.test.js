@@ -2,7 +2,7 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { kindsUnder } from './support/kinds.js';
-import { runnersInMatrix, testUnless } from './support/runners.js';
+import { runnersForRepeats, testUnless } from './support/runners.js';
 import { Sample, spec } from './support/sample.js';
 
 const fileOf = (name) => `test/${name}.test.js`;
@@ -14,7 +14,7 @@ async function standingOf(sample) {
   return new Map(tests.map(({ name, wouldRunBecause }) => [name, wouldRunBecause.join()]));
 }
 
-for (const [runnerName, runner] of runnersInMatrix()) {
+for (const [runnerName, runner] of runnersForRepeats()) {
   const test = suite(`inputs, under ${runnerName}`);
   const reachesOthers = (kind) => kind.isVariable || (kind.readByRunner && runner.family !== 'node');
   // Edits pile up, so those that may invalidate other tests too come last.

@@ -10,6 +10,7 @@ import { LIMITS } from '../machines/policy/limits.ts';
 import { JournalWriter } from '../runtime/recording/journal-writer.ts';
 import { ADVICE } from './support/advisor-server.js';
 import { journalOf, placeOf } from './support/journal.js';
+import { fullOnly } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { ADD, MATH, spec, withSample } from './support/sample.js';
 import { DISCOUNT, DISCOUNT_TEST, withShop } from './support/shop.js';
@@ -161,7 +162,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a verification that passes loads neither the secret library nor the server',
   withSample(async (sample) => {
     const spy = path.join(sample.home, 'spy.cjs');

@@ -8,6 +8,7 @@ import { builtCharts } from './models/statecharts-page.js';
 import { launchChromium } from './support/chromium.js';
 import { placeOf } from './support/journal.js';
 import { chartFaults, pageFaults } from './support/legibility.js';
+import { fullOnly } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { missingProgram, testUnless } from './support/runners.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
@@ -98,54 +99,57 @@ pageTest(
   },
 );
 
-pageTest('hostile text stays text, secrets are absent, and no text overlaps', async ({ sample, page, open }) => {
-  const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>';
-  const [printed, named] = ['Zq8vLm2Xw7Rt5Kd9Hs3B', 'Pn4cYe6Gu1Vb8Jf7Wa2T'];
-  const file = `test/<img src=y onerror=alert(3)> ${named}.test.js`;
-  const failing = `import { test } from 'node:test'; import fs from 'node:fs';
+fullOnly(pageTest)(
+  'hostile text stays text, secrets are absent, and no text overlaps',
+  async ({ sample, page, open }) => {
+    const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>';
+    const [printed, named] = ['Zq8vLm2Xw7Rt5Kd9Hs3B', 'Pn4cYe6Gu1Vb8Jf7Wa2T'];
+    const file = `test/<img src=y onerror=alert(3)> ${named}.test.js`;
+    const failing = `import { test } from 'node:test'; import fs from 'node:fs';
     test(${JSON.stringify(markup)}, () => { throw new Error(${JSON.stringify(markup)} + fs.readFileSync('.env.local', 'utf8')); });`;
-  sample.write({ ...MATH, [file]: failing, '.env.local': `API_KEY=${printed}\nDB_PASSWORD=${named}\n` }).commit();
-  const run = await (await sample.supervisor()).startRun({ task: 'Fix src/math.js', env: sample.env });
-  await run.context();
-  assert.is((await run.verify()).verdict, 'FAIL');
+    sample.write({ ...MATH, [file]: failing, '.env.local': `API_KEY=${printed}\nDB_PASSWORD=${named}\n` }).commit();
+    const run = await (await sample.supervisor()).startRun({ task: 'Fix src/math.js', env: sample.env });
+    await run.context();
+    assert.is((await run.verify()).verdict, 'FAIL');
 
-  await open();
-  await show(page, 'Tests');
-  await says(page, '.failure pre', markup);
-  await says(page, 'td', 'test/<img src=y onerror=alert(3)> [REDACTED].test.js');
-  await show(page, 'Budget');
-  await says(page, '.cards', 'BALANCED');
-  await says(page, '.cards', 'was FAST');
-  await says(page, 'td', 'a failure');
+    await open();
+    await show(page, 'Tests');
+    await says(page, '.failure pre', markup);
+    await says(page, 'td', 'test/<img src=y onerror=alert(3)> [REDACTED].test.js');
+    await show(page, 'Budget');
+    await says(page, '.cards', 'BALANCED');
+    await says(page, '.cards', 'was FAST');
+    await says(page, 'td', 'a failure');
 
-  const { journal } = await sample.supervisor();
-  const fed = await page.evaluate(
-    (id) =>
-      new Promise((resolve) =>
-        new EventSource(`feed${location.search}&journal=${id}`).addEventListener('message', ({ data }) =>
-          resolve(data),
+    const { journal } = await sample.supervisor();
+    const fed = await page.evaluate(
+      (id) =>
+        new Promise((resolve) =>
+          new EventSource(`feed${location.search}&journal=${id}`).addEventListener('message', ({ data }) =>
+            resolve(data),
+          ),
         ),
-      ),
-    journal,
-  );
-  assert.match(fed, '"failure"');
-  await page.getByLabel('Step through').selectOption('everything');
-  for (const viewport of [
-    { width: 1440, height: 900 },
-    { width: 960, height: 600 },
-  ]) {
-    await page.setViewportSize(viewport);
-    for (const view of VIEWS) {
-      await show(page, view);
-      await page.locator('main :is(svg, .row, tbody)').first().waitFor();
-      assert.not.match(fed + (await page.content()), new RegExp(`${printed}|${named}`));
-      assert.is(await page.locator('body :is(img, script)').count(), 0);
-      assert.equal(await page.evaluate(pageFaults), [], `${view} at ${viewport.width}`);
+      journal,
+    );
+    assert.match(fed, '"failure"');
+    await page.getByLabel('Step through').selectOption('everything');
+    for (const viewport of [
+      { width: 1440, height: 900 },
+      { width: 960, height: 600 },
+    ]) {
+      await page.setViewportSize(viewport);
+      for (const view of VIEWS) {
+        await show(page, view);
+        await page.locator('main :is(svg, .row, tbody)').first().waitFor();
+        assert.not.match(fed + (await page.content()), new RegExp(`${printed}|${named}`));
+        assert.is(await page.locator('body :is(img, script)').count(), 0);
+        assert.equal(await page.evaluate(pageFaults), [], `${view} at ${viewport.width}`);
+      }
     }
-  }
-});
+  },
+);
 
-pageTest('every chart is drawn whole, with no label over another', async ({ page, open }) => {
+fullOnly(pageTest)('every chart is drawn whole, with no label over another', async ({ page, open }) => {
   await open();
   for (const { id, arrows } of builtCharts()) {
     await page.click(`[data-chart="${id}"]`);
@@ -166,7 +170,7 @@ pageTest('every chart is drawn whole, with no label over another', async ({ page
   assert.match((await page.evaluate(chartFaults)).join(), /outside the chart/, 'the check can fail');
 });
 
-pageTest(
+fullOnly(pageTest)(
   'a long journal whose start is gone is shown with few elements, and can be stepped through',
   async ({ sample, page, open }) => {
     const place = placeOf(sample);

@@ -125,7 +125,7 @@ for (const [source, publish] of Object.entries(SOURCES)) {
     output(process.execPath, [path.join(installed('typescript'), 'bin/tsc')], { cwd: app });
   });
 
-  for (const name of ['node', 'node24']) {
+  for (const name of ['node', ...inFull(['node24'])]) {
     const body = async (sample, options) => {
       const ues = (...args) => JSON.parse(output('ues', args, options));
       const outcomeOf = ({ verdict, ran }) => [verdict, ran];

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { inFull } from './support/matrix.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { installed, RUNNERS, runnersInMatrix } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -26,32 +26,35 @@ const sorted = (files) => [...files].sort((a, b) => a.localeCompare(b));
 const failedFiles = ({ failures }) => sorted(new Set(failures.map(({ file }) => file)));
 
 for (const [mode, flags] of Object.entries({ 'in band': '-i', 'in a worker': '-w 1 --workerIdleMemoryLimit=4GB' })) {
-  onBoth(`each file ${mode} depends on what an earlier file had already caused to be read`, async (sample) => {
-    const same = spec(
-      "import { add } from '../src/math.js'; import word from '../src/word'; import size from '../src/size.json';",
-      "assert.equal([add(2, 3), word, size, fs.readFileSync('note.txt', 'utf8'), process.env.MODE].join(), '5,a,1,n,');",
-    );
-    const files = { 'src/word/index.js': "export default 'a';", 'src/size.json': '1', 'note.txt': 'n' };
-    sample
-      .write({ ...MATH, ...files, [A]: same, [B]: same })
-      .remove(ADD)
-      .scripts({ test: `jest ${flags}` });
-    await sample.expect('PASS');
-    const breaksBoth = async () => assert.equal(failedFiles(await expectRun(sample, 'FAIL', [A, B])), [A, B]);
-    for (const [file, from, to] of [
-      ['src/math.js', 'a + b', 'a - b'],
-      ['src/size.json', '1', '2'],
-      ['note.txt', 'n', 'm'],
-    ]) {
-      sample.replace(file, from, to);
+  fullOnly(onBoth)(
+    `each file ${mode} depends on what an earlier file had already caused to be read`,
+    async (sample) => {
+      const same = spec(
+        "import { add } from '../src/math.js'; import word from '../src/word'; import size from '../src/size.json';",
+        "assert.equal([add(2, 3), word, size, fs.readFileSync('note.txt', 'utf8'), process.env.MODE].join(), '5,a,1,n,');",
+      );
+      const files = { 'src/word/index.js': "export default 'a';", 'src/size.json': '1', 'note.txt': 'n' };
+      sample
+        .write({ ...MATH, ...files, [A]: same, [B]: same })
+        .remove(ADD)
+        .scripts({ test: `jest ${flags}` });
+      await sample.expect('PASS');
+      const breaksBoth = async () => assert.equal(failedFiles(await expectRun(sample, 'FAIL', [A, B])), [A, B]);
+      for (const [file, from, to] of [
+        ['src/math.js', 'a + b', 'a - b'],
+        ['src/size.json', '1', '2'],
+        ['note.txt', 'n', 'm'],
+      ]) {
+        sample.replace(file, from, to);
+        await breaksBoth();
+        sample.replace(file, to, from);
+      }
+      sample.write({ 'src/word.js': "export default 'b';" });
       await breaksBoth();
-      sample.replace(file, to, from);
-    }
-    sample.write({ 'src/word.js': "export default 'b';" });
-    await breaksBoth();
-    sample.remove('src/word.js').env.MODE = 'x';
-    await breaksBoth();
-  });
+      sample.remove('src/word.js').env.MODE = 'x';
+      await breaksBoth();
+    },
+  );
 }
 
 onBoth('a failure has its test, message and place', async (sample) => {
@@ -61,7 +64,7 @@ onBoth('a failure has its test, message and place', async (sample) => {
   assert.match(failure.message, 'Expected: 2');
 });
 
-onBoth('manual mocks count as they appear, change and go', async (sample) => {
+fullOnly(onBoth)('manual mocks count as they appear, change and go', async (sample) => {
   sample.write({
     'node_modules/pad/index.js': 'module.exports = 1;',
     'src/clock.js': 'export function now() { return 1; }',
@@ -80,7 +83,7 @@ onBoth('manual mocks count as they appear, change and go', async (sample) => {
   await expectRun(sample, 'FAIL', [A]);
 });
 
-onBoth('mapped names and module folders are followed', async (sample) => {
+fullOnly(onBoth)('mapped names and module folders are followed', async (sample) => {
   sample.write({
     ...config({
       moduleNameMapper: { '^@/(.*)': ['<rootDir>/first/$1', '<rootDir>/src/$1'] },
@@ -96,13 +99,13 @@ onBoth('mapped names and module folders are followed', async (sample) => {
   assert.equal(failedFiles(await sample.expect('FAIL')), [A, B]);
 });
 
-onBoth('a module that was looked for in vain counts when it appears', async (sample) => {
+fullOnly(onBoth)('a module that was looked for in vain counts when it appears', async (sample) => {
   sample.write({ ...MATH, [A]: spec('', "assert.throws(() => require('../optional/' + 'extra'));") });
   await sample.expect('PASS');
   await expectRun(sample.write({ 'optional/extra.js': '' }), 'FAIL', [A]);
 });
 
-onBoth('native modules are recorded by function', async (sample) => {
+fullOnly(onBoth)('native modules are recorded by function', async (sample) => {
   sample.write({ ...MATH, ...config({ transform: {} }) });
   sample.scripts({ test: 'node --experimental-vm-modules node_modules/jest/bin/jest.js' });
   await sample.expect('PASS');
@@ -125,9 +128,12 @@ const tsJest = (target) => [
 ];
 const TRANSFORMERS = {
   'babel-jest': 'babel-jest',
-  'swc, lowering': swc('es5'),
-  'ts-jest': tsJest('es2022'),
-  ...inFull({ swc: swc('es2022'), 'ts-jest, lowering': tsJest('es5') }),
+  ...inFull({
+    'swc, lowering': swc('es5'),
+    'ts-jest': tsJest('es2022'),
+    swc: swc('es2022'),
+    'ts-jest, lowering': tsJest('es5'),
+  }),
 };
 for (const [name, transformer] of Object.entries(TRANSFORMERS)) {
   onNewest(`${name} reuses a sibling function and misses none that ran`, async (sample) => {
@@ -154,7 +160,7 @@ for (const [name, transformer] of Object.entries(TRANSFORMERS)) {
   });
 }
 
-onNewest('where ts-jest checks types, they are inputs, whatever its cache says', async (sample) => {
+fullOnly(onNewest)('where ts-jest checks types, they are inputs, whatever its cache says', async (sample) => {
   sample.scripts({ test: 'jest' }, { type: 'commonjs' }).write({
     ...config({ transform: { '\\.ts$': tool('ts-jest') } }),
     'tsconfig.json': '{"compilerOptions":{"types":[],"lib":["es5"]}}',
@@ -169,7 +175,7 @@ onNewest('where ts-jest checks types, they are inputs, whatever its cache says',
   assert.match((await sample.replace('src/unit.ts', 'number', 'string').expect('FAIL')).failures[0].message, 'TS2322');
 });
 
-onNewest('under an unknown Babel plugin, comments and what the plugin reads count', async (sample) => {
+fullOnly(onNewest)('under an unknown Babel plugin, comments and what the plugin reads count', async (sample) => {
   const babel = JSON.parse(sample.read('babel.config.json'));
   sample.write({
     'babel.config.json': JSON.stringify({ ...babel, plugins: ['./inline.cjs', ...babel.plugins] }),
@@ -185,7 +191,7 @@ onNewest('under an unknown Babel plugin, comments and what the plugin reads coun
   await sample.replace('src/word.js', '/*z*/', '/*a*/').write({ 'word.txt': 'c' }).expect('FAIL');
 });
 
-onNewest('projects and jsdom keep a receipt for each file in each', async (sample) => {
+fullOnly(onNewest)('projects and jsdom keep a receipt for each file in each', async (sample) => {
   const projects = [{ displayName: 'web', testEnvironment: tool('jest-environment-jsdom') }, { displayName: 'server' }];
   sample.write({
     ...config({ projects }),
@@ -201,7 +207,7 @@ onNewest('projects and jsdom keep a receipt for each file in each', async (sampl
   assert.is((await sample.expect('FAIL')).failures.length, 2);
 });
 
-onBoth("global setup, teardown and a docblock's environment count with their imports", async (sample) => {
+fullOnly(onBoth)("global setup, teardown and a docblock's environment count with their imports", async (sample) => {
   const environment = installed('jest-environment-node', 'jest29');
   sample.write({
     ...config({ globalSetup: './setup.cjs', globalTeardown: './teardown.cjs' }),
@@ -226,7 +232,7 @@ onBoth("global setup, teardown and a docblock's environment count with their imp
   }
 });
 
-onBoth('no snapshot is written, and those that Jest objects to fail', async (sample) => {
+fullOnly(onBoth)('no snapshot is written, and those that Jest objects to fail', async (sample) => {
   const snapshots = 'test/__snapshots__/a.test.js.snap';
   const source =
     "test('one', () => { expect(1).toMatchSnapshot(); });\ntest('two', () => { expect(2).toMatchInlineSnapshot(); });";
@@ -240,7 +246,7 @@ onBoth('no snapshot is written, and those that Jest objects to fail', async (sam
   await sample.write({ [snapshots]: `${stored}exports[\`old 1\`] = \`1\`;\n` }).expect('FAIL');
 });
 
-onBoth('a process that ends early proves nothing', async (sample) => {
+fullOnly(onBoth)('a process that ends early proves nothing', async (sample) => {
   sample.write({ ...MATH, [A]: spec('', 'process.exit(0);') });
   for (const flags of ['-i', '-w 1 --workerIdleMemoryLimit=4GB']) {
     await sample.scripts({ test: `jest ${flags}` }).expect('UNVERIFIED');
@@ -250,13 +256,13 @@ onBoth('a process that ends early proves nothing', async (sample) => {
   assert.equal(failedFiles(await sample.expect('FAIL')), [A]);
 });
 
-onNewest('bail, open handles and an empty suite end as they should', async (sample) => {
+fullOnly(onNewest)('bail, open handles and an empty suite end as they should', async (sample) => {
   await sample.scripts({ test: 'jest --bail --passWithNoTests' }).expect('UNVERIFIED');
   await sample.write({ ...MATH, [A]: spec('', 'setInterval(() => {}, 1000);') }).expect('PASS');
   assert.equal(failedFiles(await sample.replace('src/math.js', '= 10', '= 11').expect('FAIL')), [ADD]);
 });
 
-onNewest("the project's own sequencer and reporter have their say", async (sample) => {
+fullOnly(onNewest)("the project's own sequencer and reporter have their say", async (sample) => {
   sample.write({
     ...MATH,
     ...config({ testSequencer: './order.cjs', reporters: ['./judge.cjs'], testRegex: 'test\\.js$' }),
@@ -268,7 +274,7 @@ onNewest("the project's own sequencer and reporter have their say", async (sampl
   await sample.replace('judge.cjs', 'null', "new Error('no')").expect('FAIL');
 });
 
-onNewest('a coverage threshold is checked and leaves nothing behind; a release runs all', async (sample) => {
+fullOnly(onNewest)('a coverage threshold is checked and leaves nothing behind; a release runs all', async (sample) => {
   sample.write({ ...MATH, ...config({ coverageThreshold: { global: { functions: 60 } } }) });
   await sample.scripts({ test: 'jest --coverage' }).commit().expect('PASS');
   assert.equal((await sample.expect('PASS', { release: true })).executed, [ADD, HALF]);
@@ -276,7 +282,7 @@ onNewest('a coverage threshold is checked and leaves nothing behind; a release r
   await sample.replace('jest.config.json', '60', '90').expect('FAIL');
 });
 
-onNewest("the project's own runner and test framework are kept, in worker threads too", async (sample) => {
+fullOnly(onNewest)("the project's own runner and test framework are kept, in worker threads too", async (sample) => {
   const from = (name) => `require(${JSON.stringify(tool(name.split('/')[0]) + name.replace(/^[^/]+/, ''))})`;
   sample.scripts({ test: 'jest -w 1 --workerThreads --workerIdleMemoryLimit=4GB' }).write({
     ...MATH,
@@ -291,7 +297,7 @@ onNewest("the project's own runner and test framework are kept, in worker thread
   assert.equal(failedFiles(await sample.replace('framework.cjs', 'MARK = 1', 'MARK = 2').expect('FAIL')), [A]);
 });
 
-onNewest('a selection that names cannot decide runs whole', async (sample) => {
+fullOnly(onNewest)('a selection that names cannot decide runs whole', async (sample) => {
   sample.write(MATH).scripts({ test: 'jest --shard=1/1' });
   assert.equal((await sample.expect('PASS')).ran, ['test']);
   await sample.replace('src/math.js', 'a + b', 'a - b').expect('FAIL');

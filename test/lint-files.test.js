@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { lintsAlone, mayBeLeftOut } from '../machines/policy/lint-reuse.ts';
-import { inFull, IS_FULL } from './support/matrix.js';
+import { fullOnly, inFull, IS_FULL } from './support/matrix.js';
 import { assertAgreesWithPlainCommand, checkAfter, withGate } from './support/parts.js';
 import { installed } from './support/runners.js';
 import { withSample } from './support/sample.js';
@@ -60,7 +60,7 @@ for (const [major, config] of [
   );
 }
 
-test(
+fullOnly(test)(
   'warnings are summed over all files, and suppressions and patterns are held against all',
   withSample(async (sample) => {
     const suppressing = (count) => ({
@@ -79,7 +79,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'what a rule has read and cached counts for every file, in this run and in later ones',
   withSample(async (sample) => {
     const importing = (name) => `import { a } from './a.js';\nexport const ${name} = a;\n`;
@@ -94,7 +94,10 @@ test(
   }),
 );
 
-for (const [name, rule] of [['import-x', 'no-unresolved'], ...inFull([['n', 'no-missing-import']])]) {
+for (const [name, rule] of inFull([
+  ['import-x', 'no-unresolved'],
+  ['n', 'no-missing-import'],
+])) {
   test(
     `eslint-plugin-${name} lints a file again when what it imports is gone, linted or not`,
     withSample(async (sample) => {
@@ -114,7 +117,7 @@ for (const [name, rule] of [['import-x', 'no-unresolved'], ...inFull([['n', 'no-
   );
 }
 
-test(
+fullOnly(test)(
   'a function that only a skipped file ran is still an input',
   withSample(async (sample) => {
     const resolver = (found) => ({
@@ -131,7 +134,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a linted file that a native helper reads for the configuration counts for every file',
   withSample(async (sample) => {
     const head = `import { build } from 'esbuild';
@@ -143,7 +146,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'after a release has failed, no file is skipped',
   withSample(async (sample) => {
     // A file's time is no input, so a file's pass can go stale.
@@ -186,7 +189,7 @@ if (IS_FULL)
     }),
   );
 
-test(
+fullOnly(test)(
   'a file under an unknown plugin, a processor or type information is always linted',
   withSample(async (sample) => {
     const head = `import parser from '@typescript-eslint/parser';

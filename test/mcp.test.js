@@ -9,6 +9,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SHOP } from '../bench/eval/shop.ts';
 import { startAdvisorServer } from './support/advisor-server.js';
+import { fullOnly } from './support/matrix.js';
 import { CLI, Sample, withSample } from './support/sample.js';
 import { breakDiscount, DISCOUNT, DISCOUNT_TEST, mendDiscount } from './support/shop.js';
 
@@ -171,7 +172,7 @@ test('naming a new task does not hide a weakened test', async ({ call, code, sam
   sample.git('checkout', DISCOUNT_TEST);
 });
 
-test('ues_advise and ues_delegate do nothing that the user has not set up', async ({ call, advisor }) => {
+fullOnly(test)('ues_advise and ues_delegate do nothing that the user has not set up', async ({ call, advisor }) => {
   assert.is((await call('ues_advise', { question: 'Where is the cent lost?' })).outcome, 'skipped');
   assert.equal(advisor.questions, []);
   const { handOffs, said } = await call('ues_delegate', { tasks: [{ task: 'Look at rounding' }] });
@@ -180,7 +181,7 @@ test('ues_advise and ues_delegate do nothing that the user has not set up', asyn
   assert.equal((await call('ues_tool_search', { query: 'a second opinion' })).found[0].name, 'ues_advise');
 });
 
-test('cancelling a verification ends its tests', async ({ call, sample }) => {
+fullOnly(test)('cancelling a verification ends its tests', async ({ call, sample }) => {
   const hanging = await addHangingTest(sample);
   const cancel = new AbortController();
   const answer = call('ues_verify', {}, { signal: cancel.signal }).catch(() => 'cancelled');
@@ -219,30 +220,33 @@ test("with the user's settings, it advises, delegates and shortens its descripti
   }
 });
 
-test('when its input closes under a verification, it exits by itself and leaves no process', async ({ sample }) => {
-  const hanging = await addHangingTest(sample);
-  const { child, done } = sample.start(['mcp']);
-  const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-  const clientInfo = { name: 'test', version: '1.0.0' };
-  child.stdin.write('not JSON\n');
-  send({ id: 1, method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } });
-  send({ method: 'notifications/initialized' });
-  send({ id: 2, method: 'tools/call', params: { name: 'ues_verify', arguments: {} } });
-  const { ended } = await hanging.started;
-  child.stdin.end();
-  const [{ code, signal, stdout }] = await Promise.all([done, ended]);
-  assert.equal([code, signal], [0, null]);
-  assert.equal(
-    stdout
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line).id),
-    [1],
-  );
-  hanging.remove();
-});
+fullOnly(test)(
+  'when its input closes under a verification, it exits by itself and leaves no process',
+  async ({ sample }) => {
+    const hanging = await addHangingTest(sample);
+    const { child, done } = sample.start(['mcp']);
+    const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+    const clientInfo = { name: 'test', version: '1.0.0' };
+    child.stdin.write('not JSON\n');
+    send({ id: 1, method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } });
+    send({ method: 'notifications/initialized' });
+    send({ id: 2, method: 'tools/call', params: { name: 'ues_verify', arguments: {} } });
+    const { ended } = await hanging.started;
+    child.stdin.end();
+    const [{ code, signal, stdout }] = await Promise.all([done, ended]);
+    assert.equal([code, signal], [0, null]);
+    assert.equal(
+      stdout
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line).id),
+      [1],
+    );
+    hanging.remove();
+  },
+);
 
-test(
+fullOnly(test)(
   'after an edit it starts the tests unasked, and they end with it',
   withSample(async (sample) => {
     sample.write(SHOP).commit();
@@ -256,13 +260,13 @@ test(
   }),
 );
 
-test('a message that is too large ends it, though its input stays open', async ({ sample }) => {
+fullOnly(test)('a message that is too large ends it, though its input stays open', async ({ sample }) => {
   const { child, done } = sample.start(['mcp']);
   child.stdin.on('error', () => {}).write('x'.repeat(11 * 1024 * 1024));
   assert.match((await done).stderr, /maximum size/);
 });
 
-test('it offers nothing when disabled, and will not serve a home folder', async ({ sample }) => {
+fullOnly(test)('it offers nothing when disabled, and will not serve a home folder', async ({ sample }) => {
   const { client, tools } = await connect(sample, { UES_DISABLE: '1' });
   await client.close();
   assert.equal(tools, []);
@@ -277,7 +281,7 @@ test('no other command carries the MCP library', () => {
   assert.equal(['mcp.cjs', 'cli.bundle.cjs', 'worker.bundle.cjs'].map(holdsIt), [true, false, false]);
 });
 
-test(
+fullOnly(test)(
   'code that has changed beside the project keeps it from passing, whether or not a task was named',
   withSample(async (sample) => {
     const manifest = '{"type":"module","scripts":{"test":"node --test"}}';

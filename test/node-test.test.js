@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { inFull } from './support/matrix.js';
 import { runnersInMatrix, testUnless } from './support/runners.js';
 import { codesOf, MATH, spec, withSample } from './support/sample.js';
 
@@ -22,32 +23,6 @@ const NAMES = [
 ];
 
 const CASES = {
-  'it runs the files that the plain command runs': async (sample) => {
-    sample.write(Object.fromEntries(NAMES.map((name) => [name, spec('', '')])));
-    for (const script of [
-      'node --test',
-      'node --test spec/**/*.js a.test.js',
-      "node --test 'spec/**/*.js'",
-      'node --test spec',
-    ]) {
-      const { status } = spawnSync(script, { shell: true, cwd: sample.root, env: sample.env });
-      const plain = sample.takeRunLog();
-      const { verdict, ran, reused } = await sample.scripts({ test: script }).verify();
-      assert.is(verdict === 'PASS', status === 0 && plain.length > 0, script);
-      if (status === 0)
-        assert.equal(
-          [...ran, ...reused].sort((a, b) => (a < b ? -1 : 1)),
-          plain,
-          script,
-        );
-    }
-  },
-  'tests start as early as under the plain command': (sample) =>
-    sample
-      .write({
-        [A]: "let late = false; setImmediate(() => (late = true)); require('node:test')('early', () => require('node:assert').ok(!late));",
-      })
-      .expect('PASS'),
   'a subtest is named by its path, and a failing todo is no failure': async (sample) => {
     const body =
       "const { describe, it } = require('node:test'); describe('outer', () => { it('later', { todo: true }, () => { throw 1; }); it('inner', () => { throw new Error('no'); }); });";
@@ -65,13 +40,6 @@ const CASES = {
     sample.write({ 'boot.cjs': 'process.exit(0);', [A]: "require('../boot.cjs'); require('node:assert').fail();" });
     assert.equal(codesOf(await sample.expect('UNVERIFIED')), ['INCOMPLETE_RUN']);
   },
-  'a plain script of assertions is a test': (sample) =>
-    sample.write({ [A]: "require('node:assert').ok(true); process.exit(0);" }).expect('PASS'),
-  'a forced exit is a complete run': (sample) =>
-    sample
-      .scripts({ test: 'node --test --test-force-exit' })
-      .write({ [A]: "require('node:test')('a', () => { setInterval(() => {}, 1000); });" })
-      .expect('PASS'),
   'a command that we cannot take apart is recorded whole': async (sample) => {
     await sample.scripts({ test: 'node --test --test-shard=1/1' }).write(MATH).expect('PASS');
     assert.equal((await sample.replace('src/math.js', 'n * 7', 'n * 8').expect('PASS')).ran, []);
@@ -81,12 +49,47 @@ const CASES = {
     sample.scripts({ test: 'node --test --test-name-pattern=nothing' }).write({ 'a.test.js': spec('', '') });
     assert.equal(codesOf(await sample.expect('UNVERIFIED')), ['NO_TESTS']);
   },
-  'a temporary file that is appended to, read and removed is no input': async (sample) => {
-    const body =
-      "const f = `${process.env.HOME}/t${process.pid}`; fs.appendFileSync(f, 'a'); assert.ok(fs.readFileSync(f)); fs.unlinkSync(f);";
-    await sample.write({ 'a.test.js': spec('', body) }).expect('PASS');
-    assert.equal((await sample.expect('PASS')).ran, []);
-  },
+  ...inFull({
+    'it runs the files that the plain command runs': async (sample) => {
+      sample.write(Object.fromEntries(NAMES.map((name) => [name, spec('', '')])));
+      for (const script of [
+        'node --test',
+        'node --test spec/**/*.js a.test.js',
+        "node --test 'spec/**/*.js'",
+        'node --test spec',
+      ]) {
+        const { status } = spawnSync(script, { shell: true, cwd: sample.root, env: sample.env });
+        const plain = sample.takeRunLog();
+        const { verdict, ran, reused } = await sample.scripts({ test: script }).verify();
+        assert.is(verdict === 'PASS', status === 0 && plain.length > 0, script);
+        if (status === 0)
+          assert.equal(
+            [...ran, ...reused].sort((a, b) => (a < b ? -1 : 1)),
+            plain,
+            script,
+          );
+      }
+    },
+    'tests start as early as under the plain command': (sample) =>
+      sample
+        .write({
+          [A]: "let late = false; setImmediate(() => (late = true)); require('node:test')('early', () => require('node:assert').ok(!late));",
+        })
+        .expect('PASS'),
+    'a plain script of assertions is a test': (sample) =>
+      sample.write({ [A]: "require('node:assert').ok(true); process.exit(0);" }).expect('PASS'),
+    'a forced exit is a complete run': (sample) =>
+      sample
+        .scripts({ test: 'node --test --test-force-exit' })
+        .write({ [A]: "require('node:test')('a', () => { setInterval(() => {}, 1000); });" })
+        .expect('PASS'),
+    'a temporary file that is appended to, read and removed is no input': async (sample) => {
+      const body =
+        "const f = `${process.env.HOME}/t${process.pid}`; fs.appendFileSync(f, 'a'); assert.ok(fs.readFileSync(f)); fs.unlinkSync(f);";
+      await sample.write({ 'a.test.js': spec('', body) }).expect('PASS');
+      assert.equal((await sample.expect('PASS')).ran, []);
+    },
+  }),
 };
 
 for (const [name, runner] of runnersInMatrix(['node', 'node24'])) {

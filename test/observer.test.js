@@ -6,6 +6,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { asNote, describeProgress } from '../machines/policy/telemetry/lines.ts';
+import { fullOnly } from './support/matrix.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const { version } = JSON.parse(fs.readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
@@ -16,7 +17,7 @@ const TOKEN = ['ghp', 'wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx'].join('_');
 const withEnv = (sample, env) => ({ env: { ...sample.env, ...env } });
 const secretsShown = async (sample) => (await (await sample.supervisor()).report()).last.secretsShown;
 
-test(
+fullOnly(test)(
   'each mode shows its own amount, and only a scan that ran is MEASURED',
   withSample(async (sample) => {
     sample.write(MATH).commit();
@@ -50,7 +51,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a run has a header, which follows its profile',
   withSample(async (sample) => {
     sample.write(MATH).commit().replace('src/math.js', 'n / 2', 'n / 3');
@@ -89,7 +90,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the scan counts a secret that did get out',
   withSample(async (sample) => {
     // The name of a gate is shown before anything has called for the redactor.

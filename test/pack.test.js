@@ -6,6 +6,7 @@ import * as assert from 'uvu/assert';
 import { decideBudget } from '../machines/policy/budget/budget.ts';
 import { signalsOf } from '../machines/policy/budget/task-signals.ts';
 import { composePack } from '../machines/policy/pack/compose.ts';
+import { fullOnly } from './support/matrix.js';
 import { breakDiscount, DISCOUNT, DISCOUNT_TEST, storedFiles, touch, withShop } from './support/shop.js';
 
 const DEEP = { risk: 'high' };
@@ -126,7 +127,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'the nearest instructions are in the pack, however they were saved',
   withShop(
     async ({ context }) => {
@@ -237,7 +238,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a key under any name stays out, a line with a secret is left out whole, and so is a file with no match',
   withShop(async ({ sample, context }) => {
     const [mark, password] = [['PRIVATE', 'KEY-----'].join(' '), ['correct', 'horse', '99', 'staple'].join('-')];
@@ -253,7 +254,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'odd tasks and odd files give a useful pack or a clear message',
   withShop(
     async ({ sample, context }) => {
@@ -315,7 +316,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a large result is spilled whole to the evidence store, and is a miss once that is gone',
   withShop(
     async ({ supervisor }) => {

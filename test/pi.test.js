@@ -6,6 +6,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { SHOP } from '../bench/eval/shop.ts';
 import { ADVICE, replies, startAdvisorServer } from './support/advisor-server.js';
+import { fullOnly } from './support/matrix.js';
 import { calls, Pi, says, seen, USAGE } from './support/pi.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { RUNNERS, testUnless } from './support/runners.js';
@@ -61,7 +62,7 @@ inPi(
   },
 );
 
-inPi('a plan costs no turn; after three refusals it may stop, and the user is told', async ({ print }) => {
+fullOnly(inPi)('a plan costs no turn; after three refusals it may stop, and the user is told', async ({ print }) => {
   const { code, stdout, stderr, requests } = await print(
     [calls(BREAK), says('Done.')],
     ['Restructure applyDiscount()'],
@@ -75,41 +76,44 @@ inPi('a plan costs no turn; after three refusals it may stop, and the user is to
   assert.match(stderr, /not verified/i);
 });
 
-inPi('children work with fresh context, one writer at a time, and hand back no verdict', async ({ sample, print }) => {
-  const tasks = [{ task: 'Comment applyDiscount()', access: 'write' }];
-  const script = [
-    calls(['ues_delegate', { tasks }], ['bash', { command: `head -c 11 ${DISCOUNT}` }]),
-    calls(edit('import', '// Reviewed\nimport'), ['ues_delegate', { tasks }], ['read', { path: '.env' }]),
-    says('I added a comment. All tests pass.'),
-    calls(['ues_delegate', { tasks: [{ task: 'Explain shippingRate()', access: 'read' }] }]),
-    calls(['write', { path: 'stray.js', content: '' }]),
-    says('It has two steps.'),
-    says('Done.'),
-  ];
-  sample.write({ '.env': 'DB_PASSWORD=hunter2-hunter2\n' });
-  const { code, stdout, stderr, requests } = await print(script, [BALANCED]);
-  assert.equal([code, stdout, requests.length], [0, 'Done.\n', 7], stderr);
+fullOnly(inPi)(
+  'children work with fresh context, one writer at a time, and hand back no verdict',
+  async ({ sample, print }) => {
+    const tasks = [{ task: 'Comment applyDiscount()', access: 'write' }];
+    const script = [
+      calls(['ues_delegate', { tasks }], ['bash', { command: `head -c 11 ${DISCOUNT}` }]),
+      calls(edit('import', '// Reviewed\nimport'), ['ues_delegate', { tasks }], ['read', { path: '.env' }]),
+      says('I added a comment. All tests pass.'),
+      calls(['ues_delegate', { tasks: [{ task: 'Explain shippingRate()', access: 'read' }] }]),
+      calls(['write', { path: 'stray.js', content: '' }]),
+      says('It has two steps.'),
+      says('Done.'),
+    ];
+    sample.write({ '.env': 'DB_PASSWORD=hunter2-hunter2\n' });
+    const { code, stdout, stderr, requests } = await print(script, [BALANCED]);
+    assert.equal([code, stdout, requests.length], [0, 'Done.\n', 7], stderr);
 
-  const [, writer, writerLater, parent, reader, , last] = requests;
-  assert.not.match(writer.all, BALANCED);
-  assert.is(writer.all.split('return roundCents(cents').length, 2, 'it has one pack');
-  assert.match(writerLater.news[1], 'No child was started.');
-  assert.not.match(writerLater.all, 'hunter2');
-  assert.match(parent.news[0], `It changed 1 file, not yet verified: ${DISCOUNT}.`);
-  assert.match(parent.news[0], '\n> I added a comment.\n');
-  assert.not.match(parent.news[0], /PASS|tests pass/);
-  assert.is(parent.news[1], '// Reviewed', "the parent's command waited for the child");
+    const [, writer, writerLater, parent, reader, , last] = requests;
+    assert.not.match(writer.all, BALANCED);
+    assert.is(writer.all.split('return roundCents(cents').length, 2, 'it has one pack');
+    assert.match(writerLater.news[1], 'No child was started.');
+    assert.not.match(writerLater.all, 'hunter2');
+    assert.match(parent.news[0], `It changed 1 file, not yet verified: ${DISCOUNT}.`);
+    assert.match(parent.news[0], '\n> I added a comment.\n');
+    assert.not.match(parent.news[0], /PASS|tests pass/);
+    assert.is(parent.news[1], '// Reviewed', "the parent's command waited for the child");
 
-  assert.equal(
-    reader.tools.filter((name) => OWN_TOOLS.includes(name)),
-    ['read'],
-  );
-  assert.not.ok(fs.existsSync(sample.path('stray.js')));
-  assert.match(last.news[0], '\n> It has two steps.\n');
-  assert.match(stderr, 'PASS');
-});
+    assert.equal(
+      reader.tools.filter((name) => OWN_TOOLS.includes(name)),
+      ['read'],
+    );
+    assert.not.ok(fs.existsSync(sample.path('stray.js')));
+    assert.match(last.news[0], '\n> It has two steps.\n');
+    assert.match(stderr, 'PASS');
+  },
+);
 
-inPi("ending Pi ends its child, and the child's command", async ({ sample, model }) => {
+fullOnly(inPi)("ending Pi ends its child, and the child's command", async ({ sample, model }) => {
   const place = new Rendezvous(sample);
   sample.write({ 'wait.js': `await ${place.wait};` });
   const delegation = calls(['ues_delegate', { tasks: [{ task: 'Comment applyDiscount()', access: 'write' }] }]);
@@ -180,7 +184,7 @@ inPi('the guards refuse, and long output is compacted with its evidence', async 
   assert.is(read, sample.read('install.log'));
 });
 
-inPi(
+fullOnly(inPi)(
   'with an interface: the footer follows, proof starts in the background, and pressure is reported',
   async ({ sample, model }) => {
     const place = new Rendezvous(sample);
@@ -215,7 +219,7 @@ inPi(
   },
 );
 
-inPi(
+fullOnly(inPi)(
   "one of Pi's models advises only where the user has named it and switched the advisor on",
   async ({ model, print }) => {
     const answer = (response, request) =>
@@ -239,17 +243,20 @@ inPi(
   },
 );
 
-inPi('a failing provider is not called again, and UES_DISABLE=1 leaves Pi as it was', async ({ sample, print }) => {
-  const failed = await print([calls(BREAK), replies.status(400)], [FAST]);
-  assert.equal([failed.code, failed.requests.length], [1, 2]);
+fullOnly(inPi)(
+  'a failing provider is not called again, and UES_DISABLE=1 leaves Pi as it was',
+  async ({ sample, print }) => {
+    const failed = await print([calls(BREAK), replies.status(400)], [FAST]);
+    assert.equal([failed.code, failed.requests.length], [1, 2]);
 
-  sample.git('checkout', '.');
-  const { code, stderr, requests } = await print([calls(BREAK), says('Done.')], [FAST], { UES_DISABLE: '1' });
-  assert.equal([code, stderr, requests.length], [0, '', 2]);
-  assert.equal([requests[0].news, requests[0].tools], [[FAST], OWN_TOOLS]);
-});
+    sample.git('checkout', '.');
+    const { code, stderr, requests } = await print([calls(BREAK), says('Done.')], [FAST], { UES_DISABLE: '1' });
+    assert.equal([code, stderr, requests.length], [0, '', 2]);
+    assert.equal([requests[0].news, requests[0].tools], [[FAST], OWN_TOOLS]);
+  },
+);
 
-inPi(
+fullOnly(inPi)(
   'a second copy in a trusted project stands aside, and a script is guarded but not compacted',
   async ({ sample, print }) => {
     const entry = JSON.stringify(pathToFileURL(path.resolve(import.meta.dirname, '../dist/pi.js')).href);

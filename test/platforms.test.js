@@ -10,6 +10,7 @@ import { variableName, whyRecordingIsUntrusted } from '../machines/policy/platfo
 import { planGates } from '../machines/policy/scripts/plan-gates.ts';
 import { widenedMachineKeys } from '../machines/policy/widening.ts';
 import { inProject } from './support/folder.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { RUNNERS, testUnless } from './support/runners.js';
 import { codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -42,7 +43,10 @@ const READERS = [
   'await fs.promises.copyFile(`${d}/f`, `${scratch}/${d}`)',
 ];
 const WRITERS = ['fs.writeFileSync', 'promisify(fs.writeFile)', 'fs.promises.writeFile'];
-const nodes = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, 'node'));
+const nodes = [
+  process.execPath,
+  ...inFull(process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, 'node'))),
+];
 
 for (const node of new Set(nodes.filter((file) => fs.existsSync(file)).map((file) => fs.realpathSync(file)))) {
   test(
@@ -79,9 +83,11 @@ for (const node of new Set(nodes.filter((file) => fs.existsSync(file)).map((file
 
 const ODD_NODES = {
   'untested on Node 99.0.0': "Object.defineProperty(process.versions, 'node', { value: '99.0.0' });",
-  'binding is not a function': 'delete process.binding;',
-  PeekJob: "process.binding('fs').PeekJob = class {};",
-  'out of its sight': 'const { binding } = process; process.binding = (name) => ({ ...binding(name) });',
+  ...inFull({
+    'binding is not a function': 'delete process.binding;',
+    PeekJob: "process.binding('fs').PeekJob = class {};",
+    'out of its sight': 'const { binding } = process; process.binding = (name) => ({ ...binding(name) });',
+  }),
 };
 for (const [cause, change] of Object.entries(ODD_NODES)) {
   test(
@@ -95,7 +101,7 @@ for (const [cause, change] of Object.entries(ODD_NODES)) {
   );
 }
 
-test(
+fullOnly(test)(
   'a recording that finds no room widens its receipt, and the test is none the wiser',
   withSample(async (sample) => {
     const probes = "for (let n = 0; n < 100; n++) require('node:fs').existsSync(`absent-${n}`);";
@@ -107,7 +113,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a temporary folder behind a link, as on macOS, holds no inputs',
   withSample(async (sample) => {
     sample.write({ '../private/keep': '' }).link('../var', 'private');
@@ -127,7 +133,7 @@ test(
   }),
 );
 
-testUnless(
+fullOnly(testUnless)(
   notLinux,
   test,
   'files in /dev/shm, and files whose names are not UTF-8, are inputs',
@@ -150,7 +156,7 @@ testUnless(
   }),
 );
 
-test(
+fullOnly(test)(
   "git's settings, a SHA-256 repository and the variables of a hook change no verdict",
   withSample(
     async (sample) => {

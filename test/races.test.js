@@ -1,6 +1,7 @@
 // Edits that land between two messages of one verification. No test of the running processes can place them so exactly.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { inFull } from './support/matrix.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -42,7 +43,7 @@ function listingIsSealed() {
   return ({ method }) => method === 'capture' && ++captures === 2;
 }
 
-for (const name of ['node', 'vitest4', 'jest30']) {
+for (const name of ['node', ...inFull(['vitest4', 'jest30'])]) {
   test(
     `a test that is saved while the tests are being listed is run (${name})`,
     withSample(async (sample) => {

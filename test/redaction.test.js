@@ -11,7 +11,7 @@ import { literalFinder } from '../machines/policy/redaction/literals.ts';
 import { isSecretFile } from '../machines/policy/secret-files.ts';
 import { withCommandWords, withoutCommandWords } from '../machines/policy/stored-commands.ts';
 import { journalOf } from './support/journal.js';
-import { inFull } from './support/matrix.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, codesOf, MATH, spec, withSample } from './support/sample.js';
 
@@ -91,7 +91,7 @@ for (const runner of [RUNNERS.node, ...inFull([RUNNERS.vitest4, RUNNERS.jest30])
   );
 }
 
-test(
+fullOnly(test)(
   'a secret that a script puts in a command is not stored, and the command is still reused and shown',
   withSample(async (sample) => {
     const secret = `${random(6)}$&!`;
@@ -110,7 +110,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the log of a run that was killed is kept, redacted, and of a long one its end',
   withSample(async (sample) => {
     const secret = random(7);
@@ -124,7 +124,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'where secrets cannot be known, output is dropped and verdicts stand',
   withSample(async (sample) => {
     const skips = spec("test.skip('later', () => {});", '');
@@ -136,7 +136,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'only a run that fails loads the library',
   withSample(async (sample) => {
     const env = { ...sample.env, NODE_DEBUG: 'module' };
@@ -199,7 +199,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'settings and ordinary code are left alone',
   withSample(async (sample) => {
     const settings = {
@@ -244,7 +244,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'known formats go without being known, whatever the text says',
   withSample(async (sample) => {
     const redactor = await openRedactor(sample.root, {});
@@ -328,7 +328,7 @@ const FORMS = [
   (secret, at) => [`'${secret.slice(0, Math.max(8, at))}…'`, secret.slice(0, 8)],
 ];
 
-test(
+fullOnly(test)(
   'no form of a known secret survives',
   withSample(async (sample) => {
     const redactor = await openRedactor(sample.root, ENV);
@@ -355,7 +355,7 @@ test('any text that is a secret is found whole', () => {
   fc.assert(property, { ...SEEDED, numRuns: 100 });
 });
 
-test(
+fullOnly(test)(
   'megabytes of near misses are worked through',
   withSample(async (sample) => {
     const redactor = await openRedactor(sample.root, ENV);
@@ -367,7 +367,7 @@ test(
   }),
 );
 
-test("a unit's command comes back from its receipt as it was", () => {
+fullOnly(test)("a unit's command comes back from its receipt as it was", () => {
   const text = fc.string({ unit: fc.constantFrom(...'ab1 \'"\\$.(é'.split(''), '😀'), maxLength: 30 });
   const property = fc.property(text, text, (gate, more) => {
     const receipt = { units: [{ command: more + gate + more }] };

@@ -8,6 +8,7 @@ import { PARTS } from '../machines/contracts/review.ts';
 import { attribute } from '../machines/policy/telemetry/timeline.ts';
 import { ADVICE, replies, startAdvisorServer } from './support/advisor-server.js';
 import { startChatSite } from './support/chat-site.js';
+import { fullOnly } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -82,7 +83,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a run's report has its turns, its verifications and its tokens",
   withSample(async (sample) => {
     const usage = { prompt_tokens: 1234 };
@@ -112,7 +113,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'each kind of waste is counted when it happens, and not before',
   withSample(async (sample) => {
     const WIDE = 'test/wide.test.js';

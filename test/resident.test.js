@@ -9,6 +9,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { createMessageConnection } from 'vscode-jsonrpc/node';
 import { createSupervisor, findResident, lookOnce, verifyOnce } from '../dist/index.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { ADD, CLI, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -97,7 +98,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the library reaches the resident too, and a bad option is refused as ever',
   withResidents(async ({ sample, own }) => {
     assert.equal(await findResident(own), { state: 'none' });
@@ -121,7 +122,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'one of those who stand by takes over, and a removed socket is made again',
   withResidents(async ({ folder, reside, fileOf }) => {
     const first = await reside();
@@ -140,7 +141,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'neither serving nor standing by keeps a host alive',
   withResidents(async ({ folder, reside, json }) => {
     const [serving, standingBy] = [await reside(), await reside()];
@@ -155,8 +156,10 @@ test(
 
 const ENDINGS = {
   killed: (resident) => resident.kill(),
-  stopped: (resident) => resident.child.kill('SIGSTOP'),
-  closed: (resident) => resident.order('close'),
+  ...inFull({
+    stopped: (resident) => resident.child.kill('SIGSTOP'),
+    closed: (resident) => resident.order('close'),
+  }),
 };
 for (const [how, end] of Object.entries(ENDINGS)) {
   test(
@@ -177,7 +180,7 @@ for (const [how, end] of Object.entries(ENDINGS)) {
   );
 }
 
-test(
+fullOnly(test)(
   'Ctrl-C cancels its own request alone, and a time limit holds in the queue',
   withResidents(async ({ sample, reside, json }) => {
     const rendezvous = waiting(sample);
@@ -195,7 +198,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a command that a test of the resident starts does not wait for that test',
   withResidents(async ({ sample, reside, json }) => {
     const start = (...args) =>
@@ -216,7 +219,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a dead socket, junk, an impostor and another version decide nothing',
   withResidents(async ({ sample, reside, fileOf, own }) => {
     await (await reside()).kill();
@@ -288,7 +291,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "junk from a caller, and another caller's git configuration, leave the resident serving",
   withResidents(async ({ sample, reside, fileOf, json }) => {
     const resident = await reside();
@@ -300,7 +303,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a folder that others can reach, a link and a path too long are never used',
   withResidents(async ({ sample, folder, reside, own }) => {
     const resident = await reside();

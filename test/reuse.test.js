@@ -3,7 +3,8 @@ import path from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { createSupervisor } from '../dist/index.js';
-import { installed, RUNNERS, runnersInMatrix, testUnless } from './support/runners.js';
+import { fullOnly } from './support/matrix.js';
+import { installed, RUNNERS, runnersForRepeats, testUnless } from './support/runners.js';
 import { ADD, HALF, MATH, Sample, spec, withSample } from './support/sample.js';
 
 const SHAPE = {
@@ -49,7 +50,7 @@ const EDITS = [
 
 // Every version of every runner is run here, even outside the full matrix.
 for (const [name, runner] of Object.entries(RUNNERS)) {
-  const edits = new Map(runnersInMatrix()).has(name) ? EDITS : EDITS.filter(([what]) => what === 'one function');
+  const edits = new Map(runnersForRepeats()).has(name) ? EDITS : EDITS.filter(([what]) => what === 'one function');
   const test = suite(`reuse, under ${name}`);
   let sample;
   test.after(() => sample?.dispose());
@@ -71,7 +72,7 @@ for (const [name, runner] of Object.entries(RUNNERS)) {
 const test = suite('reuse');
 const TSX = { ...RUNNERS.node, script: 'tsx --test', packages: { tsx: installed('tsx') } };
 
-for (const [name, runner] of new Map([...runnersInMatrix(), ['node', TSX]])) {
+for (const [name, runner] of new Map([...runnersForRepeats(), ['node', TSX]])) {
   const body = async (sample) => {
     await sample.write(SHAPE).expect('PASS');
     assert.equal(
@@ -106,7 +107,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'what a test writes before it reads it is no input',
   withSample(async (sample) => {
     const body =
@@ -116,7 +117,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a test that restores the fixture it changed keeps its receipt',
   withSample(async (sample) => {
     const body =
@@ -127,7 +128,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a damaged or missing record is a miss',
   withSample(async (sample) => {
     await sample.write(MATH).expect('PASS');
@@ -146,7 +147,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a whole record in another's place is a miss",
   withSample(async (sample) => {
     await sample.write(MATH).expect('PASS');

@@ -1,11 +1,12 @@
 // npm test -- [NAME...]. Runs the model check and each uvu file in a process of its own, several at once.
 import { execFile } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { describe, it } from 'node:test';
 import { globSync } from 'tinyglobby';
 import { suiteEnvironment } from './support/environment.js';
+import { IS_FULL } from './support/matrix.js';
 import { faultIn, skipsIn, summaryOf } from './support/uvu-output.js';
 
 const PROJECT = path.resolve(import.meta.dirname, '..');
@@ -18,6 +19,8 @@ const LONGEST =
   'jest advisor-browser vitest inputs watch-warm install advisor-run pi shell-edits reuse eval simulation check'.split(
     ' ',
   );
+/** These run only in the full matrix, or when they are named. */
+const ONLY_IN_FULL = ['eval', 'workers'];
 
 const nameOf = (file) => path.basename(file).replace(/(?:\.test)?\.js$/, '');
 const rankOf = (file) => [...LONGEST, nameOf(file)].indexOf(nameOf(file));
@@ -30,16 +33,29 @@ function chooseFiles(wanted) {
     console.error(`There is no test file named ${unknown.join(' or ')}.`);
     process.exit(3);
   }
-  return all
-    .filter((file) => wanted.length === 0 || wanted.includes(nameOf(file)))
-    .sort((a, b) => rankOf(a) - rankOf(b) || sizeOf(b) - sizeOf(a));
+  const isWanted = (name) => (wanted.length > 0 ? wanted.includes(name) : IS_FULL || !ONLY_IN_FULL.includes(name));
+  return all.filter((file) => isWanted(nameOf(file))).sort((a, b) => rankOf(a) - rankOf(b) || sizeOf(b) - sizeOf(a));
 }
 
-function execute(file, env = {}, flags = []) {
+/** Whether a file imports TypeScript, itself or through the suite's other files. Loading tsx costs as much as a small test. */
+function needsTsx(file) {
+  const text = readFileSync(file, 'utf8');
+  const imported = Array.from(text.matchAll(/^(?:import .*|\}) from '(\..*)';$/gm), ([, name]) =>
+    path.resolve(file, '..', name),
+  );
+  return (
+    /import\(.*\.ts`/.test(text) ||
+    imported.some((one) => one.endsWith('.ts') || (one.startsWith(import.meta.dirname) && needsTsx(one)))
+  );
+}
+
+function execute(file, env = {}, besideTsx = []) {
+  const loaders = needsTsx(path.join(PROJECT, file)) ? ['tsx', ...besideTsx] : [];
+  const args = [...loaders.flatMap((loader) => ['--import', loader]), file];
   const limits = { timeout: FILE_TIMEOUT_MS, killSignal: 'SIGKILL', maxBuffer: Infinity };
   const options = { cwd: PROJECT, env: { ...suiteEnvironment(), ...env }, ...limits };
   return new Promise((resolve) => {
-    const child = execFile(process.execPath, ['--import', 'tsx', ...flags, file], options, (error, stdout, stderr) => {
+    const child = execFile(process.execPath, args, options, (error, stdout, stderr) => {
       const ending = error?.killed ? 'It ran out of time.' : `It ended with ${error?.signal ?? `code ${error?.code}`}.`;
       resolve({ stdout, stderr, fault: error ? ending : undefined });
     });
@@ -50,8 +66,8 @@ function execute(file, env = {}, flags = []) {
 async function executeCovered(file) {
   const { mergeCoverage } = await import('./support/merge-coverage.js');
   const folder = path.join(COVERAGE, nameOf(file));
-  const flags = ['--import', './test/support/bundle-as-built.js'];
-  return execute(file, { NODE_V8_COVERAGE: folder }, flags).finally(() => mergeCoverage(folder));
+  const besideTsx = ['./test/support/bundle-as-built.js'];
+  return execute(file, { NODE_V8_COVERAGE: folder }, besideTsx).finally(() => mergeCoverage(folder));
 }
 
 async function runFile(file, context) {
@@ -68,6 +84,7 @@ async function runFile(file, context) {
 }
 
 const files = chooseFiles(process.argv.slice(2).map(nameOf));
+if (!IS_FULL) process.on('exit', () => console.log('The full matrix holds more tests: TEST_MATRIX=full npm test'));
 // One more than the cores, since each file also waits.
 void describe('ues', { concurrency: availableParallelism() + 1 }, () => {
   for (const file of files) void it(file, (context) => runFile(file, context));

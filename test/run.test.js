@@ -3,6 +3,7 @@ import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { supervise } from '../examples/host.mjs';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { CLI, codesOf } from './support/sample.js';
 import { breakDiscount, DISCOUNT, DISCOUNT_TEST, mendDiscount, storedFiles, touch, withShop } from './support/shop.js';
@@ -72,7 +73,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'attempts are bounded, a repeated failure brings a plan, and the last edit stays',
   withShop(async ({ sample }) => {
     const agent = agentOf(
@@ -90,7 +91,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the prompt stays text in an argument, and never enters a shell command',
   withShop(async ({ sample }) => {
     const task = `${TASK} "; touch pwned; $(touch pwned) $& {prompt-file}`;
@@ -108,7 +109,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a 1 MB task reaches the agent whole, even one that takes an argument',
   withShop(async ({ sample }) => {
     const task = `${TASK}\n${'2027-01-01 INFO request served in 3 ms\n'.repeat(27_000)}the end`;
@@ -122,7 +123,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'an agent that fails, hangs or is missing never gives PASS',
   withShop(async ({ sample }) => {
     const crashed = await run(sample, agentOf(sample, `${EDITS.touch} process.exit(7);`));
@@ -160,7 +161,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "what the user had broken or removed before the run is not the agent's",
   withShop(async ({ sample, start }) => {
     sample.remove('test/rates.test.js');
@@ -178,7 +179,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'uncommitted work, the index and the stash are left as they were',
   withShop(async ({ sample }) => {
     sample.write({ 'stashed.txt': 'x' }).git('stash', '-u');
@@ -226,7 +227,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a host learns of discarded work with the verdict, and the run after a killed one tells of its copies',
   withShop(async ({ sample, supervisor, start }) => {
     const meeting = new Rendezvous(sample);
@@ -257,7 +258,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a typo is not retried for a test that was already failing, and a failure brings no secret into the prompt',
   withShop(async ({ sample }) => {
     const secret = ['sesame', 'opens', '4821', 'doors'].join('-');
@@ -277,7 +278,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a task may start with a dash or name a path from the current folder, and stray words are refused',
   withShop(
     async ({ sample }) => {
@@ -301,7 +302,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   "no test runs before the agent's first turn, and an interrupt ends the agent and keeps the user's work",
   withShop(async ({ sample }) => {
     const meeting = new Rendezvous(sample);
@@ -324,7 +325,7 @@ test(
 
 for (const [name, prepare] of Object.entries({
   'outside git': () => {},
-  'before the first commit': (sample) => sample.git('init', '-q'),
+  ...inFull({ 'before the first commit': (sample) => sample.git('init', '-q') }),
 })) {
   test(
     `the loop works ${name}`,
@@ -339,7 +340,7 @@ for (const [name, prepare] of Object.entries({
   );
 }
 
-test(
+fullOnly(test)(
   'runs share a supervisor and not their evidence; calls take turns, abort, and end with the run',
   withShop(async ({ sample, supervisor, start }) => {
     const [one, two] = await Promise.all([start(TASK), start('Rename isExpired()')]);
@@ -378,7 +379,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the example host runs the loop through the library',
   withShop(async ({ sample }) => {
     const agent = async (prompt) => void (prompt.includes('## Current failure') ? mendDiscount : breakDiscount)(sample);

@@ -21,7 +21,9 @@ const NEEDY = `import { testUnless } from ${RUNNERS};
   ${uvu("testUnless('a compiler', test, 'it compiles', () => {}); test.run();")}`;
 
 function runSuite(names, env) {
-  const copied = ['run.js', 'support/environment.js', 'support/uvu-output.js'].map((file) => `test/${file}`);
+  const copied = ['run.js', 'support/environment.js', 'support/matrix.js', 'support/uvu-output.js'].map(
+    (file) => `test/${file}`,
+  );
   const files = {
     'package.json': { type: 'module' },
     'test/needy.test.js': NEEDY,
@@ -47,6 +49,7 @@ test("elsewhere a skip is named, the user's settings stay out, and an unknown na
   const { status, stdout } = runSuite(['test/needy.test.js'], { UES_DISABLE: '1' });
   assert.is(status, 0, stdout);
   assert.match(stdout, /it compiles .*for want of a compiler/);
+  assert.match(stdout, /TEST_MATRIX=full npm test\n$/);
   const unknown = runSuite(['nedy']);
   assert.equal([unknown.status, unknown.stderr], [3, 'There is no test file named nedy.\n']);
 });

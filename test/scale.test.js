@@ -7,6 +7,7 @@ import * as assert from 'uvu/assert';
 import { SharedWork } from '../actors/shared/shared-work.ts';
 import { LIMITS } from '../machines/policy/limits.ts';
 import { withWorkers } from './support/advised.js';
+import { fullOnly } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { codesOf, MATH, spec, withSample } from './support/sample.js';
 
@@ -87,7 +88,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'runs that find the same work tree share one copy of the uncommitted work, until the last has closed',
   withSample(async (sample) => {
     const supervisor = await sample.write(MATH).commit().write({ 'notes.txt': 'mine' }).supervisor();
@@ -121,7 +122,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a run past the limit is refused, until another has ended in any way',
   withSample(async (sample) => {
     const supervisor = await sample.write(MATH).commit().supervisor();

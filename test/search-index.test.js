@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { stemTerm } from '../machines/policy/search/terms.ts';
+import { fullOnly } from './support/matrix.js';
 import { filler, segmentsOf, withFiles } from './support/searching.js';
 
 const FILES = {
@@ -56,7 +57,7 @@ for (const git of [true, false]) {
   );
 }
 
-test(
+fullOnly(test)(
   'submodules are listed; deleted files, linked work trees and a folder that became a link are not',
   withFiles(
     { ...FILES, 'lib/o.js': 'x', 'old.js': 'x', '../outside/o.js': 'quokka', '../inner/inner.js': 'x' },
@@ -76,7 +77,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a project in a subfolder, or in a folder that the repository ignores, lists its own files',
   withFiles(
     { ...FILES, 'app/package.json': '{}', 'app/a.js': 'x', 'generated/package.json': '{}', 'generated/b.js': 'x' },
@@ -88,7 +89,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a resident listing follows new files, empty folders, ignore rules and the staging area',
   withFiles({ ...FILES, 'generated/out.js': 'x' }, async (sample, open) => {
     fs.mkdirSync(sample.commit().path('empty/deep'), { recursive: true });
@@ -132,7 +133,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a damaged index is rebuilt, and processes may build it at once',
   withFiles(FILES, async (sample, open) => {
     const runs = await Promise.all([1, 2].map(() => sample.cli(['context', 'the tusks', '--risk', 'high', '--json'])));
@@ -146,7 +147,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'after any edits, the index answers as a new one does, and stays in few pieces',
   withFiles(FILES, async (sample, open) => {
     const words = fc.array(fc.constantFrom('otter', 'heron', 'badger', 'parseStoat', '\n', '海狸'), { maxLength: 30 });

@@ -5,6 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { definitionsOf } from '../machines/policy/search/definitions.ts';
 import { kindOf } from '../machines/policy/search/file-kinds.ts';
+import { fullOnly } from './support/matrix.js';
 import { filler, segmentsOf, withFiles } from './support/searching.js';
 
 const PRICES = 'src/cart/prices.js';
@@ -76,7 +77,7 @@ const GROUNDS = {
   [`${'INFO request served in 12 ms\n'.repeat(33_000)}    at f (/srv/src/cart/prices.js:14:3)`]: [PRICES],
 };
 
-test(
+fullOnly(test)(
   'a file is grounded by its path, a frame or a symbol, and by nothing less',
   withFiles(FILES, async (sample, open) => {
     const { grounded, pack } = await open();
@@ -89,7 +90,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'in a repository too large to read, a small task stays LIGHT and a long one says what it missed',
   withFiles({ ...FILES, ...filler(320, 4) }, async (sample, open) => {
     sample.commit();

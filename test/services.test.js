@@ -6,11 +6,11 @@ import os from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { IS_FULL } from './support/matrix.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { installed, testUnless } from './support/runners.js';
 import { spec, withSample } from './support/sample.js';
 
-const TYPESCRIPTS = { 7: installed('typescript'), 5: installed('typescript', 'jest30') };
+const TYPESCRIPTS = { 7: installed('typescript'), ...inFull({ 5: installed('typescript', 'jest30') }) };
 const NO_PROC = process.platform === 'linux' ? undefined : '/proc';
 const INDEX = new URL('../dist/index.js', import.meta.url).href;
 
@@ -103,10 +103,7 @@ for (const [major, folder] of Object.entries(TYPESCRIPTS)) {
     assert.equal(serversOf(sample), []);
   });
 
-  // What follows is the same code for either server.
-  if (major === '5' && !IS_FULL) continue;
-
-  check('a killed server is replaced', async (sample, { hinted, leases }) => {
+  fullOnly(check)('a killed server is replaced', async (sample, { hinted, leases }) => {
     sample.write({ 'src/main.ts': main('string') });
     await hinted();
     const killed = serversOf(sample);
@@ -117,7 +114,7 @@ for (const [major, folder] of Object.entries(TYPESCRIPTS)) {
     assert.is(await leases(), 1);
   });
 
-  check('a host that forgets close() exits, and leaves nothing', async (sample, { holdUntil }) => {
+  fullOnly(check)('a host that forgets close() exits, and leaves nothing', async (sample, { holdUntil }) => {
     sample.write({ 'src/main.ts': main('string') });
     const script = `const supervisor = await (await import('${INDEX}')).createSupervisor({ root: process.cwd() });
       await supervisor.verify({ onProgress: ({ type }) => type === 'diagnostic' && console.log(type) });`;
@@ -133,14 +130,18 @@ for (const [major, folder] of Object.entries(TYPESCRIPTS)) {
 const native = (sample) => sample.install('typescript', TYPESCRIPTS[7]);
 const check = (name, install, body) => testUnless(NO_PROC, test, name, withProject(install, body));
 
-check('prose, unchecked sources and syntax errors start no server', native, async (sample, { hinted, leases }) => {
-  await sample.write({ 'README.md': '# Reworded\n' }).expect('PASS');
-  await sample.write({ 'scripts/loose.ts': size('string', 1) }).expect('PASS');
-  sample.write({ 'src/main.ts': 'export {};\nconst = 1;\n' });
-  assert.match(await hinted(), 'typecheck src/main.ts:2:7 ');
-  assert.is(await leases(), 0);
-  assert.equal(serversOf(sample), []);
-});
+fullOnly(check)(
+  'prose, unchecked sources and syntax errors start no server',
+  native,
+  async (sample, { hinted, leases }) => {
+    await sample.write({ 'README.md': '# Reworded\n' }).expect('PASS');
+    await sample.write({ 'scripts/loose.ts': size('string', 1) }).expect('PASS');
+    sample.write({ 'src/main.ts': 'export {};\nconst = 1;\n' });
+    assert.match(await hinted(), 'typecheck src/main.ts:2:7 ');
+    assert.is(await leases(), 0);
+    assert.equal(serversOf(sample), []);
+  },
+);
 
 check('the command words a hint as one', native, async (sample, { holdUntil }) => {
   sample.write({ 'src/main.ts': 'const = 1;\n' });
@@ -149,7 +150,7 @@ check('the command words a hint as one', native, async (sample, { holdUntil }) =
   assert.match((await done).stderr, 'early hint, for typecheck to confirm: src/main.ts:1:7');
 });
 
-check(
+fullOnly(check)(
   'a hint does not withhold PASS',
   (sample) => native(sample).scripts({ test: 'node --test test/wait.test.js', typecheck: 'tsc --noCheck' }),
   async (sample, { hinted }) => {
@@ -172,7 +173,7 @@ const faulty = (misbehaviour) => (sample) =>
 const HANG = 'setInterval(() => {}, 1000);';
 const startsOf = ({ home }) => (fs.existsSync(`${home}/starts`) ? fs.statSync(`${home}/starts`).size : 0);
 
-check('a server that hangs holds up nothing', faulty(HANG), async (sample, project) => {
+fullOnly(check)('a server that hangs holds up nothing', faulty(HANG), async (sample, project) => {
   project.holdUntil(until(() => startsOf(sample) === 1));
   await sample.write({ 'src/main.ts': main('string') }).expect('PASS');
   await sample.write({ 'src/main.ts': main('boolean') }).expect('PASS');
@@ -181,14 +182,14 @@ check('a server that hangs holds up nothing', faulty(HANG), async (sample, proje
   assert.equal(serversOf(sample), []);
 });
 
-check('a server that keeps crashing is given up', faulty('process.exit(1);'), async (sample, project) => {
+fullOnly(check)('a server that keeps crashing is given up', faulty('process.exit(1);'), async (sample, project) => {
   project.holdUntil(until(async () => startsOf(sample) === 3 && (await project.leases()) === 0));
   await sample.write({ 'src/main.ts': main('string') }).expect('PASS');
   await sample.write({ 'src/main.ts': main('boolean') }).expect('PASS');
   assert.is(startsOf(sample), 3);
 });
 
-check('a hint puts its gate ahead of those that wait', native, async (sample, { holdUntil }) => {
+fullOnly(check)('a hint puts its gate ahead of those that wait', native, async (sample, { holdUntil }) => {
   const waiters = Array.from({ length: os.availableParallelism() + 2 }, (_, index) => `wait-${index}`);
   const gates = Object.fromEntries(
     waiters.map((name) => [name, { command: `node test/wait.test.js ${name}`, role: 'lint' }]),
@@ -207,7 +208,7 @@ check('a hint puts its gate ahead of those that wait', native, async (sample, { 
   assert.ok(started.indexOf('types') <= os.availableParallelism(), started.join());
 });
 
-check('a third server evicts the least recently used', native, async (sample, { holdUntil, leases }) => {
+fullOnly(check)('a third server evicts the least recently used', native, async (sample, { holdUntil, leases }) => {
   const members = ['a', 'b', 'c'];
   const gates = { wait: { command: 'node --test test/wait.test.js' } };
   for (const cwd of members) {

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { createSupervisor } from '../dist/index.js';
+import { fullOnly } from './support/matrix.js';
 import { HALF, MATH, spec } from './support/sample.js';
 import { breakAdd, SOURCE, TASK, withSession } from './support/sessions.js';
 
@@ -37,7 +38,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'nor can an edit in another work tree, if it is this session that made it',
   withSession(async ({ sample, session }) => {
     const other = `${sample.home}/other`;
@@ -77,7 +78,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'in an empty repository prose is met with silence, and a failing test with a block',
   withSession(async ({ sample, session }) => {
     const manifest = fs.readFileSync(sample.path('package.json'), 'utf8');
@@ -95,7 +96,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a session that has edited nothing is not sent back for another's edit",
   withSession(async ({ sample, supervisor, session }) => {
     const reader = await supervisor.openSession({ id: 'two', env: sample.env });

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { RUNNERS } from './support/runners.js';
 import { ADD, HALF, spec } from './support/sample.js';
@@ -38,7 +39,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'neither a follow-up prompt nor a commit of the agent resets the baseline or the three blocks',
   withSession(async ({ sample, open, session }) => {
     await session.onPrompt({ prompt: 'ok' });
@@ -71,7 +72,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the user is told which tests an old failure has kept from running',
   withSession(async ({ sample, session }) => {
     sample.write({ 'lint.js': 'process.exit(1);' });
@@ -82,7 +83,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a failure in the user's uncommitted work does not block, and hides no dropped test",
   withSession(async ({ sample, session }) => {
     breakAdd(sample);
@@ -97,7 +98,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'what the gate says is redacted',
   withSession(async ({ sample, open }) => {
     const session = await open({ API_TOKEN: 'zq81mvb27xk4pw90' });
@@ -107,7 +108,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'the gate stops waiting, says how far the proof is, and the proof goes on',
   withSession(async ({ sample, session, rested }) => {
     const rendezvous = new Rendezvous(sample);
@@ -125,7 +126,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'its own errors are UNVERIFIED, a block that cannot be counted is not given, and UES_DISABLE silences all',
   withSession(async ({ sample, open, session }) => {
     breakAdd(sample).write({ '.git/ues/v1/sessions': 'in the way' });
@@ -150,7 +151,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'outside git a change is seen, and a failure is told without a block',
   withSession(
     async ({ sample, session }) => {
@@ -184,7 +185,7 @@ test(
   }),
 );
 
-for (const name of ['vitest4', 'jest30']) {
+for (const name of inFull(['vitest4', 'jest30'])) {
   test(
     `under ${name} too, each edit is proven in the background`,
     withSession(
@@ -204,7 +205,7 @@ for (const name of ['vitest4', 'jest30']) {
   );
 }
 
-test(
+fullOnly(test)(
   'it gives way to a shell command, and a newer edit ends a stale run',
   withSession(async ({ sample, session }) => {
     const nextRun = hangTests(sample);
@@ -221,7 +222,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'what writes files or uses a service never runs in the background, nor does what needs it',
   withSession(async ({ sample, session, rested }) => {
     const service = new Rendezvous(sample);
@@ -260,7 +261,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'for a host that tells of no edits, the files are watched',
   withSession(async ({ sample, supervisor, rested }) => {
     await supervisor.proveInBackground({ env: sample.env });

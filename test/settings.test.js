@@ -7,6 +7,7 @@ import * as assert from 'uvu/assert';
 import { createSupervisor } from '../dist/index.js';
 import { readSettings } from '../runtime/settings.ts';
 import { startAdvisorServer } from './support/advisor-server.js';
+import { fullOnly } from './support/matrix.js';
 import { MATH, withSample } from './support/sample.js';
 
 const test = suite('settings');
@@ -48,7 +49,7 @@ inSample('options come before variables, and variables before the file', async (
   assert.is((await statusOf(sample, { XDG_CONFIG_HOME: sample.path('../elsewhere') })).model, 'moved');
 });
 
-inSample('the file is read as people save it', async (sample) => {
+fullOnly(inSample)('the file is read as people save it', async (sample) => {
   const text = '\uFEFF// Mine\r\n{\r\n  "$schema": "x", /* a model */\r\n  "advisorModel": "saved",\r\n}\r\n';
   for (const [content, model] of [
     [text, 'saved'],
@@ -73,13 +74,13 @@ inSample('an invalid value is named in the verdict, and yields the default', asy
   assert.is((await statusOf(sample)).mode, 'off');
 });
 
-inSample('a misspelt option is refused', async (sample) => {
+fullOnly(inSample)('a misspelt option is refused', async (sample) => {
   const error = await statusOf(sample, {}, { advisorUrl: 'x' }).catch((thrown) => thrown);
   assert.is(error.code, 'BAD_OPTION');
   assert.match(error.message, /"settings" must be an object with any of .*advisorBaseUrl/);
 });
 
-inSample("no mistake leads to DeepSeek's address", async (sample) => {
+fullOnly(inSample)("no mistake leads to DeepSeek's address", async (sample) => {
   const MISTAKES = [
     [{ UES_ADVISOR_BASE_URL: 'localhost:8080' }, '{}', /UES_ADVISOR_BASE_URL must be .* Using none/],
     [{ UES_ADVISOR_BASE_URL: '' }, '{}', /UES_ADVISOR_BASE_URL must be/],
@@ -114,18 +115,21 @@ inSample('a repository can neither switch the advisor on nor redirect it', async
   }
 });
 
-inSample('whatever the file holds, the mode is on and the address is the default only if it says so', (sample) => {
-  const file = sample.write({ [FILE]: '' }).path(FILE);
-  const word = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constantFrom('auto', 'Force ', 'off', 'on'));
-  const address = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.webUrl());
-  const property = fc.property(word, address, fc.nat(200), (advisorMode, advisorBaseUrl, lost) => {
-    const text = JSON.stringify({ advisorMode, advisorBaseUrl });
-    fs.writeFileSync(file, text.slice(0, lost) + text.slice(lost + 1));
-    const { user } = readSettings({}, { XDG_CONFIG_HOME: path.resolve(file, '../..') });
-    assert.is.not(user.advisorBaseUrl, DEEPSEEK);
-    if (user.advisorMode !== 'off') assert.match(text.toLowerCase(), user.advisorMode);
-  });
-  fc.assert(property, { seed: 5, numRuns: 500 });
-});
+fullOnly(inSample)(
+  'whatever the file holds, the mode is on and the address is the default only if it says so',
+  (sample) => {
+    const file = sample.write({ [FILE]: '' }).path(FILE);
+    const word = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constantFrom('auto', 'Force ', 'off', 'on'));
+    const address = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.webUrl());
+    const property = fc.property(word, address, fc.nat(200), (advisorMode, advisorBaseUrl, lost) => {
+      const text = JSON.stringify({ advisorMode, advisorBaseUrl });
+      fs.writeFileSync(file, text.slice(0, lost) + text.slice(lost + 1));
+      const { user } = readSettings({}, { XDG_CONFIG_HOME: path.resolve(file, '../..') });
+      assert.is.not(user.advisorBaseUrl, DEEPSEEK);
+      if (user.advisorMode !== 'off') assert.match(text.toLowerCase(), user.advisorMode);
+    });
+    fc.assert(property, { seed: 5, numRuns: 500 });
+  },
+);
 
 test.run();

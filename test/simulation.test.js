@@ -6,8 +6,10 @@ import * as assert from 'uvu/assert';
 import { bundleProgram } from './simulation/bundle.js';
 import { PLANTED } from './simulation/planted.js';
 import { simulate } from './simulation/simulate.js';
+import { fullOnly, inFull } from './support/matrix.js';
 
-const QUICK_SEEDS = 10;
+/** Of these, 6 is the one that gives a FAIL. */
+const SEEDS = [6, 7, 8, ...inFull([1, 2, 3, 4, 5, 9, 10])];
 /** A planted fault is usually caught by the first or second. */
 const SEARCHED_SEEDS = 40;
 
@@ -25,12 +27,12 @@ async function firstToViolate(program, property) {
 test('the quick seeds hold, and another process replays the stormiest event for event', async () => {
   const program = await bundleProgram();
   const results = [];
-  for (let seed = 1; seed <= QUICK_SEEDS; seed++) {
+  for (const seed of SEEDS) {
     const result = await simulate(program, seed);
     assert.equal(result.violations, [], `npm run simulate -- --seed ${seed} --trace`);
     results.push({ seed, ...result });
   }
-  assert.is(new Set(results.map(({ digest }) => digest)).size, QUICK_SEEDS);
+  assert.is(new Set(results.map(({ digest }) => digest)).size, SEEDS.length);
   for (const verdict of ['PASS', 'FAIL']) assert.ok(results.some(({ verdicts }) => verdicts[verdict] > 0));
 
   const kindsIn = ({ injected }) => Object.keys(injected).length;
@@ -42,7 +44,7 @@ test('the quick seeds hold, and another process replays the stormiest event for 
 });
 
 for (const [property, faults] of Object.entries(PLANTED)) {
-  test(`a planted fault is caught by "${property}"`, async () => {
+  fullOnly(test)(`a planted fault is caught by "${property}"`, async () => {
     const program = await bundleProgram(faults);
     const { seed, trace } = await firstToViolate(program, property);
     if (property === 'no false PASS') assert.equal((await simulate(program, seed)).trace, trace);

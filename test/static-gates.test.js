@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly, inFull } from './support/matrix.js';
 import { installed } from './support/runners.js';
 import { spec, withSample } from './support/sample.js';
 
@@ -24,7 +25,7 @@ for (const file of fs.readdirSync('.', { recursive: true }).filter((name) => /^s
 
 const TOOLS = {
   'TypeScript 7': typescript(installed('typescript')),
-  'TypeScript 5': typescript(installed('typescript', 'jest30')),
+  ...inFull({ 'TypeScript 5': typescript(installed('typescript', 'jest30')) }),
   oxlint: {
     gate: 'lint',
     script: 'oxlint src',
@@ -67,7 +68,7 @@ for (const [tool, { gate, script, install, lax, strict, broken }] of Object.entr
   );
 }
 
-test(
+fullOnly(test)(
   'a text file that a native tool is told to read is not prose',
   withSample(async (sample) => {
     TOOLS.oxlint
@@ -90,7 +91,7 @@ const mark = 'node_modules/.cache/' + fs.statSync('src/a.js').mtimeMs;
 if (!fs.existsSync(mark) && fs.readFileSync('src/a.js', 'utf8').includes('var')) process.exit(1);
 fs.mkdirSync(mark, { recursive: true });`;
 
-test(
+fullOnly(test)(
   'a linter that skips a file by its timestamp runs again after an edit of the same size',
   withSample(async (sample) => {
     sample.scripts({ test: 'node --test test/one.test.js', lint: 'node lint.cjs' });

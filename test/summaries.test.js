@@ -8,6 +8,7 @@ import { FileHashes } from '../actors/workspace/file-hashes.ts';
 import { Snapshot } from '../actors/workspace/snapshot.ts';
 import { Summaries } from '../actors/workspace/summaries.ts';
 import { globKey } from '../machines/contracts/inputs.ts';
+import { fullOnly } from './support/matrix.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const FILES = ['src/a.js', 'src/deep/b.js', 'src/package.json', 'links/c.js', '../out/d.js', '../spare/d.js'];
@@ -143,7 +144,7 @@ test('a generation in which a summary held goes on seeing its inputs as listed, 
   assert.equal([await place.digestOf(key, snapshot), await snapshot.isWhole()], [was, false]);
 });
 
-test(
+fullOnly(test)(
   'without its list or its marks, a summary is a miss that runs nothing',
   withSample(async (sample) => {
     sample.write(MATH).commit();

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { createSupervisor } from '../dist/index.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { ADD, CLI, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -90,7 +91,7 @@ test(
   }),
 );
 
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGKILL']) {
+for (const signal of [...inFull(['SIGINT', 'SIGTERM']), 'SIGKILL']) {
   test(
     `${signal} leaves no process and no broken state`,
     withSample(async (sample) => {
@@ -124,7 +125,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'closing rejects what is in progress, and what comes later',
   withSample(async (sample) => {
     const meeting = new Rendezvous(sample);
@@ -138,7 +139,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'calls past the size of a mailbox are refused',
   withSample(async (sample) => {
     const supervisor = await sample.supervisor();
@@ -148,7 +149,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a supervisor that is never closed does not keep its host alive',
   withSample((sample) => {
     const index = JSON.stringify(path.join(path.dirname(CLI), 'index.js'));
@@ -158,7 +159,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'processes and calls at once run each test once',
   withSample(async (sample) => {
     sample.write(MATH);
@@ -172,7 +173,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a bad option is refused by name',
   withSample(async (sample) => {
     const messageOf = (promise) =>

@@ -5,6 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { answerHook } from '../dist/index.js';
 import { HOSTS } from './support/hook-hosts.js';
+import { fullOnly } from './support/matrix.js';
 import { RUNNERS, testUnless } from './support/runners.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -22,7 +23,7 @@ test(
   }),
 );
 
-testUnless(
+fullOnly(testUnless)(
   RUNNERS.node24.needs,
   test,
   'a pass under one Node is no proof for another',
@@ -34,7 +35,7 @@ testUnless(
   }),
 );
 
-test(
+fullOnly(test)(
   "a child that keeps a check's output open holds up no verdict",
   withSample(async (sample) => {
     const leaves = `import { spawn } from 'node:child_process';
@@ -44,7 +45,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "a hook checks the agent's own work tree, though the host's variable names the main checkout",
   withSample(async (sample) => {
     const tree = '.claude/worktrees/second';

@@ -14,6 +14,7 @@ import { environmentText } from '../machines/policy/environment.ts';
 import { readAccess } from '../machines/policy/team/access.ts';
 import { dealJobs } from '../machines/policy/team/jobs.ts';
 import { arriving, leaving } from '../machines/policy/team/relocation.ts';
+import { fullOnly } from './support/matrix.js';
 import { RUNNERS, testUnless } from './support/runners.js';
 import { ADD, CLI, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 import { cloneOf, listen, newKey, NO_REDIS, notesOf, startRedis, textBelow } from './support/team.js';
@@ -92,20 +93,24 @@ served(
   },
 );
 
-served('a shared receipt counts only for the files that it proved, and never in a release', MATH, async (pair) => {
-  const { clone, publish } = pair;
-  await publish();
-  clone.replace('src/math.js', 'n / 2', 'n / 3');
-  assert.equal((await clone.expect('FAIL')).executed, [HALF]);
-  clone.replace('src/math.js', 'n / 3', 'n / 2');
-  const connections = async () => /total_connections_received:(\d+)/.exec(await redis.client.info('stats'))[1];
-  const before = await connections();
-  const env = { ...clone.env, UES_TEAM_PUBLISH: '1' };
-  assert.equal((await clone.expect('PASS', { release: true, distribute: true, env })).executed, [ADD, HALF]);
-  assert.is(await connections(), before);
-});
+fullOnly(served)(
+  'a shared receipt counts only for the files that it proved, and never in a release',
+  MATH,
+  async (pair) => {
+    const { clone, publish } = pair;
+    await publish();
+    clone.replace('src/math.js', 'n / 2', 'n / 3');
+    assert.equal((await clone.expect('FAIL')).executed, [HALF]);
+    clone.replace('src/math.js', 'n / 3', 'n / 2');
+    const connections = async () => /total_connections_received:(\d+)/.exec(await redis.client.info('stats'))[1];
+    const before = await connections();
+    const env = { ...clone.env, UES_TEAM_PUBLISH: '1' };
+    assert.equal((await clone.expect('PASS', { release: true, distribute: true, env })).executed, [ADD, HALF]);
+    assert.is(await connections(), before);
+  },
+);
 
-served(
+fullOnly(served)(
   'a deeper clone must not find what the search for a package missed',
   { 'test/optional.test.js': spec('', "await assert.rejects(import('not-installed'));") },
   async ({ clone, publish }) => {
@@ -132,7 +137,7 @@ served('a record that is altered, moved or sealed with another key is a miss', M
   assert.match(notesOf(result), "Ignored 3 records on the team's server without a valid signature");
 });
 
-served(
+fullOnly(served)(
   "a teammate's pass does not hide a failure here",
   // The time of a file is no input, so this test is flaky on demand.
   { 'fate.txt': '', 'test/flaky.test.js': spec('', "assert.ok(fs.statSync('fate.txt').mtimeMs > 0);") },
@@ -160,7 +165,7 @@ const inCi = (build) => ({
 });
 const onJenkins = (build) => ({ JENKINS_URL: 'jenkins', BUILD_ID: `${build}`, BUILD_NUMBER: `${build}` });
 
-served(
+fullOnly(served)(
   "Vitest's receipts travel from build to build, unless the test itself asks which build it is",
   { ...MATH, 'test/sha.test.js': spec('', 'import.meta.env.GITHUB_SHA;') },
   async ({ clone, publish }) => {
@@ -174,7 +179,7 @@ served(
   RUNNERS.vitest4,
 );
 
-served(
+fullOnly(served)(
   "Jest's receipts travel too: it asks only whether a build has a number",
   { ...MATH, 'test/build.test.js': spec('', 'process.env.BUILD_ID;') },
   async ({ clone, publish }) => {
@@ -185,7 +190,7 @@ served(
   RUNNERS.jest30,
 );
 
-served('with a wrong setting or a bad server the verdict still comes, and says why', MATH, async ({ ci }) => {
+fullOnly(served)('with a wrong setting or a bad server the verdict still comes, and says why', MATH, async ({ ci }) => {
   const silent = net.createServer((socket) => socket.on('error', () => {}).resume());
   const closed = net.createServer();
   const [silentPort, closedPort] = [await listen(silent), await listen(closed)];
@@ -232,7 +237,7 @@ served('doctor checks the variables, and connects to nothing', MATH, async ({ ci
   assert.is(await connections(), before);
 });
 
-served(
+fullOnly(served)(
   'without its packages, or with a server that only the repository names, nothing is shared',
   MATH,
   async ({ ci }) => {

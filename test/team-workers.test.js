@@ -9,6 +9,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { startWorker } from '../dist/index.js';
 import { Checkout } from '../runtime/team/checkout.ts';
+import { fullOnly } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { testUnless } from './support/runners.js';
 import { ADD, CLI, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
@@ -123,79 +124,85 @@ withCrew('two workers give the verdicts of a local run, and only a failure seen 
   }
 });
 
-withCrew('a test that fails on a worker and passes here, on the same inputs, is flaky', async (sample, crew) => {
-  const FLAKY = 'test/flaky.test.js';
-  // The time of a file is no input, and does not travel.
-  sample.write({ 'fate.txt': '', [FLAKY]: spec('', "assert.equal(fs.statSync('fate.txt').mtimeMs, 0);") }).commit();
-  fs.utimesSync(sample.path('fate.txt'), 0, 0);
-  await crew.hire();
-  const result = await distribute(sample, 'UNVERIFIED');
-  assert.equal([codesOf(result), result.here], [['FLAKY'], [FLAKY]]);
-  assert.match(notesOf(result), `${FLAKY} failed on a worker and passed here, on the same inputs`);
-  assert.equal(codesOf(await sample.expect('UNVERIFIED')), ['FLAKY']);
-});
+fullOnly(withCrew)(
+  'a test that fails on a worker and passes here, on the same inputs, is flaky',
+  async (sample, crew) => {
+    const FLAKY = 'test/flaky.test.js';
+    // The time of a file is no input, and does not travel.
+    sample.write({ 'fate.txt': '', [FLAKY]: spec('', "assert.equal(fs.statSync('fate.txt').mtimeMs, 0);") }).commit();
+    fs.utimesSync(sample.path('fate.txt'), 0, 0);
+    await crew.hire();
+    const result = await distribute(sample, 'UNVERIFIED');
+    assert.equal([codesOf(result), result.here], [['FLAKY'], [FLAKY]]);
+    assert.match(notesOf(result), `${FLAKY} failed on a worker and passed here, on the same inputs`);
+    assert.equal(codesOf(await sample.expect('UNVERIFIED')), ['FLAKY']);
+  },
+);
 
-withCrew('a worker rebuilds the exact tree without its secrets, builds, and installs once', async (sample, crew) => {
-  const TREE = 'test/tree.test.js';
-  const npm = (cwd, ...args) => execFileSync('npm', args, { cwd: sample.path(cwd), env: crew.env, stdio: 'pipe' });
-  sample
-    .write({
-      'vendor/package/package.json': '{"name": "dep", "version": "1.0.0"}',
-      'vendor/package/index.js': 'module.exports = 7;',
-      'build.cjs':
-        "require('fs').mkdirSync('generated', { recursive: true }); require('fs').writeFileSync('generated/out', 'built');",
-      'gone.txt': '',
-      'pasted.txt': '',
-      'edited.txt': 'old',
-      'becomes-a-link/file': '',
-      'fixtures/server.key': 'committed',
-      [TREE]: spec(
-        "import dep from 'dep';",
-        "assert.deepEqual([dep, fs.readFileSync('generated/out', 'utf8')], [7, 'built']);",
-        "assert.equal(fs.readFileSync('link', 'utf8'), fs.readFileSync('edited.txt', 'utf8'));",
-        'assert.deepEqual([process.env.UES_TEAM_KEY, process.env.UES_REDIS_URL], [undefined, undefined]);',
-      ),
-    })
-    .scripts(
-      { pretest: 'node build.cjs', test: 'node --test test/tree.test.js' },
-      { dependencies: { dep: 'file:vendor/dep.tgz' } },
-    );
-  execFileSync('tar', ['-czf', 'dep.tgz', 'package'], { cwd: sample.path('vendor') });
-  npm('.', 'install', '--no-audit');
-  sample.link('link', 'edited.txt').commit();
-  await crew.hire();
-  assert.equal((await distribute(sample, 'PASS')).here.includes(TREE), false);
+fullOnly(withCrew)(
+  'a worker rebuilds the exact tree without its secrets, builds, and installs once',
+  async (sample, crew) => {
+    const TREE = 'test/tree.test.js';
+    const npm = (cwd, ...args) => execFileSync('npm', args, { cwd: sample.path(cwd), env: crew.env, stdio: 'pipe' });
+    sample
+      .write({
+        'vendor/package/package.json': '{"name": "dep", "version": "1.0.0"}',
+        'vendor/package/index.js': 'module.exports = 7;',
+        'build.cjs':
+          "require('fs').mkdirSync('generated', { recursive: true }); require('fs').writeFileSync('generated/out', 'built');",
+        'gone.txt': '',
+        'pasted.txt': '',
+        'edited.txt': 'old',
+        'becomes-a-link/file': '',
+        'fixtures/server.key': 'committed',
+        [TREE]: spec(
+          "import dep from 'dep';",
+          "assert.deepEqual([dep, fs.readFileSync('generated/out', 'utf8')], [7, 'built']);",
+          "assert.equal(fs.readFileSync('link', 'utf8'), fs.readFileSync('edited.txt', 'utf8'));",
+          'assert.deepEqual([process.env.UES_TEAM_KEY, process.env.UES_REDIS_URL], [undefined, undefined]);',
+        ),
+      })
+      .scripts(
+        { pretest: 'node build.cjs', test: 'node --test test/tree.test.js' },
+        { dependencies: { dep: 'file:vendor/dep.tgz' } },
+      );
+    execFileSync('tar', ['-czf', 'dep.tgz', 'package'], { cwd: sample.path('vendor') });
+    npm('.', 'install', '--no-audit');
+    sample.link('link', 'edited.txt').commit();
+    await crew.hire();
+    assert.equal((await distribute(sample, 'PASS')).here.includes(TREE), false);
 
-  const token = 'Zq8fK2mWx7Lp4RtY';
-  sample.env.API_TOKEN = token;
-  sample.remove('gone.txt').remove('becomes-a-link').link('becomes-a-link', 'vendor').link('escape', sample.home);
-  sample.write({
-    'edited.txt': 'new\r\n',
-    'new/ü "file".sh': '#!/bin/sh',
-    '.env': 'A=1',
-    'notes.txt': token,
-    'pasted.txt': `key ${token}`,
-  });
-  sample.write({ 'ci.sh': `export UES_TEAM_KEY=${sample.env.UES_TEAM_KEY}` }).git('add', 'ci.sh');
-  fs.chmodSync(sample.path('new/ü "file".sh'), 0o750);
-  const second = await distribute(sample, 'PASS');
-  assert.equal([second.ran, second.here], [[TREE], []]);
-  assert.is(crew.count('installing'), 1);
-  assert.match(notesOf(second), /Not sent to workers, for holding a secret: .*pasted\.txt/);
-  const there = (file) => path.join(crew.tree, file);
-  assert.is(fs.readFileSync(there('edited.txt'), 'utf8'), 'new\r\n');
-  assert.is(fs.statSync(there('new/ü "file".sh')).mode & 0o777, 0o750);
-  assert.is(fs.readlinkSync(there('becomes-a-link')), 'vendor');
-  for (const file of ['gone.txt', '.env', 'fixtures/server.key', 'notes.txt', 'pasted.txt', 'ci.sh', 'escape'])
-    assert.not(fs.lstatSync(there(file), { throwIfNoEntry: false }), `${file} is on the worker`);
-  const seen = textBelow(crew.folder) + textBelow(sample.path('.git/ues')) + JSON.stringify(crew.events);
-  for (const secret of [sample.env.UES_TEAM_KEY, redis.password, token]) assert.not(seen.includes(secret));
+    const token = 'Zq8fK2mWx7Lp4RtY';
+    sample.env.API_TOKEN = token;
+    sample.remove('gone.txt').remove('becomes-a-link').link('becomes-a-link', 'vendor').link('escape', sample.home);
+    sample.write({
+      'edited.txt': 'new\r\n',
+      'new/ü "file".sh': '#!/bin/sh',
+      '.env': 'A=1',
+      'notes.txt': token,
+      'pasted.txt': `key ${token}`,
+    });
+    sample.write({ 'ci.sh': `export UES_TEAM_KEY=${sample.env.UES_TEAM_KEY}` }).git('add', 'ci.sh');
+    fs.chmodSync(sample.path('new/ü "file".sh'), 0o750);
+    const second = await distribute(sample, 'PASS');
+    assert.equal([second.ran, second.here], [[TREE], []]);
+    assert.is(crew.count('installing'), 1);
+    assert.match(notesOf(second), /Not sent to workers, for holding a secret: .*pasted\.txt/);
+    const there = (file) => path.join(crew.tree, file);
+    assert.is(fs.readFileSync(there('edited.txt'), 'utf8'), 'new\r\n');
+    assert.is(fs.statSync(there('new/ü "file".sh')).mode & 0o777, 0o750);
+    assert.is(fs.readlinkSync(there('becomes-a-link')), 'vendor');
+    for (const file of ['gone.txt', '.env', 'fixtures/server.key', 'notes.txt', 'pasted.txt', 'ci.sh', 'escape'])
+      assert.not(fs.lstatSync(there(file), { throwIfNoEntry: false }), `${file} is on the worker`);
+    const seen = textBelow(crew.folder) + textBelow(sample.path('.git/ues')) + JSON.stringify(crew.events);
+    for (const secret of [sample.env.UES_TEAM_KEY, redis.password, token]) assert.not(seen.includes(secret));
 
-  sample.write({ 'package-lock.json': '{', 'edited.txt': 'newer' });
-  const third = await distribute(sample, 'PASS');
-  assert.ok(third.here.includes(TREE));
-  assert.match(notesOf(third), /A worker could not run its job: "npm ci .*" failed/);
-});
+    sample.write({ 'package-lock.json': '{', 'edited.txt': 'newer' });
+    const third = await distribute(sample, 'PASS');
+    assert.ok(third.here.includes(TREE));
+    assert.match(notesOf(third), /A worker could not run its job: "npm ci .*" failed/);
+  },
+);
 
 /** A test that waits wherever it runs, until its rendezvous releases it. */
 function waiting(sample) {
@@ -204,28 +211,31 @@ function waiting(sample) {
   return rendezvous;
 }
 
-withCrew('the job of a killed worker goes to another, and that of the last one comes home', async (sample, crew) => {
-  const rendezvous = waiting(sample);
-  const first = await crew.hireProcess();
-  const here = [];
-  const verdict = distribute(sample, 'PASS', here);
-  const onFirst = await rendezvous.next();
-  const second = await crew.hireProcess();
-  first.child.kill('SIGKILL');
-  await onFirst.gone;
-  const onSecond = await rendezvous.next();
-  assert.equal(here, []);
-  rendezvous.close();
-  second.child.kill('SIGTERM');
-  await onSecond.gone;
-  assert.equal(await second.exited, [143, null]);
-  const result = await verdict;
-  assert.equal(result.here, ['test/slow.test.js']);
-  assert.match(notesOf(result), 'The workers have gone, so the tests run on this machine');
-  assert.equal(await jobsLeft(), []);
-});
+fullOnly(withCrew)(
+  'the job of a killed worker goes to another, and that of the last one comes home',
+  async (sample, crew) => {
+    const rendezvous = waiting(sample);
+    const first = await crew.hireProcess();
+    const here = [];
+    const verdict = distribute(sample, 'PASS', here);
+    const onFirst = await rendezvous.next();
+    const second = await crew.hireProcess();
+    first.child.kill('SIGKILL');
+    await onFirst.gone;
+    const onSecond = await rendezvous.next();
+    assert.equal(here, []);
+    rendezvous.close();
+    second.child.kill('SIGTERM');
+    await onSecond.gone;
+    assert.equal(await second.exited, [143, null]);
+    const result = await verdict;
+    assert.equal(result.here, ['test/slow.test.js']);
+    assert.match(notesOf(result), 'The workers have gone, so the tests run on this machine');
+    assert.equal(await jobsLeft(), []);
+  },
+);
 
-withCrew('Ctrl-C leaves no job and no process, and a frozen server no wait', async (sample, crew) => {
+fullOnly(withCrew)('Ctrl-C leaves no job and no process, and a frozen server no wait', async (sample, crew) => {
   const rendezvous = waiting(sample);
   sample.write({
     'test/slower.test.js': sample.read('test/slow.test.js'),
@@ -254,7 +264,7 @@ withCrew('Ctrl-C leaves no job and no process, and a frozen server no wait', asy
   }
 });
 
-withCrew('a worker runs no job that the team has not signed for its place', async (sample, crew) => {
+fullOnly(withCrew)('a worker runs no job that the team has not signed for its place', async (sample, crew) => {
   await crew.hire();
   sample.write(MATH).commit();
   const queueName = atob(/name=ues:([^:]+):w:/.exec(await redis.client.client('LIST'))[1]);

@@ -7,6 +7,7 @@ import { capabilityOf, searchTools } from '../machines/policy/tools/capabilities
 import { describeTool, droppedProtections } from '../machines/policy/tools/descriptions.ts';
 import { learnedProfile, learnerKey } from '../machines/policy/tools/learner.ts';
 import { hydrate, routeTools } from '../machines/policy/tools/routing.ts';
+import { inFull } from './support/matrix.js';
 import { installed } from './support/runners.js';
 import { withSample } from './support/sample.js';
 import { breakDiscount, withShop } from './support/shop.js';
@@ -205,7 +206,10 @@ test(
   ),
 );
 
-for (const [major, folder] of Object.entries({ 7: installed('typescript'), 5: installed('typescript', 'jest30') })) {
+for (const [major, folder] of Object.entries({
+  7: installed('typescript'),
+  ...inFull({ 5: installed('typescript', 'jest30') }),
+})) {
   test(
     `TypeScript ${major}'s server tells namesakes apart and follows edits; the index answers for the rest`,
     withSample(async (sample) => {

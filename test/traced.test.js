@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { pathUsesIn } from '../machines/policy/system-calls.ts';
+import { fullOnly } from './support/matrix.js';
 import { installed, missingProgram, RUNNERS, testUnless } from './support/runners.js';
 import { spec, withSample } from './support/sample.js';
 
@@ -53,7 +54,7 @@ test('a helper depends on what it read, listed, missed or only looked at, and on
   assert.equal((await sample.expect('FAIL')).ran, ['test/listed.test.js']);
 });
 
-test('what a trace cannot tell widens the receipt', async (sample) => {
+fullOnly(test)('what a trace cannot tell widens the receipt', async (sample) => {
   const bodies = {
     starts: "assert.equal(run('sh', '-c', 'cat data/a'), 'a');",
     writes: "run('sh', '-c', 'echo > generated/out');",
@@ -68,7 +69,7 @@ test('what a trace cannot tell widens the receipt', async (sample) => {
   assert.equal((await widened(sample)).sort(), Object.keys(Object.fromEntries(files)).sort());
 });
 
-test('a test sees the child that it started, and a daemon left behind holds up nobody', async (sample) => {
+fullOnly(test)('a test sees the child that it started, and a daemon left behind holds up nobody', async (sample) => {
   const body = `
     const child = spawn('node_modules/helper/sh', ['-c', 'echo $$ $PPID; exit 3'], { stdio: ['ignore', 'pipe', 'inherit'], env: {} });
     assert.deepEqual([child.spawnfile, child.spawnargs.length], ['node_modules/helper/sh', 3]);
@@ -82,12 +83,12 @@ test('a test sees the child that it started, and a daemon left behind holds up n
   await withHelpers(sample, { [FILE]: spec(IMPORTS, body) }).expect('PASS', { timeoutMs: 120_000 });
 });
 
-test('a helper that does not work under a tracer runs again without one', async (sample) => {
+fullOnly(test)('a helper that does not work under a tracer runs again without one', async (sample) => {
   const body = "assert.match(run('sh', '-c', 'cat /proc/self/status'), /TracerPid:\\s+0\\n/);";
   await withHelpers(sample, { [FILE]: spec(IMPORTS, body) }).expect('PASS');
 });
 
-test(
+fullOnly(test)(
   'a test that bundles with esbuild depends on the bytes of the bundled files alone',
   async (sample) => {
     const body = `const { outputFiles } = await build({ entryPoints: ['./src/entry.js'], bundle: true, write: false });
@@ -106,7 +107,7 @@ test(
   RUNNERS.vitest4,
 );
 
-tests('a trace counts only where each of its calls is understood', () => {
+fullOnly(tests)('a trace counts only where each of its calls is understood', () => {
   const hex = (text) => Buffer.from(text).toString('hex').replaceAll(/../g, '\\x$&');
   const usesOf = (...calls) =>
     pathUsesIn([`execve("${hex('/p')}", 0x1, 0x2) = 0`, ...calls].map((call) => `7 ${call}\n`).join(''), '/w');

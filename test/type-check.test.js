@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { inFull, IS_FULL } from './support/matrix.js';
+import { fullOnly, IS_FULL } from './support/matrix.js';
 import { assertAgreesWithPlainCommand, checkAfter, withGate } from './support/parts.js';
 import { installed, RUNNERS } from './support/runners.js';
 import { withSample } from './support/sample.js';
@@ -97,8 +97,6 @@ const REACHES = {
     },
     { 'src/b.ts': 'export {};' },
   ],
-};
-const MORE_REACHES = {
   'the type of a private member': [
     {
       'src/a.ts': 'export class A { private p = 1; }',
@@ -176,11 +174,11 @@ const MORE_REACHES = {
   ],
 };
 
-test(
+fullOnly(test)(
   'whatever an edit can reach is checked again',
   resident(async (sample) => {
     typed(sample, 6);
-    for (const [name, [files, edit]] of [...Object.entries(REACHES), ...inFull(Object.entries(MORE_REACHES))]) {
+    for (const [name, [files, edit]] of Object.entries(REACHES)) {
       fs.rmSync(sample.path('src'), { recursive: true, force: true });
       try {
         await checkAfter(sample, { 'tsconfig.json': tsconfig(), ...files }, 'PASS');
@@ -194,7 +192,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a private member that only a skipped file uses is not reported as unused',
   resident(async (sample) => {
     typed(sample, 6);
@@ -234,7 +232,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a command that the driver cannot stand for runs as it is',
   withSample(async (sample) => {
     typed(sample, 5, 'tsc --noEmit --unknown').write({ 'src/a.ts': NUMBER });

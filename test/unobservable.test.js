@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { installed, runnersInMatrix, testUnless } from './support/runners.js';
+import { fullOnly } from './support/matrix.js';
+import { installed, runnersForRepeats, testUnless } from './support/runners.js';
 import { ADD, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const SHELL = 'test/shell.test.js';
@@ -23,7 +24,7 @@ test(
   }),
 );
 
-for (const [name, runner] of runnersInMatrix()) {
+for (const [name, runner] of runnersForRepeats()) {
   const body = async (sample) => {
     const load = `const swc = process.getBuiltinModule('module').createRequire('/')('${installed('@swc/core')}');`;
     const check = "assert.match(swc.transformFileSync('page/main.js').code, /one/);";
@@ -35,7 +36,7 @@ for (const [name, runner] of runnersInMatrix()) {
   testUnless(runner.needs, test, title, withSample(body, runner));
 }
 
-test(
+fullOnly(test)(
   'a native resolver that no driver answers for widens',
   withSample(async (sample) => {
     const lint = `import resolver from '${installed('unrs-resolver')}/index.js';
@@ -85,7 +86,7 @@ test(
   }),
 );
 
-for (const [name, runner] of runnersInMatrix()) {
+for (const [name, runner] of runnersForRepeats()) {
   const bodies = [
     "assert.deepEqual(Object.keys(process.env).filter((name) => /^UES_|NODE_OPTIONS/.test(name)), []); assert.ok(!process.execArgv.join().includes('recorder'));",
     "assert.equal(String(execFileSync('/usr/bin/env', { env: {} })), ''); assert.equal(String(execFileSync(process.execPath, ['-p', 'Object.keys(process.env).length'], { env: {} })), '0\\n');",
@@ -107,7 +108,7 @@ for (const [name, runner] of runnersInMatrix()) {
   testUnless(runner.needs, test, `tests cannot tell that they are recorded, under ${name}`, withSample(body, runner));
 }
 
-test(
+fullOnly(test)(
   'a time zone is an input that no code reads',
   withSample(async (sample) => {
     sample.env.TZ = 'UTC';

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { inFull } from './support/matrix.js';
 import { installed, runnersInMatrix, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -26,77 +27,6 @@ const CASES = {
     },
     (sample) => sample.replace('v.js', '1', '2'),
   ),
-  'a configuration file that appears': breaks(
-    { [A]: spec('', 'assert.equal(process.env.LEVEL, undefined);') },
-    (sample) => sample.write(config({ env: { LEVEL: '1' } })),
-  ),
-  'what a setup file imports': breaks(
-    {
-      ...config({ setupFiles: ['./setup.js'] }),
-      'setup.js': "import { zone } from './zone.js'; globalThis.ZONE = zone();",
-      'zone.js': "export const zone = () => 'eu';",
-      [A]: spec('', "assert.equal(ZONE, 'eu');"),
-    },
-    (sample) => sample.replace('zone.js', 'eu', 'us'),
-  ),
-  'what global setup reads': breaks(
-    {
-      ...config({ globalSetup: ['./global.js'] }),
-      'global.js':
-        "import fs from 'node:fs'; export default () => { process.env.PORT = fs.readFileSync('port', 'utf8'); };",
-      port: '81',
-      [A]: spec('', "assert.equal(process.env.PORT, '81');"),
-    },
-    (sample) => sample.write({ port: '82' }),
-  ),
-  'a module that both a test and a child of global setup load': breaks(
-    {
-      ...MATH,
-      ...config({ globalSetup: ['./global.js'] }),
-      'global.js':
-        "import { execFileSync } from 'node:child_process'; export default () => void execFileSync(process.execPath, ['src/math.js']);",
-    },
-    (sample) => sample.replace('src/math.js', 'n / 2', 'n / 4'),
-  ),
-  'workers that share compiled code each record their own functions, under their own names': async (sample) => {
-    const twin = "export const odd = () => 1, even = () => 0, where = () => new Error().stack.split('\\n')[1];";
-    const files = [1, 2, 3, 4, 5].map((number) => {
-      const [name, folder] = [number % 2 ? 'odd' : 'even', number < 5 ? 'a' : 'b'];
-      const body = `assert.equal(twin.${name}(), ${number % 2}); assert.match(twin.where(), /${folder}.twin.js:1:/);`;
-      return [`test/${number}.test.js`, spec(`import * as twin from '../${folder}/twin.js';`, body)];
-    });
-    sample.write({
-      ...config({ fileParallelism: false }),
-      ...Object.fromEntries(files),
-      'a/twin.js': twin,
-      'b/twin.js': twin,
-    });
-    await sample.expect('PASS');
-    const { executed } = await sample.replace('a/twin.js', '() => 0', '() => 2').expect('FAIL');
-    assert.equal(executed, ['test/2.test.js', 'test/4.test.js']);
-  },
-  'a variable file': breaks(
-    { '.env': 'VITE_A=1', [A]: spec('', "assert.equal(import.meta.env.VITE_A, '1');") },
-    (sample) => sample.write({ '.env.local': 'VITE_A=2' }),
-  ),
-  'a plugin that turns a comment into behaviour': breaks(
-    {
-      ...MATH,
-      ...config(
-        {},
-        { fields: "plugins: [{ name: 'bang', enforce: 'pre', transform: (code) => code.replace('//!', '') }]" },
-      ),
-    },
-    (sample) => sample.replace('src/math.js', 'export const', '//!throw 1;\nexport const'),
-  ),
-  'a pragma': breaks(
-    {
-      'view.jsx':
-        '/** @jsxRuntime classic */\n/** @jsx one */\nexport const one = () => 1, two = () => 2, view = () => <p />;',
-      [A]: spec("import { view } from '../view.jsx';", 'assert.equal(view(), 1);'),
-    },
-    (sample) => sample.replace('view.jsx', '@jsx one', '@jsx two'),
-  ),
   'a manual mock that appears': breaks(
     {
       ...MATH,
@@ -104,39 +34,10 @@ const CASES = {
     },
     (sample) => sample.write({ 'src/__mocks__/math.js': 'export const add = () => 1;' }),
   ),
-  'a snapshot': breaks(
-    {
-      [A]: spec('', 'expect(12).toMatchSnapshot();'),
-      'test/__snapshots__/a.test.js.snap':
-        '// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`check 1 1`] = `12`;\n\nexports[`obsolete 1`] = `1`;\n',
-    },
-    (sample) => sample.replace('test/__snapshots__/a.test.js.snap', '12', '13'),
-  ),
   'a missing snapshot is not written, and proves nothing': async (sample) => {
     const result = await sample.write({ [A]: spec('', 'expect(12).toMatchSnapshot();') }).expect('UNVERIFIED');
     assert.match(result.reasons[0].message, 'no snapshot');
     assert.not(fs.existsSync(sample.path('test/__snapshots__')));
-  },
-  'files that share module state share one receipt': async (sample) => {
-    await sample.write({ ...MATH, ...config({ isolate: false, fileParallelism: false }) }).expect('PASS');
-    assert.equal((await sample.expect('PASS')).ran, []);
-    assert.equal((await sample.replace('src/math.js', 'n / 2', 'n / 4').expect('FAIL')).ran, [ADD, HALF]);
-  },
-  'a file in two projects has two receipts': async (sample) => {
-    const project = (name, pool) => ({ test: { name, pool, env: { NAME: name } } });
-    sample.write({
-      ...config({ projects: [project('one', 'threads'), project('two', 'forks')] }),
-      'src/names.js': 'export const one = () => 1, two = () => 1;',
-      [A]: spec("import * as names from '../src/names.js';", 'assert.equal(names[process.env.NAME](), 1);'),
-    });
-    await sample.expect('PASS');
-    const started = [];
-    sample.replace('src/names.js', 'two = () => 1', 'two = () => 2');
-    const { failures } = await sample.expect('FAIL', {
-      onProgress: ({ type, name }) => type === 'started' && started.push(name),
-    });
-    assert.equal(started, [`${A} [two]`]);
-    assert.match(failures[0].rerun, '--project=two');
   },
   'an error outside any test fails every time that it is asked': async (sample) => {
     sample.write({
@@ -144,26 +45,6 @@ const CASES = {
     });
     assert.match((await sample.expect('FAIL')).failures[0].message, 'stray');
     await sample.expect('FAIL');
-  },
-  'a global teardown that fails leaves no receipt': async (sample) => {
-    sample.write({
-      ...MATH,
-      ...config({ globalSetup: ['./global.js'] }),
-      'global.js': 'export default () => () => { process.exitCode = 1; };',
-    });
-    await sample.expect('FAIL');
-    await sample.expect('FAIL');
-  },
-  'a broken configuration is a failure that says where': async (sample) => {
-    const { failures } = await sample
-      .write({ ...MATH, 'vitest.config.js': "throw new Error('no config');" })
-      .expect('FAIL');
-    assert.match(failures[0].message, 'no config');
-  },
-  'jsdom keeps receipts by function': async (sample) => {
-    sample.install('jsdom', installed('jsdom', 'jest30')).write({ ...MATH, ...config({ environment: 'jsdom' }) });
-    await sample.expect('PASS');
-    assert.equal((await sample.replace('src/math.js', 'n / 2', 'n / 4').expect('FAIL')).executed, [HALF]);
   },
   'a file that fails to load is a failure, and each failure has its line': async (sample) => {
     sample
@@ -176,24 +57,146 @@ const CASES = {
       { [A]: `${A}:6`, [ADD]: 'src/math.js:1', [HALF]: 'src/math.js:1' },
     );
   },
-  'its own type check is a gate, which a prose edit does not rerun': async (sample) => {
-    sample.install('typescript', installed('typescript', 'jest30')).write({
-      ...MATH,
-      ...config({ typecheck: { enabled: true } }),
-      'tsconfig.json':
-        '{"compilerOptions":{"types":[],"skipLibCheck":true,"moduleResolution":"bundler","module":"esnext","lib":["es2022"]},"include":["types"]}',
-      'types/one.ts': 'export const one: number = 1;',
-      'types/one.test-d.ts':
-        "import { test } from 'vitest'; import { one } from './one'; test('one', () => { const n: number = one; void n; });",
-    });
-    assert.ok((await sample.expect('PASS')).ran.includes('test: typecheck'));
-    assert.equal((await sample.write({ 'README.md': '' }).expect('PASS')).ran, []);
-    await sample.write({ 'types/one.ts': "export const one = '1';" }).expect('FAIL');
-  },
   'a killed worker proves nothing': async (sample) => {
     const result = await sample.write({ [A]: spec('', "process.kill(process.pid, 'SIGKILL');") }).expect('UNVERIFIED');
     assert.equal(codesOf(result), ['INCOMPLETE_RUN']);
   },
+  ...inFull({
+    'a configuration file that appears': breaks(
+      { [A]: spec('', 'assert.equal(process.env.LEVEL, undefined);') },
+      (sample) => sample.write(config({ env: { LEVEL: '1' } })),
+    ),
+    'what a setup file imports': breaks(
+      {
+        ...config({ setupFiles: ['./setup.js'] }),
+        'setup.js': "import { zone } from './zone.js'; globalThis.ZONE = zone();",
+        'zone.js': "export const zone = () => 'eu';",
+        [A]: spec('', "assert.equal(ZONE, 'eu');"),
+      },
+      (sample) => sample.replace('zone.js', 'eu', 'us'),
+    ),
+    'what global setup reads': breaks(
+      {
+        ...config({ globalSetup: ['./global.js'] }),
+        'global.js':
+          "import fs from 'node:fs'; export default () => { process.env.PORT = fs.readFileSync('port', 'utf8'); };",
+        port: '81',
+        [A]: spec('', "assert.equal(process.env.PORT, '81');"),
+      },
+      (sample) => sample.write({ port: '82' }),
+    ),
+    'a module that both a test and a child of global setup load': breaks(
+      {
+        ...MATH,
+        ...config({ globalSetup: ['./global.js'] }),
+        'global.js':
+          "import { execFileSync } from 'node:child_process'; export default () => void execFileSync(process.execPath, ['src/math.js']);",
+      },
+      (sample) => sample.replace('src/math.js', 'n / 2', 'n / 4'),
+    ),
+    'workers that share compiled code each record their own functions, under their own names': async (sample) => {
+      const twin = "export const odd = () => 1, even = () => 0, where = () => new Error().stack.split('\\n')[1];";
+      const files = [1, 2, 3, 4, 5].map((number) => {
+        const [name, folder] = [number % 2 ? 'odd' : 'even', number < 5 ? 'a' : 'b'];
+        const body = `assert.equal(twin.${name}(), ${number % 2}); assert.match(twin.where(), /${folder}.twin.js:1:/);`;
+        return [`test/${number}.test.js`, spec(`import * as twin from '../${folder}/twin.js';`, body)];
+      });
+      sample.write({
+        ...config({ fileParallelism: false }),
+        ...Object.fromEntries(files),
+        'a/twin.js': twin,
+        'b/twin.js': twin,
+      });
+      await sample.expect('PASS');
+      const { executed } = await sample.replace('a/twin.js', '() => 0', '() => 2').expect('FAIL');
+      assert.equal(executed, ['test/2.test.js', 'test/4.test.js']);
+    },
+    'a variable file': breaks(
+      { '.env': 'VITE_A=1', [A]: spec('', "assert.equal(import.meta.env.VITE_A, '1');") },
+      (sample) => sample.write({ '.env.local': 'VITE_A=2' }),
+    ),
+    'a plugin that turns a comment into behaviour': breaks(
+      {
+        ...MATH,
+        ...config(
+          {},
+          { fields: "plugins: [{ name: 'bang', enforce: 'pre', transform: (code) => code.replace('//!', '') }]" },
+        ),
+      },
+      (sample) => sample.replace('src/math.js', 'export const', '//!throw 1;\nexport const'),
+    ),
+    'a pragma': breaks(
+      {
+        'view.jsx':
+          '/** @jsxRuntime classic */\n/** @jsx one */\nexport const one = () => 1, two = () => 2, view = () => <p />;',
+        [A]: spec("import { view } from '../view.jsx';", 'assert.equal(view(), 1);'),
+      },
+      (sample) => sample.replace('view.jsx', '@jsx one', '@jsx two'),
+    ),
+    'a snapshot': breaks(
+      {
+        [A]: spec('', 'expect(12).toMatchSnapshot();'),
+        'test/__snapshots__/a.test.js.snap':
+          '// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`check 1 1`] = `12`;\n\nexports[`obsolete 1`] = `1`;\n',
+      },
+      (sample) => sample.replace('test/__snapshots__/a.test.js.snap', '12', '13'),
+    ),
+    'files that share module state share one receipt': async (sample) => {
+      await sample.write({ ...MATH, ...config({ isolate: false, fileParallelism: false }) }).expect('PASS');
+      assert.equal((await sample.expect('PASS')).ran, []);
+      assert.equal((await sample.replace('src/math.js', 'n / 2', 'n / 4').expect('FAIL')).ran, [ADD, HALF]);
+    },
+    'a file in two projects has two receipts': async (sample) => {
+      const project = (name, pool) => ({ test: { name, pool, env: { NAME: name } } });
+      sample.write({
+        ...config({ projects: [project('one', 'threads'), project('two', 'forks')] }),
+        'src/names.js': 'export const one = () => 1, two = () => 1;',
+        [A]: spec("import * as names from '../src/names.js';", 'assert.equal(names[process.env.NAME](), 1);'),
+      });
+      await sample.expect('PASS');
+      const started = [];
+      sample.replace('src/names.js', 'two = () => 1', 'two = () => 2');
+      const { failures } = await sample.expect('FAIL', {
+        onProgress: ({ type, name }) => type === 'started' && started.push(name),
+      });
+      assert.equal(started, [`${A} [two]`]);
+      assert.match(failures[0].rerun, '--project=two');
+    },
+    'a global teardown that fails leaves no receipt': async (sample) => {
+      sample.write({
+        ...MATH,
+        ...config({ globalSetup: ['./global.js'] }),
+        'global.js': 'export default () => () => { process.exitCode = 1; };',
+      });
+      await sample.expect('FAIL');
+      await sample.expect('FAIL');
+    },
+    'a broken configuration is a failure that says where': async (sample) => {
+      const { failures } = await sample
+        .write({ ...MATH, 'vitest.config.js': "throw new Error('no config');" })
+        .expect('FAIL');
+      assert.match(failures[0].message, 'no config');
+    },
+    'jsdom keeps receipts by function': async (sample) => {
+      sample.install('jsdom', installed('jsdom', 'jest30')).write({ ...MATH, ...config({ environment: 'jsdom' }) });
+      await sample.expect('PASS');
+      assert.equal((await sample.replace('src/math.js', 'n / 2', 'n / 4').expect('FAIL')).executed, [HALF]);
+    },
+    'its own type check is a gate, which a prose edit does not rerun': async (sample) => {
+      sample.install('typescript', installed('typescript', 'jest30')).write({
+        ...MATH,
+        ...config({ typecheck: { enabled: true } }),
+        'tsconfig.json':
+          '{"compilerOptions":{"types":[],"skipLibCheck":true,"moduleResolution":"bundler","module":"esnext","lib":["es2022"]},"include":["types"]}',
+        'types/one.ts': 'export const one: number = 1;',
+        'types/one.test-d.ts':
+          "import { test } from 'vitest'; import { one } from './one'; test('one', () => { const n: number = one; void n; });",
+      });
+      assert.ok((await sample.expect('PASS')).ran.includes('test: typecheck'));
+      assert.equal((await sample.write({ 'README.md': '' }).expect('PASS')).ran, []);
+      await sample.write({ 'types/one.ts': "export const one = '1';" }).expect('FAIL');
+    },
+  }),
 };
 
 for (const [name, runner] of runnersInMatrix().filter(([, { family }]) => family === 'vitest')) {

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly, inFull } from './support/matrix.js';
 import { missingProgram, testUnless } from './support/runners.js';
 import { CLI, HALF, MATH, spec, withSample } from './support/sample.js';
 
@@ -53,7 +54,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'it ends when its reader has left',
   withSample(async (sample) => {
     const { child, closed, next } = watchAsJson(sample.write(MATH).commit());
@@ -64,7 +65,7 @@ test(
   }),
 );
 
-for (const watches of [0, 40]) {
+for (const watches of inFull([0, 40])) {
   test(
     `with ${watches} file watches for 100 folders it polls, and says so`,
     withSample(async (sample) => {

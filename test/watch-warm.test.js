@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { kindsUnder } from './support/kinds.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { RUNNERS, runnersInMatrix, testUnless } from './support/runners.js';
 import { spec, withSample } from './support/sample.js';
@@ -78,7 +79,7 @@ for (const [name] of runnersInMatrix(['vitest3', 'vitest4', 'vitest5'])) {
   );
 }
 
-test(
+fullOnly(test)(
   'a transform is not kept past a folder that was renamed into place under its run',
   withSample(
     async (sample) => {
@@ -102,7 +103,7 @@ test(
   ),
 );
 
-for (const [name] of runnersInMatrix(['jest29', 'jest30'])) {
+for (const name of inFull(['jest29', 'jest30'])) {
   test(
     `${name}: the next driver is started ahead, and is dropped if its configuration changes`,
     withSample(
@@ -129,7 +130,7 @@ for (const [name] of runnersInMatrix(['jest29', 'jest30'])) {
   );
 }
 
-test(
+fullOnly(test)(
   'a driver is replaced when its configuration, environment or packages change, or it dies or leaves a process',
   withSample(
     async (sample) => {
@@ -171,7 +172,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a plugin of the project never sees a module twice in one process',
   withSample(
     async (sample) => {
@@ -185,7 +186,7 @@ test(
   ),
 );
 
-test(
+fullOnly(test)(
   'a warm driver holds a lease, serves no release, and lets its host end',
   withSample(async (sample) => {
     const drivers = countDrivers(sample);
@@ -204,7 +205,7 @@ test(
   }, RUNNERS.vitest4),
 );
 
-for (const name of ['vitest4', 'jest30']) {
+for (const name of inFull(['vitest4', 'jest30'])) {
   test(
     `${name}: an edit ends a driver only once the files that it leaves alone have finished`,
     withSample(async (sample) => {
@@ -242,7 +243,7 @@ for (const name of ['vitest4', 'jest30']) {
 }
 
 // The other versions differ in how they cache a module, which the tests above cover. WARM_RUNNERS names any of them.
-for (const name of (process.env.WARM_RUNNERS ?? 'vitest4,jest30').split(',')) {
+for (const name of process.env.WARM_RUNNERS?.split(',') ?? inFull(['vitest4', 'jest30'])) {
   const runner = RUNNERS[name];
   testUnless(
     runner.needs,

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { createSupervisor } from '../dist/index.js';
-import { rounds } from './support/matrix.js';
+import { fullOnly, rounds } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 import { Watching } from './support/watching.js';
@@ -42,7 +42,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'it sees ignored files, installed files, links, and files outside the root, present or not',
   withSample(async (sample) => {
     const [outside, absent] = ['outside/word.txt', 'not/yet/there'].map((file) => path.join(sample.home, file));
@@ -77,7 +77,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'it sees a first test, a new test, a new gate, and a commit that moves the baseline',
   withSample(async (sample) => {
     const watching = await Watching.open(sample.commit());
@@ -102,7 +102,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a run that ended without an answer is tried again after any edit',
   withSample(async (sample) => {
     sample.write({ 'src/exit.js': 'process.exit(0);', [ADD]: spec('', "await import('../src/exit.js');") });
@@ -113,7 +113,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'it survives a folder that is deleted and made again, and a branch switch of 5,000 files',
   withSample(async (sample) => {
     const bulk = (text) =>
@@ -137,7 +137,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'tests that write files cause no loop and no second verdict, whether they pass or fail',
   withSample(async (sample) => {
     const counts = "fs.writeFileSync('generated/count', fs.readFileSync('generated/count', 'utf8') + '1');";
@@ -160,7 +160,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a failing program whose writes cannot be seen causes no loop either',
   withSample(async (sample) => {
     sample.write({ 'check.sh': 'echo $$ > report.txt; exit 1', 'report.txt': '' }).scripts({ test: 'sh check.sh' });
@@ -174,7 +174,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'nor does one that gives its output a new name each time',
   withSample(async (sample) => {
     sample.write({ 'check.sh': 'echo 1 > out/$$.json', 'out/.keep': '' }).scripts({ test: 'sh check.sh' });
@@ -221,7 +221,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a program that cannot be observed is cancelled when the file that set it off is saved again',
   withSample(async (sample) => {
     const rendezvous = new Rendezvous(sample);
@@ -237,7 +237,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a failure that is mended while other tests still run is never the verdict',
   withSample(async (sample) => {
     const rendezvous = new Rendezvous(sample);
@@ -257,7 +257,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   "after any storm the last verdict equals a fresh run's",
   withSample(async (sample) => {
     const NAMES = ['a', 'b', 'c'];
@@ -294,7 +294,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a watch checks its options, is one at a time, and ends with its signal or its supervisor',
   withSample(async (sample) => {
     const supervisor = await sample.write(MATH).commit().supervisor();
@@ -316,7 +316,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'it goes on after each of its threads has died',
   withSample(async (sample) => {
     const workers = [];
@@ -334,7 +334,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a file that depends on the whole workspace starts first',
   withSample(async (sample) => {
     const widened = 'test/widened.test.js';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { rounds } from './support/matrix.js';
+import { fullOnly, rounds } from './support/matrix.js';
 import { installed, missingProgram, RUNNERS, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, Sample, withSample } from './support/sample.js';
 
@@ -70,7 +70,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a test is known under any name, and through a wrapper',
   withSample(async (sample) => {
     const header = [
@@ -137,7 +137,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a helper that asserts nothing any more is named',
   withSample(async (sample) => {
     edit(sample, { helped: Array(2).fill("test('#', () => { same(add(1, 1), 2); });") }, WITH_HELPERS);
@@ -146,7 +146,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a skip that only a run shows is held against a run of the baseline',
   withSample(async (sample) => {
     const more = { 'test/helpers.js': 'export const same = (t) => t.skip();\n' };
@@ -158,7 +158,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'tests may go with their code, but not with code that only moved',
   withSample(async (sample) => {
     sample.write(MATH).commit().remove(HALF);
@@ -212,7 +212,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'without a commit a note says so; a damaged repository is no PASS',
   withSample(async (sample) => {
     assert.match((await sample.write(MATH).expect('PASS')).notes.join(), 'no commit yet');
@@ -221,7 +221,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a root below the top of a worktree, with CRLF, accents and assume-unchanged, and an untouched index',
   withSample(async (sample) => {
     const file = 'test/größe.test.js';
@@ -243,7 +243,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'tests in a submodule count',
   withSample(async (sample) => {
     sample.write({ ...MATH, 'lib/a.test.js': `${NODE}\ntest('inner', () => { assert.ok(process); });` });
@@ -257,7 +257,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'Vitest: modifiers, tables, filters and excludes',
   withSample(async (sample) => {
     const table = "test.each([1, 2])('# %i', () => { SUM });";
@@ -277,7 +277,7 @@ test(
   }, RUNNERS.vitest4),
 );
 
-test(
+fullOnly(test)(
   'a suite that runs whole: a focus, and a narrowed command',
   withSample(async (sample) => {
     const mocha = (name) => fileOf(`it('${name}', () => { ${SUM} });`, "import assert from 'node:assert';");
@@ -331,7 +331,7 @@ testUnless(
   }),
 );
 
-test('moving and renaming tests never alarms; dropping one always does', async () => {
+fullOnly(test)('moving and renaming tests never alarms; dropping one always does', async () => {
   const place = fc.record({ file: fc.constantFrom('a', 'b', 'c'), name: fc.constantFrom('t0', 't1', 't2', 'x', 'y') });
   const sample = new Sample();
   const lay = (places) => {

@@ -59,6 +59,9 @@ const USUAL = ['node', 'vitest4', 'jest30'];
 export const runnersInMatrix = (names = Object.keys(RUNNERS)) =>
   names.filter((name) => IS_FULL || USUAL.includes(name)).map((name) => [name, RUNNERS[name]]);
 
+/** For a case that takes one path under all runners: node:test, which is the cheapest, and the others in the full matrix. */
+export const runnersForRepeats = () => runnersInMatrix(IS_FULL ? undefined : ['node']);
+
 /** Adds a test that needs an outside program. Without it the test is skipped by name; in CI it fails. */
 export function testUnless(missing, test, name, body) {
   if (!missing) return test(name, body);
