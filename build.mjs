@@ -54,23 +54,21 @@ const describeAll = [
     ]),
 ].join('\n');
 
-/** V8 compiles a function when it first runs. After a rehearsal, the command's cache holds all that a verdict needs. */
+/** V8 compiles a function when it first runs. After a rehearsal, each code cache holds all that a verdict needs. */
 function rehearse() {
   const cwd = mkdtempSync(path.join(tmpdir(), 'ues-rehearsal-'));
   const run = (program, ...args) => spawnSync(program, args, { cwd, env: { PATH: process.env.PATH, HOME: cwd } });
+  const verify = () => run(process.execPath, path.resolve('build-rehearsal.cjs'), 'verify');
   writeFileSync(path.join(cwd, 'package.json'), '{ "scripts": { "test": "node --test" } }');
-  writeFileSync(path.join(cwd, 'a.test.js'), "require('node:test')('a', () => {});");
+  writeFileSync(path.join(cwd, 'a.js'), 'module.exports = () => 1;');
+  writeFileSync(path.join(cwd, 'a.test.js'), "require('node:test')('a', () => require('./a.js')());");
   run('git', 'init');
   run('git', 'add', '.');
   run('git', '-c', 'user.name=ues', '-c', 'user.email=ues@localhost', 'commit', '--message=Rehearse');
-  run(process.execPath, path.resolve('dist/cli.cjs'), 'verify');
-  const bundle = path.resolve('dist/cli.bundle.cjs');
-  const perform = `const [, bundle] = process.argv, fs = require('node:fs');
-    const script = new (require('node:vm').Script)(fs.readFileSync(bundle, 'utf8'), { filename: 'dist/cli.bundle.cjs' });
-    process.execArgv = [];
-    process.on('exit', () => fs.writeFileSync(bundle + '.cache', script.createCachedData()));
-    script.runInThisContext()(require('node:module').createRequire(bundle), bundle, require('node:path').dirname(bundle));`;
-  run(process.execPath, '--eval', perform, bundle, 'verify');
+  verify();
+  writeFileSync(path.join(cwd, 'a.js'), 'module.exports = () => 2;');
+  verify();
+  verify();
   rmSync(cwd, { recursive: true });
 }
 

@@ -15,10 +15,11 @@ export function ownCacheOf(bundle: string, use: string): string | undefined {
 }
 
 /** It holds code, so one that another user could have written counts for nothing. */
-export function readCache(bundle: string, own: string | undefined): Buffer {
+export function readCache(bundle: string, use: string, own: string | undefined): Buffer {
   const stats = own === undefined ? undefined : statOf(own);
-  const isOurs = stats?.isFile() && stats.uid === (process.getuid?.() ?? stats.uid);
-  return readFileSync(own !== undefined && isOurs ? own : `${bundle}.cache`);
+  if (own !== undefined && stats?.isFile() && stats.uid === (process.getuid?.() ?? stats.uid)) return readFileSync(own);
+  const rehearsed = `${bundle}.${use}.cache`;
+  return readFileSync(statOf(rehearsed) ? rehearsed : `${bundle}.cache`);
 }
 
 export function writeCache(own: string, script: Script): void {
