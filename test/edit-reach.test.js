@@ -7,7 +7,7 @@ import { outlineOf } from '../actors/shared/parsing/outline.ts';
 import { provisoOfEdit } from '../machines/policy/reach/edit-reach.ts';
 import { joinReads, readerOfExports } from '../machines/policy/reach/export-reads.ts';
 import { FunctionMatcher } from '../machines/policy/reach/function-match.ts';
-import { provisoHolds } from '../machines/policy/reach/provisos.ts';
+import { provisosHold } from '../machines/policy/reach/provisos.ts';
 import { installed } from './support/runners.js';
 
 const NAMES = ['a', 'b', 'c'];
@@ -116,7 +116,7 @@ test('a test that the rules spare sees the same after the edit', async () => {
         .map((edit) => sourceOf(slots.with(...edit)))
         .filter((text) => text !== before['/m.js'])) {
         const proviso = provisoOfEdit(outline, outlineOf('/m.js', edited, 'source'), used);
-        const isSpared = proviso !== undefined && provisoHolds(proviso, ['/m.js'], [...ran.values()]);
+        const isSpared = proviso !== undefined && provisosHold([{ path: '/m.js', proviso }], [...ran.values()]);
         tally[isSpared ? (proviso.exports.length > 0 ? 'sparedOnTerms' : 'spared') : 'rerun']++;
         if (isSpared) assert.equal((await evaluate({ ...before, '/m.js': edited })).seen, was.seen);
       }

@@ -30,7 +30,8 @@ for (const runnerName of ['node', 'node24', 'jest30', 'vitest4', ...inFull(['vit
         sample.write({ [fileOf(name)]: spec(imports, body) });
       }
       await sample.expect('PASS');
-      for (const { name, file, change } of cases) {
+      for (const { name, file, change, adds } of cases) {
+        for (const [added, text] of Object.entries(adds)) sample.write({ [`cases/${name}/${added}`]: text });
         const path = `cases/${name}/${file}`;
         if (Array.isArray(change)) sample.replace(path, ...change);
         else sample.write({ [path]: `${sample.read(path)}\n${change}\n` });

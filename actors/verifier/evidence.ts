@@ -12,6 +12,8 @@ export interface Match {
   receipt: Receipt | undefined;
   /** Where none is valid: how the newest differs. Undefined if there is none at all. */
   differences: Difference[] | undefined;
+  /** What its test would now load besides the modules in the receipt. */
+  newModules?: string[] | undefined;
 }
 
 const DAMAGED: Difference = { key: inputKey('file', 'its stored receipt'), was: '', now: undefined };
@@ -31,6 +33,9 @@ export class Evidence {
   readonly #sources: { workspace: Workspace; store: ReceiptStore; env: Environment; root: string };
   readonly #now = new Map<string, string>();
   readonly #setDifferences = new Map<string, Difference[]>();
+  readonly #newModules = new Map<Receipt, string[]>();
+  /** Inputs that no receipt names, but on which it rests that an edit spares one. */
+  readonly #grounds = new Set<string>();
 
   constructor(sources: { workspace: Workspace; store: ReceiptStore; env: Environment; root: string }) {
     this.#sources = sources;
@@ -49,7 +54,8 @@ export class Evidence {
       });
       const found = await this.compare(trials.map(({ receipt }) => receipt));
       for (const [index, { search, receipt }] of trials.entries()) {
-        if (found[index]?.length === 0) search.match = { receipt, differences: undefined };
+        if (found[index]?.length === 0)
+          search.match = { receipt, differences: undefined, newModules: this.#newModules.get(receipt) };
         else search.match.differences ??= found[index];
       }
       open = trials.map(({ search }) => search).filter(({ match }) => !match.receipt);
@@ -86,7 +92,12 @@ export class Evidence {
       return found;
     });
     if (edited.length === 0) return all;
-    for (const { found, path, used } of await reachedEdits(workspace, edited)) {
+    const { reached, newModules, keys } = await reachedEdits(workspace, edited);
+    for (const [receipt, modules] of newModules) this.#newModules.set(receipt, modules);
+    for (const key of keys) this.#grounds.add(key);
+    // Asked for here, a watch follows them too.
+    await this.#observe(this.#grounds);
+    for (const { found, path, used } of reached) {
       const key = inputKey('file', path);
       found.push({ key, was: used[2], now: now(key), isCode: true });
     }
@@ -100,7 +111,8 @@ export class Evidence {
     const all: Inputs = {};
     for (const id of new Set(receipts.flatMap(({ sets }) => sets))) Object.assign(all, this.#sources.store.set(id));
     for (const { inputs } of receipts) Object.assign(all, inputs);
-    for (const key of modulesOf(receipts).map((path) => inputKey('file', path))) all[key] = this.#now.get(key) ?? '';
+    for (const key of [...modulesOf(receipts).map((path) => inputKey('file', path)), ...this.#grounds])
+      all[key] = this.#now.get(key) ?? '';
     return all;
   }
 

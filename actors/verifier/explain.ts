@@ -14,12 +14,13 @@ import type { ReceiptStore } from './receipt-store.ts';
 import { namesOf } from './unit-names.ts';
 import { whyUnproven } from './why-unproven.ts';
 
-function howItDependsOn(file: string, receipt: Receipt, store: ReceiptStore): string | undefined {
+function howItDependsOn(file: string, receipt: Receipt, newModules: string[], store: ReceiptStore): string | undefined {
   const parts = [receipt.inputs, ...receipt.sets.map((id) => store.set(id) ?? {})];
   const has = (...key: Parameters<typeof inputKey>): boolean => parts.some((inputs) => inputKey(...key) in inputs);
   const functions = receipt.code[file]?.[1];
   if (functions) return `runs ${count(functions.split(' ').length, 'function')} of it`;
   if (functions === '') return 'loads it, and calls nothing in it';
+  if (newModules.includes(file)) return 'would now load it, to no effect';
   if (has('file', file)) return 'depends on its bytes';
   if (has('dir', file)) return 'lists it';
   if (has('path', file) || has('stat', file) || has('manifest', file)) return 'looks for it';
@@ -38,9 +39,10 @@ async function explainGates(
     const units = (await ledger.check()).units ?? ledger.newest()?.units ?? [];
     const matches = await ledger.matchStored(units);
     for (const [index, unit] of units.entries()) {
-      const { receipt: valid, differences = [] } = matches[index] ?? {};
+      const { receipt: valid, differences = [], newModules = [] } = matches[index] ?? {};
       const receipt = valid ?? ledger.newest(unit);
-      const how = asked !== undefined && receipt ? howItDependsOn(asked, receipt, ledger.sources.store) : undefined;
+      const how =
+        asked !== undefined && receipt ? howItDependsOn(asked, receipt, newModules, ledger.sources.store) : undefined;
       for (const name of namesOf(unit)) {
         if (asked !== undefined && name !== asked) {
           if (how) explanation.dependents.push({ name, how });

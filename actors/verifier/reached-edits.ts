@@ -9,32 +9,42 @@ export interface EditedModule {
   used: UsedCode;
 }
 
-/** Those of the edits that may change what their receipt proved. */
-export async function reachedEdits<E extends EditedModule>(workspace: Workspace, edits: E[]): Promise<E[]> {
+export interface EditOutcome<E> {
+  /** The edits that may change what their receipt proved. */
+  reached: E[];
+  /** For a receipt that holds: the modules that its test would now load besides. */
+  newModules: Map<Receipt, string[]>;
+  /** The inputs beyond the receipts' own on which this rests. */
+  keys: string[];
+}
+
+export async function reachedEdits<E extends EditedModule>(workspace: Workspace, edits: E[]): Promise<EditOutcome<E>> {
   const provisos = await workspace.compareCode(edits.map(({ path, used }) => ({ path, used })));
-  const reached = new Set(edits.filter((_, index) => !provisos[index]));
-  const lost = new Set(Array.from(reached, ({ receipt }) => receipt));
+  const reached = edits.filter((_, index) => !provisos[index]);
+  const lost = new Set(reached.map(({ receipt }) => receipt));
   const pending = new Map<Receipt, { claim: Claim; edits: E[] }>();
   for (const [index, edit] of edits.entries()) {
-    const { receipt } = edit;
-    const { exports = [], builtIns = false } = provisos[index] ?? {};
-    if (lost.has(receipt) || (exports.length === 0 && !builtIns)) continue;
-    const { code, otherModules } = receipt;
+    const { receipt, path } = edit;
+    const proviso = provisos[index];
+    if (!proviso || lost.has(receipt) || (proviso.exports.length + proviso.loads.length === 0 && !proviso.builtIns))
+      continue;
+    const { code, otherModules, loadOrder = [] } = receipt;
     if (!otherModules) {
-      reached.add(edit);
+      reached.push(edit);
       continue;
     }
-    const open = pending.get(receipt) ?? {
-      claim: { proviso: { exports: [], builtIns }, edited: [], code, otherModules },
-      edits: [],
-    };
+    const open = pending.get(receipt) ?? { claim: { terms: [], code, otherModules, loadOrder }, edits: [] };
     pending.set(receipt, open);
-    open.claim.proviso.exports.push(...exports);
-    open.claim.proviso.builtIns ||= builtIns;
-    if (exports.length > 0) open.claim.edited.push(edit.path);
+    open.claim.terms.push({ path, proviso });
     open.edits.push(edit);
   }
-  const open = [...pending.values()];
-  const held = open.length > 0 ? await workspace.checkProvisos(open.map(({ claim }) => claim)) : [];
-  return [...reached, ...open.flatMap((one, index) => (held[index] ? [] : one.edits))];
+  const newModules = new Map<Receipt, string[]>();
+  if (pending.size === 0) return { reached, newModules, keys: [] };
+  const answer = await workspace.checkProvisos(Array.from(pending.values(), ({ claim }) => claim));
+  for (const [index, [receipt, open]] of [...pending].entries()) {
+    const modules = answer.newModules[index];
+    if (modules) newModules.set(receipt, modules);
+    else reached.push(...open.edits);
+  }
+  return { reached, newModules, keys: answer.keys };
 }

@@ -145,6 +145,11 @@ export async function sealAll(
       delete receipt.inputs[key];
     }
     if (!footprint.hasForeignImporter) receipt.otherModules = loaded.filter((module) => !(module in receipt.code));
+    const loadOrder = request.kind === 'test' ? footprint.loadOrder() : undefined;
+    if (loadOrder) {
+      const places = new Map(Object.keys(receipt.code).map((module, index) => [module, index]));
+      receipt.loadOrder = loadOrder.flatMap((module) => places.get(module) ?? []);
+    }
 
     // Under a run that depends on the whole workspace, a new file is a touch.
     const globs = treeKey ? [] : [...inputs].filter(([key]) => key.startsWith('glob:'));

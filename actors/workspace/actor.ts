@@ -140,11 +140,12 @@ export const start: StartActor = (settings, send) => {
     },
     glob: async (query) => (await current()).glob(query),
     compareCode: async (modules) => (await index()).compareAll(await withSources(modules)),
-    async checkProvisos(claims) {
-      const paths = new Set(claims.flatMap(({ code, otherModules }) => [...Object.keys(code), ...otherModules]));
-      const modules = await withSources(Array.from(paths, (file) => ({ path: file })));
-      return (await index()).checkAll(claims, new Map(modules.map((module) => [module.path, module.source])));
-    },
+    checkProvisos: async (claims) =>
+      (await index()).checkAll(claims, {
+        observe: async (keys) => (await current()).observe(keys),
+        sourcesOf: async (paths) =>
+          (await withSources(paths.map((file) => ({ path: file })))).map(({ source }) => source),
+      }),
     traceCode: async (modules) => (await index()).traceAll(await withSources(modules)),
     async touched({ key, sinceMs }) {
       const query = TreeQuery.parse(JSON.parse(splitKey(key)[1]));

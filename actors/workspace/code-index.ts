@@ -7,11 +7,13 @@ import type { Claim, CodeUse, Proviso } from '../../machines/contracts/workspace
 import { NO_PROVISO, provisoOfEdit } from '../../machines/policy/reach/edit-reach.ts';
 import { joinReads, readerOfExports, type ExportReader } from '../../machines/policy/reach/export-reads.ts';
 import { codeFingerprint, FunctionMatcher } from '../../machines/policy/reach/function-match.ts';
-import { provisoHolds, type RanModule } from '../../machines/policy/reach/provisos.ts';
+import { loadingOf } from '../../machines/policy/reach/load-reach.ts';
+import { provisosHold, type RanModule } from '../../machines/policy/reach/provisos.ts';
 import { digest } from '../shared/digest.ts';
 import { toPosix } from '../shared/paths.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
 import { hashFile } from './hash-file.ts';
+import { surveyLoads, type SurveySources } from './load-survey.ts';
 import type { Pool } from './pool.ts';
 import type { OutlineTask } from './pool-tasks.ts';
 
@@ -29,6 +31,11 @@ export interface Content extends OutlineTask {
 interface Indexed {
   outline: Outline | null;
   byId: Map<string, OutlinedFunction>;
+}
+
+/** The current snapshot. */
+export interface View extends Pick<SurveySources, 'observe'> {
+  sourcesOf(paths: string[]): Promise<(Content | undefined)[]>;
 }
 
 interface Matcher {
@@ -77,8 +84,22 @@ export class CodeIndex {
     });
   }
 
-  async checkAll(claims: Claim[], sources: Map<string, Content | undefined>): Promise<boolean[]> {
-    await this.#load([...sources.values()].flatMap((source) => source ?? []));
+  async checkAll(claims: Claim[], view: View): Promise<{ newModules: (string[] | null)[]; keys: string[] }> {
+    const sources = new Map<string, Content | undefined>();
+    const read = async (paths: string[]): Promise<(Content | undefined)[]> => {
+      const found = await view.sourcesOf(paths);
+      for (const [index, file] of paths.entries()) sources.set(file, found[index]);
+      await this.#load(found.flatMap((source) => source ?? []));
+      return found;
+    };
+    await read([...new Set(claims.flatMap(({ code, otherModules }) => [...Object.keys(code), ...otherModules]))]);
+    const survey = await surveyLoads(claims, {
+      observe: (keys) => view.observe(keys),
+      modulesAt: async (paths) =>
+        (await read(paths)).map(
+          (source) => source && { digest: source.digest, parts: this.#stored(source)?.outline?.parts },
+        ),
+    });
     // Only the files inside the project are named from its root, and an import may lead in or out.
     const placeOf = (file: string): string => toPosix(sources.get(file)?.file ?? file);
     const inPlay = (file: string, used?: UsedCode): RanModule | undefined => {
@@ -86,13 +107,19 @@ export class CodeIndex {
       const outline = source && this.#stored({ ...source, digest: used?.[0] ?? source.digest })?.outline;
       return outline ? { path: placeOf(file), outline, used } : undefined;
     };
-    return claims.map(({ proviso, edited, code, otherModules }) => {
+    const newModules = claims.map((claim) => {
+      const loading = loadingOf(claim, survey);
+      if (!loading) return null;
       const modules = [
-        ...Object.entries(code).map(([file, used]) => inPlay(file, used)),
-        ...otherModules.filter((file) => !file.endsWith('.json')).map((file) => inPlay(file)),
+        ...Object.entries(claim.code).map(([file, used]) => inPlay(file, used)),
+        ...claim.otherModules.filter((file) => !file.endsWith('.json')).map((file) => inPlay(file)),
       ];
-      return modules.every((module) => module !== undefined) && provisoHolds(proviso, edited.map(placeOf), modules);
+      const terms = [...claim.terms, ...loading.terms].map((term) => ({ ...term, path: placeOf(term.path) }));
+      return modules.every((module) => module !== undefined) && provisosHold(terms, modules)
+        ? loading.newModules
+        : null;
     });
+    return { newModules, keys: survey.keys };
   }
 
   async traceAll(modules: { source: Content | undefined; scripts: Script[] }[]): Promise<(CodeUse | null)[]> {

@@ -77,6 +77,44 @@ function importEarlier({ sources }: Survey, random: Random): ReturnType<Mutate> 
   return { where: file.path, change: { [file.path]: `${file.text.slice(0, at)}${statement}\n${file.text.slice(at)}` } };
 }
 
+/**
+ * A module comes to load a new one beside it. In both texts `NAME` stands for a new name, which is also the new module's,
+ * and `OTHER` for the path to some source file. `rival` is the text of a file that the same import could find.
+ */
+function loading(statement: string, text: string, rival?: string): Mutate {
+  return ({ sources }, random, tag) => {
+    const [file, other] = [random.pick(sources.filter(isModule)), random.pick(sources)];
+    if (!file || !other) return undefined;
+    const folder = posix.dirname(file.path);
+    const otherPath = `./${posix.relative(folder, other.path.replace(/\.ts$/, ''))}`;
+    const fill = (template: string): string =>
+      template.replaceAll('NAME', `added${tag}`).replaceAll('OTHER', otherPath);
+    const stem = posix.join(folder, fill('NAME'));
+    const rivals = rival === undefined ? {} : { [`${stem}.js`]: rival };
+    return { where: file.path, change: { ...append(file, fill(statement)), [`${stem}.ts`]: fill(text), ...rivals } };
+  };
+}
+
+/** A new `export *`, ahead of the others, brings a name that one of them gives. */
+function clashThroughStar({ executed, sources }: Survey, random: Random, tag: number): ReturnType<Mutate> {
+  const site = random.pick(executed.filter(({ file, node }) => isModule(file) && node.type === 'FunctionDeclaration'));
+  const name = site?.node.type === 'FunctionDeclaration' ? site.node.id?.name : undefined;
+  const file = random.pick(sources.filter(({ text }) => /^export \*/m.test(text)));
+  if (!name || !file) return undefined;
+  const change = {
+    [file.path]: `export * from './added${tag}';\n${file.text}`,
+    [posix.join(posix.dirname(file.path), `added${tag}.ts`)]: `export function ${name}() { ${THROW} }\n`,
+  };
+  return { where: file.path, change };
+}
+
+function dropRequest({ node }: Site): Splice | undefined {
+  return node.type === 'ImportDeclaration' || node.type === 'ExportAllDeclaration' ? replace(node, '') : undefined;
+}
+
+const FORWARD = "export { NAME } from './NAME.js';";
+const INERT = 'export const NAME = () => 1;';
+
 const exporting = (name: string, value: string): Mutate =>
   inSource((file, tag) => {
     const key = name.replace('NAME', `added${tag}`);
@@ -96,6 +134,16 @@ const AIMED: Record<string, Mutate> = {
   'removed export': atNode('top level', dropExport),
   'import of a missing name': atNode('top level', retargetImport),
   'earlier import': importEarlier,
+  'removed import': atNode('top level', dropRequest),
+  'new inert module': loading(FORWARD, INERT),
+  'new star': loading("export * from './NAME.js';", INERT),
+  'new star with a known name': clashThroughStar,
+  'new module with an effect': loading(FORWARD, `${INERT}\nexport default null.mutant;`),
+  'new module with an import': loading(FORWARD, `import 'OTHER';\n${INERT}`),
+  'new module with a missing import': loading(FORWARD, `import './NAMEmissing';\n${INERT}`),
+  'new module that cannot be transformed': loading(FORWARD, 'export const NAME = () => import.meta.glob(1);'),
+  'new thenable module': loading(FORWARD, `${INERT}\nexport function then() { ${THROW} }`),
+  'new shadowed module': loading(FORWARD, INERT, THROW),
   'default value': atNode('executed', throwInDefault),
   'renamed parameter': atNode('executed', renameParameter),
   eval: appending(`function NAME() { ${THROW} }\neval('NAME')();`),

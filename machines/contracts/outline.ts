@@ -34,6 +34,15 @@ export const OutlinedFunction = z.object({
 });
 export type OutlinedFunction = z.infer<typeof OutlinedFunction>;
 
+/** A statement that loads a module by a relative path, with no attribute or phase. */
+export const Request = z.object({
+  from: z.string(),
+  form: z.enum(['import', 're-export', 'star']),
+  /** False where a transformer may drop it. */
+  isKept: z.boolean(),
+});
+export type Request = z.infer<typeof Request>;
+
 /** A top-level statement, without its `export` and without the names that it imports. */
 export const Statement = z.object({
   ...Mentions.shape,
@@ -45,6 +54,7 @@ export const Statement = z.object({
   declares: z.optional(z.array(z.string())),
   /** It is inert as long as built-ins such as `Map` are the language's own. */
   callsBuiltIns: z.optional(z.boolean()),
+  loads: z.optional(Request),
 });
 export type Statement = z.infer<typeof Statement>;
 
@@ -70,6 +80,8 @@ export const Parts = z.object({
   stars: z.array(z.string()),
   /** The exports that cannot see their `this` when called, each with the imported names for which that must hold too. */
   blind: z.array(z.tuple([z.string(), z.array(z.string())])),
+  /** Loading it only binds its names and makes its relative requests, and it has nothing that a transformer acts on. */
+  isInert: z.boolean(),
 });
 export type Parts = z.infer<typeof Parts>;
 

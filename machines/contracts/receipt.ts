@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { Strings, StringTable } from './bulk.ts';
+import { Numbers, Strings, StringTable } from './bulk.ts';
 
 /** Input key to digest. */
 export const Inputs = StringTable;
@@ -38,6 +38,8 @@ export const Receipt = z.object({
   code: z.record(z.string(), UsedCode),
   /** The project's modules that count by their bytes. Absent where others, which we cannot read, ran among them. */
   otherModules: z.optional(Strings),
+  /** Places in `code`, in the order in which the modules began to load. Only where Vite loaded them in its plain way. */
+  loadOrder: z.optional(Numbers),
   tests: TestTally,
   /** Why it depends on the whole workspace, if it does. */
   widenedBy: z.array(z.string()),

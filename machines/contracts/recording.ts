@@ -65,6 +65,8 @@ export type RecordedEvent =
   | [type: 'script', path: string, thread: string, ran: number[], quoted: number[], emitted: string | null]
   /** Vite evaluated an installed or virtual module that imports others, and so may hold their namespaces. */
   | [type: 'foreign-importer']
+  /** Vite evaluated these for one test file, one after another, and nothing in its settings redirects a relative import. */
+  | [type: 'load-order', paths: string[]]
   /** With `*`, the whole environment. */
   | [type: 'env', name: string]
   | [type: 'listen' | 'connect', address: string]

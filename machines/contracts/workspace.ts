@@ -26,21 +26,33 @@ export type Touch = z.infer<typeof Touch>;
 export const CodeUse = z.object({ functions: z.string(), digest: z.string(), reads: z.nullable(z.string()) });
 export type CodeUse = z.infer<typeof CodeUse>;
 
+/** A relative import or re-export that came or went. */
+export const LoadEdit = z.object({
+  from: z.string(),
+  isStar: z.boolean(),
+  isRemoved: z.boolean(),
+  /** The specifiers that its module surely loads before it, in both versions. */
+  after: Strings,
+});
+export type LoadEdit = z.infer<typeof LoadEdit>;
+
 /** What must hold of all the code that a test ran, for an edit to be out of its reach. */
 export const Proviso = z.object({
   /** Exports that came or went. The test must have had no way to ask for them, or to list them. */
   exports: Strings,
   /** The test must have left the built-ins alone. */
   builtIns: z.boolean(),
+  /** Each must lead to what is inert or has been loaded already. */
+  loads: z.array(LoadEdit),
 });
 export type Proviso = z.infer<typeof Proviso>;
 
-/** `edited` are the modules whose exports came or went. */
+/** The provisos of a receipt's edited modules, with the code of which they must hold. */
 export const Claim = z.object({
-  proviso: Proviso,
-  edited: Strings,
+  terms: z.array(z.object({ path: z.string(), proviso: Proviso })),
   code: z.record(z.string(), UsedCode),
   otherModules: Strings,
+  loadOrder: Numbers,
 });
 export type Claim = z.infer<typeof Claim>;
 
@@ -85,10 +97,13 @@ export const workspaceService = {
       output: z.array(z.nullable(Proviso)),
       timeoutMs,
     },
-    /** Whether each proviso holds of the code in a receipt. */
+    /**
+     * For each claim that holds, the modules that its test would now load besides; null for any other.
+     * `keys` are the inputs beyond the receipts' own on which these answers rest.
+     */
     checkProvisos: {
       input: z.array(Claim),
-      output: z.array(z.boolean()),
+      output: z.object({ newModules: z.array(z.nullable(Strings)), keys: Strings }),
       timeoutMs,
     },
     /** The functions of each module that its scripts ran; null where that cannot be told. */

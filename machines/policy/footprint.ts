@@ -63,6 +63,7 @@ export class Footprint {
   readonly #links = new Map<string, string>();
   readonly #threads = { spawned: new Map<string, string>(), started: new Set<string>(), ended: new Set<string>() };
   readonly #addresses = { listen: new Set<string>(), connect: new Set<string>() };
+  readonly #loadOrders: string[][] = [];
   readonly #manifestsNoted = new Set<string>();
 
   constructor(root: string, runner?: Footprint) {
@@ -83,6 +84,8 @@ export class Footprint {
         return void (this.exitCaller ??= event[1]);
       case 'foreign-importer':
         return void (this.hasForeignImporter = true);
+      case 'load-order':
+        return void this.#loadOrders.push(event[1]);
       case 'read':
         return this.#read(this.follow(event[1]), event[2]);
       case 'probe':
@@ -153,6 +156,13 @@ export class Footprint {
       });
     }
     return [...all.values()];
+  }
+
+  /** Undefined unless one worker loaded all the modules: another process or program may load them by its own rules. */
+  loadOrder(): string[] | undefined {
+    const others = this.#threads.spawned.size + this.#opaque.size + this.#traced.length;
+    const [order, second] = this.#loadOrders;
+    return second || others > 0 ? undefined : order?.map((path) => this.subjectOf('file', path));
   }
 
   opaque(): Opaque[] {

@@ -1,5 +1,7 @@
 // Edits to a module's shell. Each case has a module `m.js`, a test of it, and one edit.
 // `on` names the runners that it is tried under. In `BREAKING` the edit fails the test; in `SPARED` it must not rerun it.
+import { inFull } from './matrix.js';
+
 const NAMESPACE = "import * as m from './m.js';";
 const ONE = 'export function one() { return 1; }\n';
 const CALLS_ONE = 'assert.equal(m.one(), 1);';
@@ -9,9 +11,10 @@ const HAS_NO_EXTRA = "assert.equal(keys.includes('extra'), false);";
 const [NODE, VITEST, VITESTS] = [['node'], ['vitest4'], ['vitest3', 'vitest4', 'vitest5']];
 const EVERY = ['node', 'jest30', 'vitest4'];
 
-/** `edit` is text to append, or what to replace and with what. */
-const edit = (on, source, body, change, { file = 'm.js', imports, ...files } = {}) => ({
+/** `change` is text to append, or what to replace and with what. `adds` are the files that come with it. */
+const edit = (on, source, body, change, { file = 'm.js', imports, adds = {}, ...files } = {}) => ({
   on,
+  adds,
   file,
   files: { [file]: source, ...files },
   imports: imports ?? NAMESPACE.replace('m.js', file),
@@ -45,6 +48,23 @@ const reexported = (use) =>
     file: 'm.ts',
     'a.ts': 'export class Base {}\nexport const b = 1;\nthrow 1;',
   });
+
+const FORWARD = "export { default as added } from './n.js';";
+const INERT = 'export default function () { return 2; }';
+const THROWS = 'export default 1;\nthrow 1;';
+/** `m.js` comes to re-export the new module `n.js`. */
+const arriving = (text, { adds, ...more } = {}) =>
+  addition(VITEST, FORWARD, { adds: { 'n.js': text, ...adds }, ...more });
+/** `late.js` is loaded after `m.js`, and must stay so. */
+const LATE = {
+  'late.js': 'export const late = globalThis.isReady;',
+  imports: `${NAMESPACE} import { late } from './late.js';`,
+};
+const hastening = (change, more, head = '') =>
+  edit(VITESTS, `${head}globalThis.isReady = true;\n${ONE}`, 'assert.ok(late);', change, { ...LATE, ...more });
+
+/** For a guard that another case meets already. */
+const repeated = (one) => ({ ...one, on: inFull(one.on) });
 
 const TWO_CONSTANTS = 'const A = 1;\nconst B = 2;\nexport const one = () => A;\nexport const idle = () => B;\n';
 const CJS = 'const A = 1;\nconst B = 2;\nmodule.exports = { one: () => A, idle: () => B };\n';
@@ -123,6 +143,99 @@ export const BREAKING = {
   }),
 
   'import-with-effect': addition(VITEST, "import { idle } from './a.js';", { 'a.js': 'throw 1;' }),
+  'new-module-with-effect': arriving(THROWS),
+  'new-module-with-default-effect': repeated(arriving('export default null.a;')),
+  'new-module-that-imports-an-effect': repeated(arriving(`import './a.js';\n${INERT}`, { 'a.js': THROWS })),
+  'new-module-that-imports-a-package': arriving(`import 'not-installed';\n${INERT}`),
+  'new-module-that-does-not-parse': repeated(arriving('export default {')),
+  'new-module-with-a-bad-glob': arriving('export default () => import.meta.glob(1);'),
+  'new-module-that-is-thenable': arriving(`${INERT}\nexport function then() { throw 1; }`),
+  'new-module-that-reads-a-parent': edit(VITEST, ONE, CALLS_ONE, FORWARD, {
+    'a.js': "import './m.js';\nexport class Base {}",
+    imports: `import './a.js'; ${NAMESPACE}`,
+    adds: { 'n.js': "import { Base } from './a.js';\nexport default class extends Base {}" },
+  }),
+  'new-module-and-a-replaced-built-in': arriving("export default Symbol.for('mine');", {
+    'a.js': "const real = Symbol.for;\nSymbol.for = (key) => (key === 'mine' ? null.a : real(key));",
+    imports: `import './a.js'; ${NAMESPACE}`,
+  }),
+  'new-module-that-is-mocked': addition(VITEST, FORWARD, {
+    'n.js': INERT,
+    imports: `${NAMESPACE} vi.mock('./n.js', () => { throw 1; });`,
+  }),
+  'new-module-that-is-listed': repeated(
+    edit(VITEST, ONE, 'assert.equal(Object.keys(m).length, 1);', FORWARD, {
+      adds: { 'n.js': INERT },
+    }),
+  ),
+  'new-module-under-a-broken-tsconfig': addition(VITEST, "import './folder/n.ts';", {
+    file: 'm.ts',
+    adds: { 'folder/n.ts': INERT, 'folder/tsconfig.json': '{"extends":"./none.json"}' },
+  }),
+  'missing-module': repeated(addition(VITEST, FORWARD)),
+  'shadowed-module': addition(VITEST, FORWARD, { file: 'm.ts', adds: { 'n.ts': INERT, 'n.js': THROWS } }),
+  'module-behind-a-manifest': addition(VITEST, "import './folder';", {
+    'folder/index.js': '',
+    'folder/package.json': '{"main":"main.js"}',
+    'folder/main.js': THROWS,
+    imports: `import './folder/index.js'; ${NAMESPACE}`,
+  }),
+  'new-star-that-shadows': edit(
+    VITEST,
+    "export * from './a.js';",
+    CALLS_ONE,
+    ['export', "export * from './n.js';\nexport"],
+    {
+      'a.js': ONE,
+      adds: { 'n.js': 'export const one = () => 2;' },
+    },
+  ),
+  'new-star-behind-a-star': edit(
+    VITEST,
+    "export * from './a.js';",
+    CALLS_ONE,
+    ['export', "export * from './n.js';\nexport"],
+    {
+      'a.js': ONE,
+      adds: { 'n.js': "export * from './o.js';", 'o.js': 'export const one = () => 2;' },
+    },
+  ),
+  'removed-star': repeated(
+    edit(VITEST, "export * from './a.js';", CALLS_ONE, ["* from './a.js'", '{}'], { 'a.js': ONE }),
+  ),
+  'removed-effect': edit(
+    VITEST,
+    `import './a.js';\n${ONE}`,
+    'assert.ok(globalThis.isReady);',
+    ["import './a.js';", ''],
+    {
+      'a.js': 'globalThis.isReady = true;',
+    },
+  ),
+  'hastened-module': hastening("import './late.js';"),
+  'hastened-by-a-new-module': repeated(hastening(FORWARD, { adds: { 'n.js': `import './late.js';\n${INERT}` } })),
+  'hastened-in-a-cycle': repeated(
+    hastening(
+      "import './late.js';",
+      { 'a.js': "import './m.js';\nimport './late.js';", imports: `import './a.js'; ${LATE.imports}` },
+      "import './a.js';\n",
+    ),
+  ),
+  'hastened-behind-a-dropped-import': hastening(
+    "import './late.js';",
+    { file: 'm.ts', 'a.js': '', imports: "import './m.ts'; import { late } from './late.js'; import './a.js';" },
+    "import { Type } from './a.js';\n",
+  ),
+  'import-of-a-forgotten-module': edit(VITEST, ONE, 'assert.equal(globalThis.loads, 1);', "import './a.js';", {
+    'a.js': 'globalThis.loads = (globalThis.loads ?? 0) + 1;',
+    'forget.js': "import { vi } from 'vitest';\nvi.resetModules();",
+    imports: `import './a.js'; import './forget.js'; ${NAMESPACE}`,
+  }),
+  'import-of-a-thenable': addition(VITEST, "import './a.js';", {
+    'a.js': "import './m.js';\nconst later = {};\nexport function then(give) { give(later); }",
+    imports: `import './a.js'; ${NAMESPACE}`,
+  }),
+  'new-module-outside-vite': addition(['node'], "export { missing } from './n.js';", { adds: { 'n.js': INERT } }),
   'import-order': edit(
     VITEST,
     "import './a.js';\nimport './b.js';\n",
@@ -210,6 +323,37 @@ export const BREAKING = {
 };
 
 export const SPARED = {
+  'new-module': edit(
+    VITESTS,
+    "export { default as a } from './a.js';\nexport { default as b } from './b.js';",
+    'assert.equal(m.a(), 1);',
+    FORWARD,
+    {
+      file: 'm.ts',
+      'util.ts': 'export const one = Number("1");',
+      'a.ts': "import * as util from './util.js';\nexport default () => util.one;",
+      'b.ts': INERT,
+      adds: {
+        'n.ts': `import type { T } from 'types';\nimport * as util from './util.js';\nimport { two } from './o';\nconst idle = (): T => util.one + two;\n${INERT}`,
+        'o.ts': 'export const two = 2, seen = new Map();',
+      },
+    },
+  ),
+  'new-module-for-an-idle-function': repeated(
+    edit(
+      VITESTS,
+      ONE + IDLE,
+      CALLS_ONE,
+      [IDLE, "import added from './n';\nexport function idle() { return added(); }"],
+      { file: 'm.ts', adds: { 'n.ts': INERT } },
+    ),
+  ),
+  'new-star': addition(VITESTS, "export * from './n.js';", { adds: { 'n.js': EXTRA } }),
+  'import-of-a-loaded-module': addition(VITESTS, "import { a } from './folder';", {
+    'folder/index.js': 'export const a = Number("1");',
+    imports: `import './folder/index.js'; ${NAMESPACE}`,
+  }),
+  'removed-inert-module': edit(VITESTS, `${FORWARD}\n${ONE}`, CALLS_ONE, [FORWARD, ''], { 'n.js': INERT }),
   're-export-of-a-loaded-module': edit(
     VITESTS,
     "import * as a from './a';\nexport const one = () => a.a;",

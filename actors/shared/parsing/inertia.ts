@@ -17,6 +17,8 @@ function isConstant(typed: Node | undefined): boolean {
 
 /** Finds the top-level declarations that run none of the project's code, cannot throw, and only bind their names. */
 export class Inertia {
+  /** Of the statements so far. */
+  isAllInert = true;
   /** Reading any other variable may throw. */
   readonly #initialized: Set<string>;
   readonly #bound: Set<string>;
@@ -29,10 +31,19 @@ export class Inertia {
 
   /** Call it for each statement, in order. */
   of(statement: Node): Pick<Statement, 'declares' | 'callsBuiltIns'> {
+    const value = statement.type === 'ExportDefaultDeclaration' ? child(statement, 'declaration') : undefined;
+    const found = this.#judge(value ?? statement, value !== undefined);
+    this.isAllInert &&= found.declares !== undefined;
+    // The value of a default export may have no name by which to follow it, so an edit to it counts as an effect.
+    return value ? { callsBuiltIns: found.callsBuiltIns } : found;
+  }
+
+  #judge(statement: Node, isValue: boolean): Pick<Statement, 'declares' | 'callsBuiltIns'> {
     this.#callsBuiltIns = false;
     const declares = boundNames(statement);
     const isInert =
-      this.#declaresOnly(statement) && !declares.some((name) => RESERVED.test(name) || name in globalThis);
+      (isValue ? this.#is(statement) : this.#declaresOnly(statement)) &&
+      !declares.some((name) => RESERVED.test(name) || name in globalThis);
     if (/^(?:Variable|Class)Declaration$/.test(statement.type))
       for (const name of declares) this.#initialized.add(name);
     return isInert ? { declares, callsBuiltIns: this.#callsBuiltIns || undefined } : {};

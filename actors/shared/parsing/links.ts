@@ -1,4 +1,4 @@
-import { EVERY_EXPORT, type Link, type Outline } from '../../../machines/contracts/outline.ts';
+import { EVERY_EXPORT, type Link, type Outline, type Request } from '../../../machines/contracts/outline.ts';
 import { isOwnSpecifier } from '../../../machines/policy/paths.ts';
 import { boundNames, child, children, nameOf, type Node } from './syntax.ts';
 
@@ -14,8 +14,12 @@ interface Piece {
   request: string;
   /** It passes on the exports of a module that we do not read. */
   isOpenEnded?: boolean;
-  /** Of a plain import or re-export: the module, and the variables that an import binds. */
-  loads?: { from: string; variables: string[] | undefined };
+  /** Of an import: those that it binds. */
+  variables?: string[] | undefined;
+  /** Of a request with no attribute or phase. Here `isKept` does not yet go by how the variables are used. */
+  loads?: Request | undefined;
+  /** It is `export { a } from`, with a value among its names. */
+  forwardsNames?: boolean;
 }
 
 function valueSpecifiers(node: Node): Node[] {
@@ -48,7 +52,7 @@ export class Links {
 
   /** What it exports without a variable of that name. TypeScript takes each for a type, and drops it. */
   get unboundExports(): Link[] {
-    const variables = new Set(this.#variables());
+    const variables = new Set([...this.#variables(), DEFAULT_VALUE]);
     return this.exports.filter(({ origin, from }) => from === undefined && !variables.has(origin));
   }
 
@@ -92,24 +96,32 @@ export class Links {
     // The tree does not tell `assert` from `with`, and each version of Node may reject one.
     const asserts = /^\s*assert\b/.test(this.#text.slice(child(node, 'source')?.end, node.end));
     const request = JSON.stringify([node.type, from, node.phase, isStar, isBare, listed, attributes, asserts]);
-    const isPlain = node.type !== 'ExportAllDeclaration' && attributes.length === 0 && !node.phase;
     const bound = valueSpecifiers(node).map((specifier) => nameOf(child(specifier, 'local')) ?? '');
-    const variables = node.type === 'ImportDeclaration' ? bound : undefined;
-    const loads = isPlain && bound.length > 0 ? { from, variables } : undefined;
-    this.pieces.push({ code: undefined, request, isOpenEnded: isStar && !isOwnSpecifier(from), loads });
+    const isImport = node.type === 'ImportDeclaration';
+    const form = isImport ? 'import' : isStar ? 'star' : 're-export';
+    const isKept = isBare || node.type === 'ExportAllDeclaration' || bound.length > 0;
+    this.pieces.push({
+      code: undefined,
+      request,
+      isOpenEnded: isStar && !isOwnSpecifier(from),
+      variables: isImport ? bound : undefined,
+      loads: attributes.length === 0 && !node.phase ? { from, form, isKept } : undefined,
+      forwardsNames: !isImport && bound.length > 0,
+    });
   }
 
-  /** The re-exports that do nothing when they run, since an earlier statement has loaded their module. */
-  idleRequests(isSurelyKept: (variables: string[]) => boolean): Set<Piece> {
+  /** A re-export is idle, and does nothing when it runs, if an earlier statement has loaded its module. */
+  requests(isSurelyUsed: (variables: string[]) => boolean): Map<Piece, Request | 'idle'> {
     const loaded = new Set<string>();
-    const idle = new Set<Piece>();
+    const requests = new Map<Piece, Request | 'idle'>();
     for (const piece of this.pieces) {
-      if (!piece.loads) continue;
-      const { from, variables } = piece.loads;
-      if (!variables && loaded.has(from)) idle.add(piece);
-      if (!variables || isSurelyKept(variables)) loaded.add(from);
+      const { loads, variables = [], forwardsNames } = piece;
+      if (!loads) continue;
+      const isKept = loads.isKept && (variables.length === 0 || isSurelyUsed(variables));
+      requests.set(piece, forwardsNames && loaded.has(loads.from) ? 'idle' : { ...loads, isKept });
+      if (isKept) loaded.add(loads.from);
     }
-    return idle;
+    return requests;
   }
 }
 

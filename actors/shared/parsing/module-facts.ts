@@ -62,26 +62,24 @@ export class ModuleFacts {
     }
   }
 
-  describe(program: Node, isTypeScript: boolean, uses: ImportUses): string {
-    return JSON.stringify([[...this.#facts], isTypeScript ? this.#elisions(program, uses) : []]);
+  /** Undefined if there is nothing to tell. */
+  describe(program: Node, isTypeScript: boolean): string | undefined {
+    const facts = [[...this.#facts], isTypeScript ? this.#exportedTypes(program) : []];
+    return facts.flat().length > 0 ? JSON.stringify(facts) : undefined;
   }
 
-  /** TypeScript drops an import that no value uses, with its side effects, and an export that names a type. */
-  #elisions(program: Node, uses: ImportUses): unknown[] {
-    const statements = children(program, 'body');
-    const imports = statements.filter(({ type, importKind }) => type === 'ImportDeclaration' && importKind !== 'type');
-    const usageOf = (statement: Node): unknown[] => {
-      const names = children(statement, 'specifiers')
-        .filter(({ importKind }) => importKind !== 'type')
-        .map((specifier) => nameOf(child(specifier, 'local')) ?? '');
-      const deciding = uses.scopesInDoubt(names).map(({ start, end }) => this.#text.slice(start, end));
-      return [names.some((name) => this.#valueNames.has(name)), deciding];
-    };
-    const exportedTypes = statements
+  /** What decides whether TypeScript drops an import, with its side effects, because no value uses it. */
+  describeUsage(variables: string[], uses: ImportUses): string {
+    const deciding = uses.scopesInDoubt(variables).map(({ start, end }) => this.#text.slice(start, end));
+    return JSON.stringify([variables.some((name) => this.#valueNames.has(name)), deciding]);
+  }
+
+  /** TypeScript drops an export that names a type. */
+  #exportedTypes(program: Node): string[] {
+    return children(program, 'body')
       .filter(({ type, declare }) => declare || type === 'TSInterfaceDeclaration' || type === 'TSTypeAliasDeclaration')
       .map((statement) => nameOf(child(statement, 'id')) ?? '')
       .filter((name) => this.#valueNames.has(name));
-    return [imports.map(usageOf), exportedTypes];
   }
 
   #noteCall(call: Node): void {

@@ -4,6 +4,7 @@ import {
   type OutlinedFunction,
   type Statement,
 } from '../../../machines/contracts/outline.ts';
+import { isOwnSpecifier } from '../../../machines/policy/paths.ts';
 import { digest } from '../digest.ts';
 import { Inertia } from './inertia.ts';
 import { labelOf, roleOfChild } from './labels.ts';
@@ -199,24 +200,39 @@ function outlineOfSource(file: string, text: string, { program, comments, goal }
   for (const { origin, from } of exports) if (from === undefined) facts.noteValueName(origin);
   const pragmas = comments.map(({ value }) => value).filter((comment) => PRAGMA.test(comment));
   const isTypeScript = /\.[cm]?tsx?$/.test(file);
-  const idle = links.idleRequests(
+  const requests = links.requests(
     (variables) =>
       !isTypeScript ||
       (variables.some((name) => facts.names(name)) && references.importUses.scopesInDoubt(variables).length === 0),
   );
-  const statements = links.pieces.flatMap((piece, index) => (idle.has(piece) ? [] : (byPiece[index] ?? [])));
+  const statements = links.pieces.flatMap((piece, index): Statement[] => {
+    const [request, own = []] = [requests.get(piece), byPiece[index]];
+    if (request === 'idle') return [];
+    if (piece.code) return own;
+    const usage = isTypeScript && piece.variables ? facts.describeUsage(piece.variables, references.importUses) : '';
+    const loads = request && isOwnSpecifier(request.from) ? request : undefined;
+    return own.map((one) => ({ ...one, syntax: digest(one.syntax + usage), loads }));
+  });
   const imports = links.imports.map((link) =>
     isTypeScript && !facts.names(link.name) ? { ...link, isElided: true } : link,
   );
-  const described = facts.describe(program, isTypeScript, references.importUses);
+  const described = facts.describe(program, isTypeScript);
   const hashbang = child(program, 'hashbang')?.value;
   const frame = digest(JSON.stringify([goal, hashbang, links.isModule, links.unboundExports, described, pragmas]));
   const shell = digest(JSON.stringify([frame, statements.map(({ syntax }) => syntax), imports, exports]));
   const evaluates = facts.names('eval');
   // JSX calls a factory that it does not name.
   const isDivisible = !evaluates && !facts.hasJsx && links.areAllPlain;
+  const isInert =
+    links.isModule &&
+    goal === JSON.stringify({ sourceType: 'module' }) &&
+    [hashbang ?? [], described ?? [], pragmas, links.unboundExports].flat().length === 0 &&
+    inertia.isAllInert &&
+    links.pieces.every(({ code, loads }, index) =>
+      code ? byPiece[index]?.length === 1 : isOwnSpecifier(loads?.from ?? ''),
+    );
   const parts = isDivisible
-    ? { frame, statements, imports, exports, stars, blind: blindExportsOf(links, references) }
+    ? { frame, statements, imports, exports, stars, blind: blindExportsOf(links, references), isInert }
     : undefined;
   return { shell, functions, inlineEnds, evaluates, parts };
 }

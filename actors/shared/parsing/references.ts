@@ -10,8 +10,8 @@ import { ImportUses } from './import-uses.ts';
 import { BUILT_INS } from './inertia.ts';
 import { boundNames, child, children, holds, isFunction, nameOf, type Node } from './syntax.ts';
 
-/** As a variable, a property or a string, these lead to a namespace that no import statement shows. */
-const LOADER = /^(?:importActual|importMock|doMock|__vite|__vi_)/;
+/** As a variable, a property or a string, these load modules in a way that no import statement shows. */
+const LOADER = /^(?:importActual|importMock|doMock|resetModules|__vite|__vi_)/;
 /** An inert declaration may call `Set.prototype.add` and `Symbol.for`. */
 const HAS_REPLACEABLE_PARTS = new Set(['Set', 'Symbol']);
 /** Vitest gives a module its own namespace under these names. */

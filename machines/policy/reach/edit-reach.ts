@@ -8,14 +8,15 @@ import {
   type Statement,
 } from '../../contracts/outline.ts';
 import type { UsedCode } from '../../contracts/receipt.ts';
-import type { Proviso } from '../../contracts/workspace.ts';
+import type { LoadEdit, Proviso } from '../../contracts/workspace.ts';
 import { QUOTED, wordsOf } from './function-match.ts';
+import { changedLoads } from './load-edits.ts';
 import { isOwnSpecifier } from '../paths.ts';
 
-export const NO_PROVISO: Proviso = { exports: [], builtIns: false };
+export const NO_PROVISO: Proviso = { exports: [], builtIns: false, loads: [] };
 
 /** The language and the runners ask a namespace for these. */
-const PROTOCOL = new Set(['then', 'default', '__esModule']);
+export const PROTOCOL = new Set(['then', 'default', '__esModule']);
 
 interface Placed extends Statement {
   /** The number of its first function. */
@@ -85,7 +86,10 @@ export function provisoOfEdit(before: Outline, after: Outline, [, used, , reads]
     imports.filter((link) => !isObserved || names.has(link.name) || isForeign(link));
   if (!isSame(exportsRead) || !isSame(importsNamed)) return undefined;
 
-  const [liveBefore = [], liveNow = []] = [old, fresh].map((all) => all.filter((one) => isLive(one, names)));
+  const loads = isObserved ? changedLoads(old, fresh) : new Map<Statement, LoadEdit>();
+  const [liveBefore = [], liveNow = []] = [old, fresh].map((all) =>
+    all.filter((one) => isLive(one, names) && !loads.has(one)),
+  );
   if (liveBefore.length !== liveNow.length || liveBefore.some(({ syntax }, at) => syntax !== liveNow[at]?.syntax))
     return undefined;
 
@@ -105,7 +109,7 @@ export function provisoOfEdit(before: Outline, after: Outline, [, used, , reads]
       .flatMap(({ callsBuiltIns, syntax, effectsBefore }) => (callsBuiltIns ? `${effectsBefore} ${syntax}` : []))
       .join(),
   );
-  return { exports, builtIns: callsBefore !== callsNow };
+  return { exports, builtIns: callsBefore !== callsNow, loads: [...loads.values()] };
 }
 
 /** The exports that came, went or moved: Vite lists a namespace's keys in the order of the source. */

@@ -10,7 +10,7 @@ import {
   type Parts,
 } from '../../contracts/outline.ts';
 import type { UsedCode } from '../../contracts/receipt.ts';
-import type { Proviso } from '../../contracts/workspace.ts';
+import type { Claim } from '../../contracts/workspace.ts';
 import { functionsUsed } from './edit-reach.ts';
 import { targetOf } from './export-reads.ts';
 import { wordsOf } from './function-match.ts';
@@ -114,9 +114,18 @@ function areKeysHidden(keys: Set<string>, edited: string[], all: Witness[]): boo
   return areBlind(callees, all);
 }
 
-export function provisoHolds({ exports, builtIns }: Proviso, edited: string[], modules: RanModule[]): boolean {
+/** Whether the order of loading may follow from more than the import statements, or an import may run code again. */
+function disturbsLoading({ uses, exports }: Witness): boolean {
+  return uses.has(LOADS_MODULES) || exports.some(({ name }) => name === 'then');
+}
+
+export function provisosHold(terms: Claim['terms'], modules: RanModule[]): boolean {
   const all = modules.map(witnessOf);
   if (!all.every((one) => one !== undefined)) return false;
-  if (builtIns && all.some(({ uses }) => uses.has(TOUCHES_BUILT_INS))) return false;
+  if (terms.some(({ proviso }) => proviso.loads.length > 0) && all.some(disturbsLoading)) return false;
+  if (terms.some(({ proviso }) => proviso.builtIns) && all.some(({ uses }) => uses.has(TOUCHES_BUILT_INS)))
+    return false;
+  const exports = terms.flatMap(({ proviso }) => proviso.exports);
+  const edited = terms.flatMap(({ path, proviso }) => (proviso.exports.length > 0 ? path : []));
   return exports.length === 0 || areKeysHidden(new Set(exports), edited, all);
 }

@@ -60,8 +60,18 @@ interface ModuleGraph {
   updateModuleTransformResult(module: { id: string }, result: Transformed | null): void;
 }
 
+export interface Resolution {
+  alias?: { find: string | RegExp }[];
+  extensions: string[];
+  mainFields: string[];
+  tsconfigPaths?: boolean;
+}
+
+/** The options of esbuild or oxc. */
+type Transformer = false | Record<string, unknown>;
+
 export interface Environment {
-  config: { dev: { moduleRunnerTransform?: boolean } };
+  config: { dev: { moduleRunnerTransform?: boolean }; resolve: Resolution };
   pluginContainer: PluginContainer;
   moduleGraph: ModuleGraph;
 }
@@ -79,8 +89,10 @@ export interface Project {
       envDir: string | false;
       envPrefix?: string | string[];
       plugins: VitePlugin[];
-      resolve: { tsconfigPaths?: boolean };
-      server: { fs: { allow: string[] } };
+      resolve: Resolution;
+      esbuild?: Transformer;
+      oxc?: Transformer;
+      server: { fs: { allow: string[]; deny: string[] } };
     };
     environments?: Record<string, Environment>;
     pluginContainer: PluginContainer;
@@ -97,6 +109,9 @@ export interface Config {
   exclude: string[];
   includeSource?: string[];
   globalSetup?: string | string[];
+  setupFiles: string[];
+  deps: { moduleDirectories?: string[] };
+  server?: { deps?: { external?: true | (string | RegExp)[] } };
   isolate?: boolean;
   pool: string;
   poolOptions?: Record<string, { isolate?: boolean; singleFork?: boolean; singleThread?: boolean } | undefined>;
@@ -114,7 +129,7 @@ export interface Config {
   coverage: { enabled?: boolean; thresholds?: Record<string, unknown> };
   snapshotOptions: { updateSnapshot: string };
   reporters: unknown[];
-  sequence: { sequencer: unknown };
+  sequence: { sequencer: unknown; setupFiles?: string };
 }
 
 export interface Vitest {

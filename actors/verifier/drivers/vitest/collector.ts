@@ -1,11 +1,13 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { DriverMessage } from '../../../../machines/contracts/driver.ts';
+import type { RecordedEvent } from '../../../../machines/contracts/recording.ts';
 import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder, type Channel } from '../channel.ts';
 import type { Project, Specification, TestCase, TestError, TestModule, Vitest } from './api.ts';
 import { DeclaredInputs } from './declared-inputs.ts';
 import { dotenvInputs } from './dotenv-inputs.ts';
+import { loadOrderOf } from './load-order.ts';
 import { failureOf, findingOf, resultOf, type ModuleResult } from './results.ts';
 import { unitIdOf } from './units.ts';
 
@@ -100,7 +102,8 @@ export class Collector {
   onWorkerRecording({ coverage, testFiles, projectName }: WorkerRecording): void {
     const project = this.#vitest.projects.find(({ name }) => name === (projectName ?? ''));
     if (!project) return;
-    if (coverage.log) this.#declare(project, coverage.log, coverage.modules ?? []);
+    const { log, modules = [] } = coverage;
+    if (log) this.#declare(project, log, modules, loadOrderOf(this.#vitest, project, testFiles, modules));
     for (const file of testFiles) {
       const unit = unitIdOf({ project, moduleId: path.resolve(project.config.root, file) });
       this.#unfinished.get(unit)?.eventLogs.push(coverage.log ?? null);
@@ -172,10 +175,10 @@ export class Collector {
       });
   }
 
-  #declare(project: Project, log: string, modules: string[]): void {
+  #declare(project: Project, log: string, modules: string[], more: RecordedEvent[] = []): void {
     const unmute = findRecorder()?.mute();
     const lines = this.#declared.get(project)?.linesFor(modules) ?? '';
-    appendFileSync(log, lines);
+    appendFileSync(log, lines + more.map((event) => `${JSON.stringify(event)}\n`).join(''));
     if (this.#channel.options.mayStay) for (const line of lines.split('\n')) if (line !== '') this.#lines.add(line);
     unmute?.();
   }

@@ -17,7 +17,7 @@ export function hasForeignPlugin({ vite }: Project, hooks: readonly string[]): b
   return vite.config.plugins.some((plugin) => !BUILT_IN_PLUGIN.test(plugin.name) && hooks.some((hook) => plugin[hook]));
 }
 
-function fileOf(id: string): string {
+export function fileOf(id: string): string {
   const bare = id.replace(/[?#][^/]*$/, '');
   return bare.startsWith('file://') ? fileURLToPath(bare) : bare.replace(/^\/@fs(?=\/)/, '');
 }

@@ -7,7 +7,7 @@ import type { Config, Specification, Vitest } from './api.ts';
 type Listed = Extract<DriverMessage, { type: 'listed' }>;
 
 /** Files that meet in one isolate can feel each other, and V8 reports a function there only once. */
-function sharesState({ isolate, pool, poolOptions }: Config): boolean {
+export function sharesState({ isolate, pool, poolOptions }: Config): boolean {
   const options = poolOptions?.[pool];
   const isBuiltIn = pool === 'forks' || pool === 'threads';
   return !isBuiltIn || (options?.isolate ?? isolate) === false || Boolean(options?.singleFork ?? options?.singleThread);
