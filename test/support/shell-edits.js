@@ -312,6 +312,12 @@ export const BREAKING = {
     'const make = () => function () { return Object.keys(this); };\nexport const list = make();\n',
     'm.list()',
   ),
+  'receiver-made-by-a-namesake': repeated(
+    listing(
+      'const make = (RegExp) => new RegExp();\nexport const list = make(function () { return function () { return Object.keys(this); }; });\n',
+      'm.list()',
+    ),
+  ),
   'own-namespace': listing('export const list = () => Object.keys(__vite_ssr_exports__);\n', 'm.list()'),
   'dynamic-import': listing('', "Object.keys(await import('./m.js'))", { imports: '' }),
   'import-actual': listing('', "Object.keys(await vi.importActual('./m.js'))", { imports: '' }),
@@ -403,6 +409,11 @@ export const SPARED = {
     'a.js': 'export const a = 1;',
     'list.js': "import * as a from './a.js';\nexport const size = Object.keys(a).length;",
     imports: `${NAMESPACE} import { size } from './list.js';`,
+  }),
+  'neighbouring-namespace-listed': edit(VITEST, ONE, 'assert.equal(all.one(), Object.keys(all.other).length);', EXTRA, {
+    'a.js': 'const pattern = (text) => new RegExp(text);\nexport const one = pattern("a");',
+    'all.js': "export * from './m.js';\nexport * as other from './a.js';",
+    imports: "import * as all from './all.js';",
   }),
   'dropped-export': edit(VITEST, ONE + EXTRA, CALLS_ONE, [EXTRA, '']),
   'new-import': edit(

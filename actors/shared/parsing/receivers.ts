@@ -45,6 +45,10 @@ export function blindExportsOf({ imports, exports, pieces }: Links, references: 
   const isNewPattern = (node: Node): boolean =>
     node.type === 'NewExpression' && nameOf(child(node, 'callee')) === 'RegExp' && !isOwn('RegExp');
 
+  const mayShadow = (fn: Node, name: string): boolean =>
+    written.has(name) ||
+    [fn, ...children(fn, 'params'), ...children(child(fn, 'body'), 'body')].flatMap(boundNames).includes(name);
+
   function resultOf(factory: Node): Node | undefined {
     const body = child(factory, 'body');
     if (body?.type !== 'BlockStatement') return body;
@@ -68,6 +72,7 @@ export function blindExportsOf({ imports, exports, pieces }: Links, references: 
     if (!node) return undefined;
     if (isFunction(node)) {
       const result = suffix === '' ? node : resultOf(node);
+      if (result && isNewPattern(withoutTypes(result)) && !mayShadow(node, 'RegExp')) return [];
       return result && isFunction(withoutTypes(result)) && !sighted.has(withoutTypes(result)) ? [] : undefined;
     }
     if (UNCALLABLE.test(node.type) || isNewPattern(node)) return [];

@@ -45,32 +45,27 @@ function witnessOf({ path, outline, used }: RanModule): Witness | undefined {
   return { ...parts, path, reads: reads === EVERY_EXPORT ? undefined : wordsOf(reads), uses, forwards };
 }
 
-/** The names under which a namespace may be imported. */
-function namespacesOf(all: Witness[]): Set<string> {
-  const forwards = all.flatMap((one) => one.forwards);
-  const namespaces = new Set([EVERY_EXPORT]);
-  // A set's iterator also visits what is added meanwhile.
-  for (const known of namespaces) for (const { name, origin } of forwards) if (origin === known) namespaces.add(name);
-  return namespaces;
+interface Trail {
+  /** Whether an import may lead to the namespace of an edited module, or to one that includes or holds it. */
+  leads: (importer: Witness, from?: string) => boolean;
+  /** The names under which such a namespace may be imported. */
+  namespaces: Set<string>;
 }
 
-/** Tells whether an import may lead to the namespace of an edited module, or to one that includes or holds it. */
-function trailOf(
-  edited: string[],
-  all: Witness[],
-  namespaces: Set<string>,
-): (importer: Witness, from?: string) => boolean {
+function trailOf(edited: string[], all: Witness[]): Trail {
   const holders = new Set(edited.map(stemOf));
+  const namespaces = new Set([EVERY_EXPORT]);
   const leads = ({ path, reads }: Witness, from = ''): boolean =>
     !reads || !isOwnSpecifier(from) || holders.has(targetOf(path, from));
-  for (let size = -1; size !== holders.size;) {
-    size = holders.size;
+  for (let size = -1; size !== holders.size + namespaces.size;) {
+    size = holders.size + namespaces.size;
     for (const one of all) {
-      const handedOn = one.forwards.filter(({ origin }) => namespaces.has(origin)).map(({ from }) => from);
-      if ([...one.stars, ...handedOn].some((from) => leads(one, from))) holders.add(stemOf(one.path));
+      const handedOn = one.forwards.filter(({ origin, from }) => namespaces.has(origin) && leads(one, from));
+      for (const { name } of handedOn) namespaces.add(name);
+      if (handedOn.length > 0 || one.stars.some((from) => leads(one, from))) holders.add(stemOf(one.path));
     }
   }
-  return leads;
+  return { leads, namespaces };
 }
 
 /** Whether every export with one of these names, and all that it rests on, ignores its `this`. */
@@ -92,8 +87,7 @@ function areBlind(callees: Set<string>, all: Parts[]): boolean {
 
 /** Whether no use can ask a namespace for one of the keys, or lets a namespace go where we cannot follow it. */
 function areKeysHidden(keys: Set<string>, edited: string[], all: Witness[]): boolean {
-  const namespaces = namespacesOf(all);
-  const leads = trailOf(edited, all, namespaces);
+  const { leads, namespaces } = trailOf(edited, all);
   const callees = new Set<string>();
   for (const one of all) {
     const isRead = (name: string): boolean => one.reads?.includes(name) ?? true;
