@@ -13,6 +13,7 @@ import type { Launch } from '../launcher.ts';
 import { findProgram, type Program } from '../recorder/node-program.ts';
 import { foldEventLog, newFootprint } from './event-log.ts';
 import { commandLine, doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
+import { removeStaleBytecode } from './python-bytecode.ts';
 import type { Attempt, RunnerContext, UnitResult } from './runner.ts';
 
 const NOT_FOUND = 127;
@@ -137,7 +138,8 @@ export async function runCommand(
   const name = file ?? gate.name;
   const log = launcher.newLog(name);
   const footprint = newFootprint(root);
-  if (!record || steps.some((step) => !programOf(context, step).isNode)) await listWorkspace(context);
+  if (!record || steps.some((step) => !programOf(context, step).isNode))
+    await Promise.all([listWorkspace(context), removeStaleBytecode(root)]);
   const startedAtMs = launcher.nowMs();
   const clockStart = performance.now();
   let exit: StepExit = { code: 0, signal: null };
