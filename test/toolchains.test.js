@@ -1,5 +1,6 @@
 // The real pytest, go and cargo: a proof, its reuse, and a failure that can be found and rerun alone.
 import { spawnSync } from 'node:child_process';
+import { statSync, utimesSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { suite } from 'uvu';
@@ -70,6 +71,22 @@ for (const [program, { source, files, failure, alone }] of Object.entries(TOOLCH
 }
 
 testUnless(
+  missingProgram('python3'),
+  test,
+  'Python does not run the bytecode of an earlier edit in the same second',
+  withSample(async (sample) => {
+    const source = path.join(sample.root, 'calc.py');
+    sample.write({ 'calc.py': 'two = 1 + 1\n', 'check.py': 'import calc\nassert calc.two == 2\n' });
+    await sample.scripts({ test: 'python3 check.py' }).expect('PASS');
+    assert.ok(statSync(path.join(sample.root, '__pycache__')));
+    const { atime, mtime } = statSync(source);
+    sample.replace('calc.py', '+', '-');
+    utimesSync(source, atime, mtime);
+    await sample.expect('FAIL');
+  }),
+);
+
+testUnless(
   missingProgram('make'),
   test,
   'what make built from an edit does not make a failure look old',
@@ -110,6 +127,16 @@ test(
     sample.write({ 'check.sh': 'node --test --test-reporter=spec test/a.js', 'test/a.js': "import './gone.js';" });
     const [{ test: name, message }] = (await sample.scripts({ test: 'sh check.sh' }).expect('FAIL')).failures;
     assert.equal([name, /Cannot find module/.test(message)], ['test/a.js', true]);
+  }),
+);
+
+test(
+  'a crash is shown without the code of Node or of the recorder',
+  withSample(async (sample) => {
+    sample.write({ 'check.cjs': "require('./gone.cjs');" }).scripts({ test: 'node check.cjs' });
+    const [{ message }] = (await sample.expect('FAIL')).failures;
+    assert.match(message, /^Error: Cannot find module '.\/gone.cjs'/);
+    assert.not.match(message, 'recorder');
   }),
 );
 

@@ -10,6 +10,9 @@ import { readFrom } from '../../shared/read-from.ts';
 
 const READ_LOG_BYTES = 4 * 1024 * 1024;
 const TAIL_LINES = 20;
+/** Above an uncaught error, Node quotes the line that threw it, even one of its own. */
+const NODES_OWN_LINE = /^node:\S+:\d+\r?\n.*\r?\n\s*\^+\r?$/gm;
+const NOISE = /^\s+at .*(?:\bnode:|[\\/]recorder[\\/]recorder\.cjs:)|^Node\.js v/;
 const STACK_FRAME = /(?:^|[ (])((?:file:\/\/|\/|[A-Za-z]:\\)[^\n()]*?):(\d+)(?::(\d+))?\)?$/gm;
 
 /** cmd.exe knows only double quotes. */
@@ -25,10 +28,13 @@ export function readLog(log: string): string {
   return stripVTControlCharacters(readFrom(log, -READ_LOG_BYTES).toString());
 }
 
-/** The last lines that say something, without the frames of Node's own code. */
+/** The last lines that say something, without Node's own code or the recorder's. */
 export function tailOf(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim() !== '' && !/^\s+at .*\bnode:|^Node\.js v/.test(line));
-  return lines.slice(-TAIL_LINES).join('\n');
+  const lines = output.replaceAll(NODES_OWN_LINE, '').split('\n');
+  return lines
+    .filter((line) => line.trim() !== '' && !NOISE.test(line))
+    .slice(-TAIL_LINES)
+    .join('\n');
 }
 
 /** The stack of an ES module holds URLs. */
