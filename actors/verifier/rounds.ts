@@ -154,7 +154,11 @@ export class Rounds {
       findings.doubt({ code: 'DAG_DEADLOCK', message });
     }
     const isStuck = idsWith(result.nodes, 'FAILED').length + result.deadlocked.length > 0;
-    const cancelled = idsWith(result.nodes, 'CANCELLED').filter((id) => !result.deadlocked.includes(id));
+    // A gate whose receipts hold counts as reused, and had nothing to run.
+    const proven = [...statuses].flatMap(([{ sources }, status]) => (isProven(status) ? sources.gate.name : []));
+    const cancelled = idsWith(result.nodes, 'CANCELLED').filter(
+      (id) => !result.deadlocked.includes(id) && !proven.includes(id),
+    );
     if (isStuck && cancelled.length > 0)
       findings.notes.add(`Not run, because an earlier step did not pass: ${listOf(cancelled)}.`);
     return isStuck;

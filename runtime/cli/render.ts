@@ -1,4 +1,5 @@
 import type { Colors } from 'picocolors/types.js';
+import { groupBy } from '../../machines/policy/group-by.ts';
 import { describeFailure, duration, printable } from '../../machines/policy/wording.ts';
 import type { Explanation, TestExplanation, Verdict, VerifyResult } from '../index.ts';
 
@@ -20,7 +21,7 @@ export function renderResult(result: VerifyResult, colours: Colors): string {
     ...(unshown > 0 ? [`... and ${unshown} more; --json lists them all.\n`] : []),
     ...notes.map((note) => `${colours.dim('note')} ${printable(note)}`),
     `${paintVerdict(verdict, colours)} ${colours.dim(tallyOf(result))}`,
-    ...(verdict === 'PASS' ? [] : reasons.map(({ message }) => `  ${printable(message)}`)),
+    ...(verdict === 'PASS' ? [] : reasons.map(({ message }) => printable(message).replaceAll(/^/gm, '  '))),
   ].join('\n');
 }
 
@@ -36,11 +37,15 @@ function renderTest({ name, last, ranBecause, wouldRunBecause, widenedBy }: Test
 }
 
 export function renderExplanation({ path, tests, dependents }: Explanation, colours: Colors): string {
-  const sections = tests.map((test) => renderTest(test, colours));
+  const byName = groupBy(tests, ({ name }) => name);
+  const sections = tests.map((test) => {
+    const isInSeveralGates = byName.get(test.name)?.some(({ gate }) => gate !== test.gate);
+    return renderTest(isInSeveralGates ? { ...test, name: `${test.name} (${test.gate})` } : test, colours);
+  });
   if (path !== undefined && dependents.length > 0) {
     sections.push(
       `These depend on ${colours.bold(printable(path))}:`,
-      ...dependents.map(({ name, how }) => printable(`  ${name} ${how}`)),
+      ...new Set(dependents.map(({ name, how }) => printable(`  ${name} ${how}`))),
     );
   }
   if (sections.length > 0) return sections.join('\n');

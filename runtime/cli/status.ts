@@ -21,6 +21,12 @@ function describeVerdict(last: Status['last'], colours: Colors): string {
   return `${standing}: the last one ${verdict === 'PASS' ? 'passed' : `was ${verdict}`} at ${when(at)}. ${printable(because)}`;
 }
 
+function describeReceipts({ last, receipts: { proven, unproven, widened } }: Status, { dim }: Colors): string {
+  if (last && !proven.value && !unproven.value)
+    return 'none that apply. Each is for one command, one version of Node and one build of ues.';
+  return `${proven.value} proven, ${unproven.value} to run, ${widened.value} widened ${dim(proven.provenance)}`;
+}
+
 function describeLeases(leases: Status['leases'], { dim }: Colors): string {
   const inUse = Object.entries(leases).flatMap(([name, { cap, held, waiting }]) => {
     const queue = waiting.value ? `, ${waiting.value} waiting` : '';
@@ -31,14 +37,11 @@ function describeLeases(leases: Status['leases'], { dim }: Colors): string {
 }
 
 export function renderStatus(status: Status, colours: Colors): string {
-  const { receipts, index, advisor, state } = status;
+  const { index, advisor, state } = status;
   const labelled = (one: Figure, unit?: (value: number) => string): string => figure(one, colours, unit).join(' ');
   const rows = [
     ['verdict', describeVerdict(status.last, colours)],
-    [
-      'receipts',
-      `${receipts.proven.value} proven, ${receipts.unproven.value} to run, ${receipts.widened.value} widened ${colours.dim(receipts.proven.provenance)}`,
-    ],
+    ['receipts', describeReceipts(status, colours)],
     ['resident', describeResident(status.resident)],
     ['leases', describeLeases(status.leases, colours)],
     [

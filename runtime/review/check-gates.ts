@@ -71,9 +71,11 @@ export function checkGates({ settings: { root }, env }: Examination): Finding[] 
     .filter((gate) => gate.runner.kind === 'shell' && !gate.inputs && isAvoidable(gate))
     .map(({ name }) => name);
   const names = gates.map(({ name }) => name);
+  // A gate may run in another form than its script, such as `prettier --check` for `--write`.
+  const commands = gates.slice(0, NAMED_GATES).map(({ name, command }) => `${name} runs ${command}`);
   const unrun = gates.map((gate) => ({ gate, tests: { passed: null, skipped: [] } }));
   return [
-    ok(`${count(gates.length, 'gate')}: ${listOf(names, NAMED_GATES)}.`),
+    ok([`${count(gates.length, 'gate')}: ${listOf(names, NAMED_GATES)}.`, ...commands].join('\n')),
     ...findings,
     ...withoutTests(unrun, isDeclared).map(() => problem(NO_TESTS)),
     ...(wholly.length > 0 ? [warning(`${listOf(wholly)} ${GOES_TO_SHELL}`)] : []),

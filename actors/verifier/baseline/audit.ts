@@ -27,6 +27,14 @@ export function acceptedFileOf({ stateFolder, root }: Settings): string {
   return path.join(stateFolder, 'accepted', digest(root));
 }
 
+/** One reads as a sentence. Several get a line each, since their names are long and hold commas. */
+function named(weakenings: Weakening[]): string {
+  const texts = weakenings.slice(0, LIMITS.namedTestChanges).map(({ text }) => text);
+  if (weakenings.length === 1) return ` ${texts[0]}. `;
+  const rest = weakenings.length - texts.length;
+  return ['', ...texts, ...(rest > 0 ? [`and ${rest} more`] : [])].join('\n- ') + '\n';
+}
+
 /** What the checks have just shown. */
 export interface Proof {
   plan: ProjectPlan;
@@ -75,16 +83,12 @@ export class WeakeningAudit {
     if (kept.size !== ids.size || (kept.size > 0 && accepted?.tree !== tree)) {
       writeRecord(this.#acceptedFile, { tree, ids: [...kept] });
     }
-    const named = (weakenings: Weakening[]): string =>
-      listOf(
-        weakenings.map(({ text }) => text),
-        LIMITS.namedTestChanges,
-      );
     for (const note of outcome.notes) this.#findings.notes.add(note);
-    if (allowed.length > 0) this.#findings.notes.add(`Accepted test changes: ${named(allowed)}.`);
+    const texts = allowed.map(({ text }) => text);
+    if (texts.length > 0) this.#findings.notes.add(`Accepted test changes: ${listOf(texts, LIMITS.namedTestChanges)}.`);
     if (open.length > 0) {
       const subject = this.#findings.failures.length > 0 ? 'The checks' : 'The checks pass, but they';
-      const message = `${subject} are weaker than at the baseline: ${named(open)}. Restore them; or, if this is meant, have a person run ues verify --accept-test-changes.`;
+      const message = `${subject} are weaker than at the baseline:${named(open)}Restore them; or, if this is meant, have a person run ues verify --accept-test-changes.`;
       this.#findings.doubt({ code: 'WEAKENED_TESTS', message });
     }
     return true;
