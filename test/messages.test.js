@@ -19,6 +19,7 @@ test(
     const twice = { test: 'npm run one && npm run two', one: `node --test ${ADD}`, two: `TWO=1 node --test ${ADD}` };
     await sample.write(MATH).scripts(twice).expect('PASS');
     assert.equal((await sample.cli(['why', ADD])).stdout.match(/^\S.*/gm), [`${ADD} (one)`, `${ADD} (two)`]);
+    assert.equal((await sample.cli(['why', 'two'], { cwd: 'src' })).stdout.match(/^\S.*/gm), [ADD]);
     assert.is((await sample.cli(['why', 'src/math.js'])).stdout.split(ADD).length, 2);
 
     sample.scripts({ test: 'node --test' });

@@ -44,7 +44,7 @@ async function explainGates(
       const how =
         asked !== undefined && receipt ? howItDependsOn(asked, receipt, newModules, ledger.sources.store) : undefined;
       for (const name of namesOf(unit)) {
-        if (asked !== undefined && name !== asked) {
+        if (asked !== undefined && name !== asked && ledger.sources.gate.name !== asked) {
           if (how) explanation.dependents.push({ name, how });
           continue;
         }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../../machines/policy/wording.ts';
@@ -22,6 +23,11 @@ interface VerifyFlags {
   timeout?: number;
   acceptTestChanges?: boolean;
   distribute?: boolean;
+}
+
+/** A file is named from the current folder, and a gate is named the same in every folder. */
+function subjectOf(word: string): string {
+  return existsSync(word) || path.extname(word) !== '' ? path.resolve(word) : word;
 }
 
 function program(signal: AbortSignal): Command {
@@ -55,7 +61,7 @@ function program(signal: AbortSignal): Command {
     .argument('[path]', 'a test file, a source file or a gate')
     .option('--json', 'print the answer as JSON')
     .action(async (file: string | undefined, { json }: { json?: boolean }) => {
-      const question = { path: file && path.resolve(file), signal };
+      const question = { path: file && subjectOf(file), signal };
       print(await lookOnce({ root: findRoot(process.cwd()) }, (looks) => looks.why(question)), json, renderExplanation);
     });
   ues
