@@ -10,7 +10,11 @@ export const Strings = z.custom<string[]>((value) => Array.isArray(value) && are
 
 export const Numbers = z.custom<number[]>((value) => Array.isArray(value) && areAll(value, 'number'));
 
-export const StringTable = z.custom<Record<string, string>>(
-  (value) =>
-    typeof value === 'object' && value !== null && !Array.isArray(value) && areAll(Object.values(value), 'string'),
-);
+/** A record whose values, taken together, pass the check. */
+export function tableOf<Value>(check: (values: unknown[]) => boolean): z.ZodMiniCustom<Record<string, Value>> {
+  return z.custom<Record<string, Value>>(
+    (value) => typeof value === 'object' && value !== null && !Array.isArray(value) && check(Object.values(value)),
+  );
+}
+
+export const StringTable = tableOf<string>((values) => areAll(values, 'string'));

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { Numbers, Strings, StringTable } from './bulk.ts';
+import { Numbers, Strings, StringTable, tableOf } from './bulk.ts';
 
 /** Input key to digest. */
 export const Inputs = StringTable;
@@ -28,14 +28,21 @@ export type TestTally = z.infer<typeof TestTally>;
  * Of one module: the digest of its bytes, the functions that ran, the digest of those and its shell, and the exports that
  * were read. That last is null where only the whole shell is safe.
  */
-export const UsedCode = z.tuple([z.string(), z.string(), z.string(), z.nullable(z.string())]);
-export type UsedCode = z.infer<typeof UsedCode>;
+export type UsedCode = [string, string, string, string | null];
+
+function isUsedCode(value: unknown): boolean {
+  const isPart = (part: unknown, at: number): boolean => typeof part === 'string' || (part === null && at === 3);
+  return Array.isArray(value) && value.length === 4 && value.every(isPart);
+}
+
+export const UsedCode = z.custom<UsedCode>(isUsedCode);
+export const CodeByModule = tableOf<UsedCode>((values) => values.every(isUsedCode));
 
 export const Receipt = z.object({
   inputs: Inputs,
   /** Digests of stored `Inputs` that many receipts share. */
   sets: Strings,
-  code: z.record(z.string(), UsedCode),
+  code: CodeByModule,
   /** The project's modules that count by their bytes. Absent where others, which we cannot read, ran among them. */
   otherModules: z.optional(Strings),
   /** Places in `code`, in the order in which the modules began to load. Only where Vite loaded them in its plain way. */

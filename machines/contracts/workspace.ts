@@ -5,7 +5,7 @@ import { Numbers, Strings } from './bulk.ts';
 import { GlobQuery } from './inputs.ts';
 import { Script } from './outline.ts';
 import { Overwritten, Pin } from './pin.ts';
-import { Inputs, UsedCode } from './receipt.ts';
+import { CodeByModule, Inputs, UsedCode } from './receipt.ts';
 import type { Service } from './service.ts';
 import { Hint } from './watch.ts';
 
@@ -50,7 +50,7 @@ export type Proviso = z.infer<typeof Proviso>;
 /** The provisos of a receipt's edited modules, with the code of which they must hold. */
 export const Claim = z.object({
   terms: z.array(z.object({ path: z.string(), proviso: Proviso })),
-  code: z.record(z.string(), UsedCode),
+  code: CodeByModule,
   otherModules: Strings,
   loadOrder: Numbers,
 });
