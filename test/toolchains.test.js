@@ -98,6 +98,25 @@ testUnless(
   }),
 );
 
+testUnless(
+  missingProgram('make'),
+  test,
+  'a pass of an old build, which make keeps for a file put back with an old mtime, is no proof',
+  withSample(async (sample) => {
+    const Makefile = 'test: generated\n\tsh generated\ngenerated: check.sh\n\tcp check.sh generated\n';
+    const stamp = (time) => utimesSync(sample.path('check.sh'), time, time);
+    await sample.remove('package.json').write({ Makefile, 'check.sh': 'true\n' }).expect('PASS');
+    sample.write({ 'check.sh': 'false\n' });
+    stamp(new Date(0));
+    for (const release of [false, true]) {
+      const { reasons } = await sample.expect('UNVERIFIED', { release });
+      assert.match(reasons[0].message, 'make may have tested an old build: check.sh changed');
+    }
+    stamp(new Date());
+    await sample.expect('FAIL');
+  }),
+);
+
 test(
   'installed Python packages that git does not ignore are not reported as edits',
   withSample(async (sample) => {

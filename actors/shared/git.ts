@@ -41,3 +41,9 @@ export async function git(cwd: string, args: string[], options: GitOptions = {})
 export function splitNul(output: string): string[] {
   return output.split('\0').filter(Boolean);
 }
+
+/** The files below a folder that are tracked, or neither ignored nor installed. A tracked one may be gone. */
+export async function listProjectFiles(folder: string): Promise<string[]> {
+  const installed = ['--exclude=node_modules', '--exclude=site-packages'];
+  return splitNul(await git(folder, ['ls-files', '-z', '--cached', '--others', '--exclude-standard', ...installed]));
+}

@@ -5,7 +5,7 @@ import { FileFacts, type Changes, type FileVersions } from '../../machines/contr
 import { ABSENT, inputKey } from '../../machines/contracts/inputs.ts';
 import type { Settings } from '../shared/actor.ts';
 import { digest } from '../shared/digest.ts';
-import { git, splitNul } from '../shared/git.ts';
+import { listProjectFiles } from '../shared/git.ts';
 import { statOf } from '../shared/paths.ts';
 import { readRecord, writeRecord } from '../shared/records.ts';
 import type { FactsTask } from './baseline-facts.ts';
@@ -115,9 +115,7 @@ export class Baselines {
   }
 
   async #present(folder: string): Promise<string[]> {
-    const installed = ['--exclude=node_modules', '--exclude=site-packages'];
-    const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', ...installed];
-    return splitNul(await git(this.#absolute(folder), args)).map((name) => folder + name);
+    return (await listProjectFiles(this.#absolute(folder))).map((name) => folder + name);
   }
 
   async #digests(paths: string[], snapshot: Snapshot): Promise<Map<string, string | undefined>> {

@@ -11,6 +11,7 @@ import { wordsThatSelect } from '../../../machines/policy/reports/selection.ts';
 import { toPosix } from '../../shared/paths.ts';
 import type { Launch } from '../launcher.ts';
 import { findProgram, type Program } from '../recorder/node-program.ts';
+import { doubtAboutBuild } from './backdated-edits.ts';
 import { foldEventLog, newFootprint } from './event-log.ts';
 import { commandLine, doubtAbout, incomplete, locationIn, missingTool, placed, readLog, tailOf } from './outcomes.ts';
 import { removeStaleBytecode } from './python-bytecode.ts';
@@ -138,8 +139,9 @@ export async function runCommand(
   const name = file ?? gate.name;
   const log = launcher.newLog(name);
   const footprint = newFootprint(root);
-  if (!record || steps.some((step) => !programOf(context, step).isNode))
-    await Promise.all([listWorkspace(context), removeStaleBytecode(root)]);
+  const isObserved = record && steps.every((step) => programOf(context, step).isNode);
+  if (!isObserved) await Promise.all([listWorkspace(context), removeStaleBytecode(root)]);
+  const oldBuild = isObserved ? undefined : await doubtAboutBuild(context, steps.map((step) => step.command).join(' '));
   const startedAtMs = launcher.nowMs();
   const clockStart = performance.now();
   let exit: StepExit = { code: 0, signal: null };
@@ -151,7 +153,7 @@ export async function runCommand(
   return {
     unit,
     findings: findings.map((finding) => ({ ...finding, file })),
-    doubt,
+    doubt: doubt ?? (findings.length === 0 ? oldBuild : undefined),
     tests: { passed, skipped: [] },
     durationMs: performance.now() - clockStart,
     log,
