@@ -8,6 +8,7 @@ import { provisoOfEdit } from '../machines/policy/reach/edit-reach.ts';
 import { joinReads, readerOfExports } from '../machines/policy/reach/export-reads.ts';
 import { FunctionMatcher } from '../machines/policy/reach/function-match.ts';
 import { provisosHold } from '../machines/policy/reach/provisos.ts';
+import { rounds } from './support/matrix.js';
 import { installed } from './support/runners.js';
 
 const NAMES = ['a', 'b', 'c'];
@@ -101,6 +102,7 @@ function usageOf(file, source, { emitted, ran }) {
 }
 
 test('a test that the rules spare sees the same after the edit', async () => {
+  const numRuns = rounds(150, 600);
   const tally = { rerun: 0, spared: 0, sparedOnTerms: 0 };
   const edits = fc.array(fc.tuple(fc.nat(NAMES.length - 1), slot), { minLength: 8, maxLength: 8 });
   const property = fc.asyncProperty(
@@ -122,8 +124,9 @@ test('a test that the rules spare sees the same after the edit', async () => {
       }
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 600 });
-  for (const [kind, count] of Object.entries(tally)) assert.ok(count >= 200, `only ${count} cases were ${kind}`);
+  await fc.assert(property, { seed: 1, numRuns });
+  for (const [kind, count] of Object.entries(tally))
+    assert.ok(count >= numRuns / 3, `only ${count} cases were ${kind}`);
 });
 
 test.run();

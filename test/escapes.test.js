@@ -56,7 +56,7 @@ fullOnly(test)(
   }),
 );
 
-test(
+fullOnly(test)(
   'a failure that the recorder causes is not reported beside a real one',
   withSample(async (sample) => {
     sample.write({ ...MATH, [A]: spec('', 'structuredClone({ env: process.env });') });

@@ -48,8 +48,7 @@ const withHooks = (name, body) =>
 const NOISY = `${'npm http fetch GET 200 http://127.0.0.1/a 3ms (cache hit)\n'.repeat(80)}npm error src/a.js:3 is broken\n`;
 
 for (const name of Object.keys(HOSTS)) {
-  const add = name === 'claude' ? test : fullOnly(test);
-  add(
+  test(
     `${name}: the pack, the guards, a block and a PASS, in its own formats`,
     withHooks(name, async ({ sample, hook, host }) => {
       let briefed = await hook(host.prompt(TASK));

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { fullOnly, inFull, rounds } from './support/matrix.js';
+import { rounds } from './support/matrix.js';
 import { RUNNERS } from './support/runners.js';
 import { Sample, spec } from './support/sample.js';
 
@@ -29,7 +29,7 @@ const modules = fc.record({
   padding: fc.constantFrom('', '\r\n', '/* é🧮 */\n'),
 });
 
-for (const [name, numRuns] of Object.entries({ node: rounds(2, 6), ...inFull({ vitest4: 3 }) })) {
+for (const [name, numRuns] of Object.entries({ node: rounds(2, 6), vitest4: rounds(1, 3) })) {
   test(`an edit to a function invalidates a test exactly when the test calls it (${name})`, () =>
     fc.assert(
       fc.asyncProperty(modules, async ({ functions, padding }) => {
@@ -60,7 +60,7 @@ for (const [name, numRuns] of Object.entries({ node: rounds(2, 6), ...inFull({ v
     ));
 }
 
-fullOnly(test)('after any series of changes to files, the verdict is that of a plain run', async () => {
+test('after any series of changes to files, the verdict is that of a plain run', async () => {
   const sample = new Sample();
   const files = ['data/a', 'data/b', 'data/c'];
   const changes = fc.array(fc.tuple(fc.constantFrom(...files), fc.constantFrom('good', 'bad', undefined)), {

@@ -14,13 +14,13 @@ const MODEL_CHECK = 'test/models/check.js';
 const COVERAGE = process.env.NODE_V8_COVERAGE;
 /** Only a hang takes this long. */
 const FILE_TIMEOUT_MS = 20 * 60_000;
-/** These start first, so that no long file is left to run alone at the end. The others go by their size. */
+/** The longest of either suite start first, so that none is left to run alone at the end. The others go by their size. */
 const LONGEST =
-  'jest advisor-browser vitest inputs watch-warm install advisor-run pi shell-edits reuse eval simulation check'.split(
+  'install reuse check inputs advisor-browser advisor-run pi vitest jest shell-edits simulation watch-warm eval'.split(
     ' ',
   );
 /** These run only in the full matrix, or when they are named. */
-const ONLY_IN_FULL = ['eval', 'workers'];
+const ONLY_IN_FULL = ['eval', 'models', 'properties', 'workers'];
 
 const nameOf = (file) => path.basename(file).replace(/(?:\.test)?\.js$/, '');
 const rankOf = (file) => [...LONGEST, nameOf(file)].indexOf(nameOf(file));

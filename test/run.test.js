@@ -3,7 +3,7 @@ import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { supervise } from '../examples/host.mjs';
-import { fullOnly, inFull } from './support/matrix.js';
+import { fullOnly } from './support/matrix.js';
 import { Rendezvous } from './support/rendezvous.js';
 import { CLI, codesOf } from './support/sample.js';
 import { breakDiscount, DISCOUNT, DISCOUNT_TEST, mendDiscount, storedFiles, touch, withShop } from './support/shop.js';
@@ -325,9 +325,9 @@ fullOnly(test)(
 
 for (const [name, prepare] of Object.entries({
   'outside git': () => {},
-  ...inFull({ 'before the first commit': (sample) => sample.git('init', '-q') }),
+  'before the first commit': (sample) => sample.git('init', '-q'),
 })) {
-  test(
+  fullOnly(test)(
     `the loop works ${name}`,
     withShop(
       async ({ sample }) => {

@@ -1,14 +1,14 @@
 // An edit to a module's shell must rerun each test that it breaks, and no test that cannot reach it.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { inFull } from './support/matrix.js';
+import { fullOnly, inFull } from './support/matrix.js';
 import { RUNNERS, testUnless } from './support/runners.js';
 import { spec, withSample } from './support/sample.js';
 import { BREAKING, SPARED } from './support/shell-edits.js';
 
 const fileOf = (name) => `cases/${name}/case.test.js`;
 
-for (const runnerName of ['node', 'node24', 'jest30', 'vitest4', ...inFull(['vitest3', 'vitest5'])]) {
+for (const runnerName of ['node', ...inFull(['node24', 'jest30', 'vitest3', 'vitest4', 'vitest5'])]) {
   const runner = RUNNERS[runnerName];
   const [breaking, spared] = [BREAKING, SPARED].map((table) =>
     Object.entries(table).filter(([, { on }]) => on.includes(runnerName)),
@@ -47,7 +47,7 @@ for (const runnerName of ['node', 'node24', 'jest30', 'vitest4', ...inFull(['vit
   );
 }
 
-test(
+fullOnly(test)(
   'a new export is seen across the edge of the project',
   withSample(async (sample) => {
     const listing = (from) => `import * as m from '${from}';\nexport const keys = Object.keys(m);`;

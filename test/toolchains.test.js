@@ -5,6 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fullOnly } from './support/matrix.js';
 import { installed, missingProgram, testUnless } from './support/runners.js';
 import { MATH, withSample } from './support/sample.js';
 
@@ -86,7 +87,7 @@ testUnless(
   }),
 );
 
-testUnless(
+fullOnly(testUnless)(
   missingProgram('make'),
   test,
   'what make built from an edit does not make a failure look old',
@@ -98,7 +99,7 @@ testUnless(
   }),
 );
 
-testUnless(
+fullOnly(testUnless)(
   missingProgram('make'),
   test,
   'a pass of an old build, which make keeps for a file put back with an old mtime, is no proof',
@@ -117,7 +118,7 @@ testUnless(
   }),
 );
 
-test(
+fullOnly(test)(
   'installed Python packages that git does not ignore are not reported as edits',
   withSample(async (sample) => {
     sample.write(MATH).commit().write({ '.venv/lib/python3/site-packages/a.py': 'a = 1  # type: ignore\n' });
@@ -125,7 +126,7 @@ test(
   }),
 );
 
-test(
+fullOnly(test)(
   'a cache that a first run creates does not discard that run',
   withSample(async (sample) => {
     sample.write({ 'check.sh': 'mkdir -p src/__pycache__\n', 'src/a.py': '' }).scripts({ test: 'sh check.sh' });

@@ -70,7 +70,7 @@ test(
   }),
 );
 
-fullOnly(test)(
+test(
   'a test is known under any name, and through a wrapper',
   withSample(async (sample) => {
     const header = [
@@ -137,7 +137,7 @@ test(
   }),
 );
 
-fullOnly(test)(
+test(
   'a helper that asserts nothing any more is named',
   withSample(async (sample) => {
     edit(sample, { helped: Array(2).fill("test('#', () => { same(add(1, 1), 2); });") }, WITH_HELPERS);

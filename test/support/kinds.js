@@ -2,7 +2,6 @@
 // `only` names the runner families that it applies to.
 // `readByRunner` marks an input that a runner's main process reads once for all, so other tests may rerun too.
 import fs from 'node:fs';
-import { IS_FULL } from './matrix.js';
 
 const SPAWN = "import { execFileSync, execSync, fork, spawn, spawnSync } from 'node:child_process';";
 const ONCE = "import { once } from 'node:events';";
@@ -270,13 +269,5 @@ const KINDS = {
   ),
 };
 
-/** One for each way in which a runner's driver, loader or sandbox takes part in recording. */
-const TELLING = ['nested', 'text', 'file-shadows-folder', 'patched-dependency', 'read-sync', 'variable', 'thread'];
-
-/** Every kind is tried under some runner. The full matrix tries it under each that it applies to. */
-export function kindsUnder({ family }) {
-  return Object.entries(KINDS).filter(
-    ([name, { only = ['node', family] }]) =>
-      only.includes(family) && (IS_FULL || family === 'node' || !only.includes('node') || TELLING.includes(name)),
-  );
-}
+export const kindsUnder = ({ family }) =>
+  Object.entries(KINDS).filter(([, { only = [family] }]) => only.includes(family));
