@@ -75,6 +75,33 @@ const CASES = {
       },
       (sample) => sample.replace('zone.js', 'eu', 'us'),
     ),
+    'a custom environment, and what it imports': async (sample) => {
+      sample.write({
+        ...config({ environment: './environment.js' }),
+        'environment.js': `import { own } from './own';
+          import { shared } from './shared.js';
+          const setup = (global) => ((global.SUM = own() + shared() + 3), { teardown() {} });
+          export default { name: 'sum', viteEnvironment: 'ssr', transformMode: 'ssr', setup };`,
+        'own.js': 'export const own = () => 1;',
+        'shared.js': 'export const shared = () => 2;',
+        [A]: spec("import '../shared.js';", 'assert.equal(SUM, 6);'),
+      });
+      await sample.expect('PASS');
+      assert.equal((await sample.write({ 'other.js': '' }).expect('PASS')).executed, []);
+      for (const [file, value] of Object.entries({ 'own.js': '1', 'shared.js': '2', 'environment.js': '3' })) {
+        await sample.replace(file, value, '9').expect('FAIL');
+        sample.replace(file, '9', value);
+      }
+      await sample.write({ 'own.mjs': 'export const own = () => 9;' }).expect('FAIL');
+    },
+    'a function that never ran, and that the chosen loader rejects': breaks(
+      {
+        ...config({}, { fields: "esbuild: { loader: 'tsx' }" }),
+        'idle.ts': 'export const idle = () => (value: unknown) => value;',
+        [A]: spec("import '../idle.ts';", ''),
+      },
+      (sample) => sample.replace('idle.ts', '(value: unknown)', '<T>(value: T)'),
+    ),
     'what global setup reads': breaks(
       {
         ...config({ globalSetup: ['./global.js'] }),

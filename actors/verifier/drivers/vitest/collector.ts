@@ -5,7 +5,7 @@ import type { RecordedEvent } from '../../../../machines/contracts/recording.ts'
 import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder, type Channel } from '../channel.ts';
 import type { Project, Specification, TestCase, TestError, TestModule, Vitest } from './api.ts';
-import { DeclaredInputs } from './declared-inputs.ts';
+import { DeclaredInputs, environmentFilesOf } from './declared-inputs.ts';
 import { dotenvInputs } from './dotenv-inputs.ts';
 import { loadOrderOf } from './load-order.ts';
 import { failureOf, findingOf, resultOf, type ModuleResult } from './results.ts';
@@ -103,7 +103,12 @@ export class Collector {
     const project = this.#vitest.projects.find(({ name }) => name === (projectName ?? ''));
     if (!project) return;
     const { log, modules = [] } = coverage;
-    if (log) this.#declare(project, log, modules, loadOrderOf(this.#vitest, project, testFiles, modules));
+    if (log) {
+      const unseen = environmentFilesOf(project);
+      const reads = unseen.map((file): RecordedEvent => ['read', file, null]);
+      const order = loadOrderOf(this.#vitest, project, testFiles, modules);
+      this.#declare(project, log, [...modules, ...unseen], [...reads, ...order]);
+    }
     for (const file of testFiles) {
       const unit = unitIdOf({ project, moduleId: path.resolve(project.config.root, file) });
       this.#unfinished.get(unit)?.eventLogs.push(coverage.log ?? null);

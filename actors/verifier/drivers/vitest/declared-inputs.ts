@@ -17,6 +17,21 @@ export function hasForeignPlugin({ vite }: Project, hooks: readonly string[]): b
   return vite.config.plugins.some((plugin) => !BUILT_IN_PLUGIN.test(plugin.name) && hooks.some((hook) => plugin[hook]));
 }
 
+/** Under these options a file is not parsed as its extension says, so a text that we accept may be rejected. */
+function overridesSyntax({ vite: { config } }: Project): boolean {
+  return [config.esbuild, config.oxc].some((options) => options && (options.loader ?? options.lang));
+}
+
+/** From Vitest 4 on, a worker evaluates a custom environment and its imports where the recorder cannot see them. */
+export function environmentFilesOf({ vite }: Project): string[] {
+  const files = vite.environments?.['__vitest__']?.moduleGraph.fileToModulesMap.keys() ?? [];
+  return [...files].filter(isProjectsFile);
+}
+
+function isProjectsFile(file: string): boolean {
+  return path.isAbsolute(file) && !toPosix(file).startsWith(toPosix(import.meta.dirname));
+}
+
 export function fileOf(id: string): string {
   const bare = id.replace(/[?#][^/]*$/, '');
   return bare.startsWith('file://') ? fileURLToPath(bare) : bare.replace(/^\/@fs(?=\/)/, '');
@@ -45,7 +60,7 @@ export class DeclaredInputs {
     this.#project = project;
     this.#anyone = path.join(project.config.root, 'index.html');
     const { environments, pluginContainer } = project.vite;
-    this.#countsBytes = hasForeignPlugin(project, ['transform', 'load']);
+    this.#countsBytes = hasForeignPlugin(project, ['transform', 'load']) || overridesSyntax(project);
     const containers = environments ? Object.values(environments).map((one) => one.pluginContainer) : [pluginContainer];
     for (const container of containers) {
       const resolve = container.resolveId.bind(container);
@@ -66,7 +81,7 @@ export class DeclaredInputs {
   /** Lines for the recorder's log, for modules that the runner evaluated and files that configure it. */
   linesFor(ids: string[]): string {
     const lines = new Set<string>();
-    const files = ids.map(fileOf).filter((one) => path.isAbsolute(one) && !one.startsWith(import.meta.dirname));
+    const files = ids.map(fileOf).filter(isProjectsFile);
     for (const file of [...files, this.#anyone]) {
       for (const specifier of [...(file === this.#anyone ? [] : ['']), ...(this.#imports.get(file) ?? [])]) {
         const key = `${specifier === '' ? file : path.dirname(file)}\0${specifier}`;
