@@ -36,6 +36,7 @@ const UNHASHED_KEYS = new Set([
   'returnType',
   'implements',
 ]);
+const MODULE_GOAL = JSON.stringify({ sourceType: 'module' });
 /** Comments that transformers and runners act on. */
 const PRAGMA = /@(?:jsx|vite|jest|flow|babel|swc|esbuild|refresh|module-tag)|webpack[A-Z]|source(?:Mapping)?URL=/;
 /** Runners lift these calls out of the functions that hold them. */
@@ -223,14 +224,13 @@ function outlineOfSource(file: string, text: string, { program, comments, goal }
   const evaluates = facts.names('eval');
   // JSX calls a factory that it does not name.
   const isDivisible = !evaluates && !facts.hasJsx && links.areAllPlain;
-  const isInert =
-    links.isModule &&
-    goal === JSON.stringify({ sourceType: 'module' }) &&
-    [hashbang ?? [], described ?? [], pragmas, links.unboundExports].flat().length === 0 &&
-    inertia.isAllInert &&
-    links.pieces.every(({ code, loads }, index) =>
-      code ? byPiece[index]?.length === 1 : isOwnSpecifier(loads?.from ?? ''),
-    );
+  const isPlainModule = links.isModule && goal === MODULE_GOAL && links.unboundExports.length === 0;
+  const instructsTransformer = hashbang !== undefined || described !== undefined || pragmas.length > 0;
+  // A piece has a second statement where Vite reads an import ahead of it.
+  const onlyBindsAndRequests = links.pieces.every(({ code, loads }, index) =>
+    code ? byPiece[index]?.length === 1 : isOwnSpecifier(loads?.from ?? ''),
+  );
+  const isInert = isPlainModule && !instructsTransformer && inertia.isAllInert && onlyBindsAndRequests;
   const parts = isDivisible
     ? { frame, statements, imports, exports, stars, blind: blindExportsOf(links, references), isInert }
     : undefined;

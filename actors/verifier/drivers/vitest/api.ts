@@ -64,6 +64,7 @@ export interface Resolution {
   alias?: { find: string | RegExp }[];
   extensions: string[];
   mainFields: string[];
+  preserveSymlinks: boolean;
   tsconfigPaths?: boolean;
 }
 

@@ -16,11 +16,12 @@ const TRANSFORMER_OPTIONS = ['include', 'exclude', 'banner', 'footer'];
 /** As in Vite's own list: hidden files, and extensions that are no script's. */
 const DENIES_NO_MODULE = /^(?:(?:\*\*\/)?\.\w[^{]*|\*\.\{(?!.*[jt]s)[\w,]+\})$/;
 
-function resolvesPlainly({ alias = [], extensions, mainFields, tsconfigPaths }: Resolution): boolean {
+function resolvesPlainly({ alias = [], extensions, mainFields, preserveSymlinks, tsconfigPaths }: Resolution): boolean {
   return (
     alias.every(({ find }) => (typeof find === 'string' ? BARE_NAME.test(find) : BARE_PATTERN.test(find.source))) &&
     extensions.toSorted().join() === EXTENSIONS.toSorted().join() &&
     !mainFields.includes('browser') &&
+    !preserveSymlinks &&
     !tsconfigPaths
   );
 }
