@@ -63,8 +63,8 @@ const LATE = {
 const hastening = (change, more, head = '') =>
   edit(VITESTS, `${head}globalThis.isReady = true;\n${ONE}`, 'assert.ok(late);', change, { ...LATE, ...more });
 
-/** For a guard that another case meets already. */
-const repeated = (one) => ({ ...one, on: inFull(one.on) });
+/** Each case costs two starts of a worker. */
+const inFullOnly = (one) => ({ ...one, on: inFull(one.on) });
 
 const TWO_CONSTANTS = 'const A = 1;\nconst B = 2;\nexport const one = () => A;\nexport const idle = () => B;\n';
 const CJS = 'const A = 1;\nconst B = 2;\nmodule.exports = { one: () => A, idle: () => B };\n';
@@ -144,63 +144,65 @@ export const BREAKING = {
 
   'import-with-effect': addition(VITEST, "import { idle } from './a.js';", { 'a.js': 'throw 1;' }),
   'new-module-with-effect': arriving(THROWS),
-  'new-module-with-default-effect': repeated(arriving('export default null.a;')),
-  'new-module-that-imports-an-effect': repeated(arriving(`import './a.js';\n${INERT}`, { 'a.js': THROWS })),
-  'new-module-that-imports-a-package': arriving(`import 'not-installed';\n${INERT}`),
-  'new-module-that-does-not-parse': repeated(arriving('export default {')),
-  'new-module-with-a-bad-glob': arriving('export default () => import.meta.glob(1);'),
-  'new-module-that-is-thenable': arriving(`${INERT}\nexport function then() { throw 1; }`),
-  'new-module-that-reads-a-parent': edit(VITEST, ONE, CALLS_ONE, FORWARD, {
-    'a.js': "import './m.js';\nexport class Base {}",
-    imports: `import './a.js'; ${NAMESPACE}`,
-    adds: { 'n.js': "import { Base } from './a.js';\nexport default class extends Base {}" },
-  }),
-  'new-module-and-a-replaced-built-in': arriving("export default Symbol.for('mine');", {
-    'a.js': "const real = Symbol.for;\nSymbol.for = (key) => (key === 'mine' ? null.a : real(key));",
-    imports: `import './a.js'; ${NAMESPACE}`,
-  }),
-  'new-module-that-is-mocked': addition(VITEST, FORWARD, {
-    'n.js': INERT,
-    imports: `${NAMESPACE} vi.mock('./n.js', () => { throw 1; });`,
-  }),
-  'new-module-that-is-listed': repeated(
+  'new-module-with-default-effect': inFullOnly(arriving('export default null.a;')),
+  'new-module-that-imports-an-effect': inFullOnly(arriving(`import './a.js';\n${INERT}`, { 'a.js': THROWS })),
+  'new-module-that-imports-a-package': inFullOnly(arriving(`import 'not-installed';\n${INERT}`)),
+  'new-module-that-does-not-parse': inFullOnly(arriving('export default {')),
+  'new-module-with-a-bad-glob': inFullOnly(arriving('export default () => import.meta.glob(1);')),
+  'new-module-that-is-thenable': inFullOnly(arriving(`${INERT}\nexport function then() { throw 1; }`)),
+  'new-module-that-reads-a-parent': inFullOnly(
+    edit(VITEST, ONE, CALLS_ONE, FORWARD, {
+      'a.js': "import './m.js';\nexport class Base {}",
+      imports: `import './a.js'; ${NAMESPACE}`,
+      adds: { 'n.js': "import { Base } from './a.js';\nexport default class extends Base {}" },
+    }),
+  ),
+  'new-module-and-a-replaced-built-in': inFullOnly(
+    arriving("export default Symbol.for('mine');", {
+      'a.js': "const real = Symbol.for;\nSymbol.for = (key) => (key === 'mine' ? null.a : real(key));",
+      imports: `import './a.js'; ${NAMESPACE}`,
+    }),
+  ),
+  'new-module-that-is-mocked': inFullOnly(
+    addition(VITEST, FORWARD, {
+      'n.js': INERT,
+      imports: `${NAMESPACE} vi.mock('./n.js', () => { throw 1; });`,
+    }),
+  ),
+  'new-module-that-is-listed': inFullOnly(
     edit(VITEST, ONE, 'assert.equal(Object.keys(m).length, 1);', FORWARD, {
       adds: { 'n.js': INERT },
     }),
   ),
-  'new-module-under-a-broken-tsconfig': addition(VITEST, "import './folder/n.ts';", {
-    file: 'm.ts',
-    adds: { 'folder/n.ts': INERT, 'folder/tsconfig.json': '{"extends":"./none.json"}' },
-  }),
-  'missing-module': repeated(addition(VITEST, FORWARD)),
-  'shadowed-module': addition(VITEST, FORWARD, { file: 'm.ts', adds: { 'n.ts': INERT, 'n.js': THROWS } }),
-  'module-behind-a-manifest': addition(VITEST, "import './folder';", {
-    'folder/index.js': '',
-    'folder/package.json': '{"main":"main.js"}',
-    'folder/main.js': THROWS,
-    imports: `import './folder/index.js'; ${NAMESPACE}`,
-  }),
-  'new-star-that-shadows': edit(
-    VITEST,
-    "export * from './a.js';",
-    CALLS_ONE,
-    ['export', "export * from './n.js';\nexport"],
-    {
+  'new-module-under-a-broken-tsconfig': inFullOnly(
+    addition(VITEST, "import './folder/n.ts';", {
+      file: 'm.ts',
+      adds: { 'folder/n.ts': INERT, 'folder/tsconfig.json': '{"extends":"./none.json"}' },
+    }),
+  ),
+  'missing-module': inFullOnly(addition(VITEST, FORWARD)),
+  'shadowed-module': inFullOnly(addition(VITEST, FORWARD, { file: 'm.ts', adds: { 'n.ts': INERT, 'n.js': THROWS } })),
+  'module-behind-a-manifest': inFullOnly(
+    addition(VITEST, "import './folder';", {
+      'folder/index.js': '',
+      'folder/package.json': '{"main":"main.js"}',
+      'folder/main.js': THROWS,
+      imports: `import './folder/index.js'; ${NAMESPACE}`,
+    }),
+  ),
+  'new-star-that-shadows': inFullOnly(
+    edit(VITEST, "export * from './a.js';", CALLS_ONE, ['export', "export * from './n.js';\nexport"], {
       'a.js': ONE,
       adds: { 'n.js': 'export const one = () => 2;' },
-    },
+    }),
   ),
-  'new-star-behind-a-star': edit(
-    VITEST,
-    "export * from './a.js';",
-    CALLS_ONE,
-    ['export', "export * from './n.js';\nexport"],
-    {
+  'new-star-behind-a-star': inFullOnly(
+    edit(VITEST, "export * from './a.js';", CALLS_ONE, ['export', "export * from './n.js';\nexport"], {
       'a.js': ONE,
       adds: { 'n.js': "export * from './o.js';", 'o.js': 'export const one = () => 2;' },
-    },
+    }),
   ),
-  'removed-star': repeated(
+  'removed-star': inFullOnly(
     edit(VITEST, "export * from './a.js';", CALLS_ONE, ["* from './a.js'", '{}'], { 'a.js': ONE }),
   ),
   'removed-effect': edit(
@@ -213,28 +215,34 @@ export const BREAKING = {
     },
   ),
   'hastened-module': hastening("import './late.js';"),
-  'hastened-by-a-new-module': repeated(hastening(FORWARD, { adds: { 'n.js': `import './late.js';\n${INERT}` } })),
-  'hastened-in-a-cycle': repeated(
+  'hastened-by-a-new-module': inFullOnly(hastening(FORWARD, { adds: { 'n.js': `import './late.js';\n${INERT}` } })),
+  'hastened-in-a-cycle': inFullOnly(
     hastening(
       "import './late.js';",
       { 'a.js': "import './m.js';\nimport './late.js';", imports: `import './a.js'; ${LATE.imports}` },
       "import './a.js';\n",
     ),
   ),
-  'hastened-behind-a-dropped-import': hastening(
-    "import './late.js';",
-    { file: 'm.ts', 'a.js': '', imports: "import './m.ts'; import { late } from './late.js'; import './a.js';" },
-    "import { Type } from './a.js';\n",
+  'hastened-behind-a-dropped-import': inFullOnly(
+    hastening(
+      "import './late.js';",
+      { file: 'm.ts', 'a.js': '', imports: "import './m.ts'; import { late } from './late.js'; import './a.js';" },
+      "import { Type } from './a.js';\n",
+    ),
   ),
-  'import-of-a-forgotten-module': edit(VITEST, ONE, 'assert.equal(globalThis.loads, 1);', "import './a.js';", {
-    'a.js': 'globalThis.loads = (globalThis.loads ?? 0) + 1;',
-    'forget.js': "import { vi } from 'vitest';\nvi.resetModules();",
-    imports: `import './a.js'; import './forget.js'; ${NAMESPACE}`,
-  }),
-  'import-of-a-thenable': addition(VITEST, "import './a.js';", {
-    'a.js': "import './m.js';\nconst later = {};\nexport function then(give) { give(later); }",
-    imports: `import './a.js'; ${NAMESPACE}`,
-  }),
+  'import-of-a-forgotten-module': inFullOnly(
+    edit(VITEST, ONE, 'assert.equal(globalThis.loads, 1);', "import './a.js';", {
+      'a.js': 'globalThis.loads = (globalThis.loads ?? 0) + 1;',
+      'forget.js': "import { vi } from 'vitest';\nvi.resetModules();",
+      imports: `import './a.js'; import './forget.js'; ${NAMESPACE}`,
+    }),
+  ),
+  'import-of-a-thenable': inFullOnly(
+    addition(VITEST, "import './a.js';", {
+      'a.js': "import './m.js';\nconst later = {};\nexport function then(give) { give(later); }",
+      imports: `import './a.js'; ${NAMESPACE}`,
+    }),
+  ),
   'new-module-outside-vite': addition(['node'], "export { missing } from './n.js';", { adds: { 'n.js': INERT } }),
   'import-order': edit(
     VITEST,
@@ -250,8 +258,8 @@ export const BREAKING = {
   'lifted-parent': mocked(['return 0;', 'class Idle extends Base {}']),
   'import-woken-beside-enum': woken('enum Kind { Base }'),
   'import-woken-beside-parameter': woken('export const same = (Base: Base) => Base;'),
-  're-export-of-a-dropped-import': reexported('export let typed: Base;'),
-  're-export-beside-a-namesake': reexported('export const same = (Base: number) => Base;'),
+  're-export-of-a-dropped-import': inFullOnly(reexported('export let typed: Base;')),
+  're-export-beside-a-namesake': inFullOnly(reexported('export const same = (Base: number) => Base;')),
   're-export-before-its-import': edit(
     VITEST,
     "import './b.js';\nimport { a } from './a.js';\nexport const one = () => a;",
@@ -312,7 +320,7 @@ export const BREAKING = {
     'const make = () => function () { return Object.keys(this); };\nexport const list = make();\n',
     'm.list()',
   ),
-  'receiver-made-by-a-namesake': repeated(
+  'receiver-made-by-a-namesake': inFullOnly(
     listing(
       'const make = (RegExp) => new RegExp();\nexport const list = make(function () { return function () { return Object.keys(this); }; });\n',
       'm.list()',
@@ -345,7 +353,7 @@ export const SPARED = {
       },
     },
   ),
-  'new-module-for-an-idle-function': repeated(
+  'new-module-for-an-idle-function': inFullOnly(
     edit(
       VITESTS,
       ONE + IDLE,
@@ -354,12 +362,14 @@ export const SPARED = {
       { file: 'm.ts', adds: { 'n.ts': INERT } },
     ),
   ),
-  'new-star': addition(VITESTS, "export * from './n.js';", { adds: { 'n.js': EXTRA } }),
-  'import-of-a-loaded-module': addition(VITESTS, "import { a } from './folder';", {
-    'folder/index.js': 'export const a = Number("1");',
-    imports: `import './folder/index.js'; ${NAMESPACE}`,
-  }),
-  'removed-inert-module': edit(VITESTS, `${FORWARD}\n${ONE}`, CALLS_ONE, [FORWARD, ''], { 'n.js': INERT }),
+  'new-star': inFullOnly(addition(VITESTS, "export * from './n.js';", { adds: { 'n.js': EXTRA } })),
+  'import-of-a-loaded-module': inFullOnly(
+    addition(VITESTS, "import { a } from './folder';", {
+      'folder/index.js': 'export const a = Number("1");',
+      imports: `import './folder/index.js'; ${NAMESPACE}`,
+    }),
+  ),
+  'removed-inert-module': inFullOnly(edit(VITESTS, `${FORWARD}\n${ONE}`, CALLS_ONE, [FORWARD, ''], { 'n.js': INERT })),
   're-export-of-a-loaded-module': edit(
     VITESTS,
     "import * as a from './a';\nexport const one = () => a.a;",
@@ -410,11 +420,13 @@ export const SPARED = {
     'list.js': "import * as a from './a.js';\nexport const size = Object.keys(a).length;",
     imports: `${NAMESPACE} import { size } from './list.js';`,
   }),
-  'neighbouring-namespace-listed': edit(VITEST, ONE, 'assert.equal(all.one(), Object.keys(all.other).length);', EXTRA, {
-    'a.js': 'const pattern = (text) => new RegExp(text);\nexport const one = pattern("a");',
-    'all.js': "export * from './m.js';\nexport * as other from './a.js';",
-    imports: "import * as all from './all.js';",
-  }),
+  'neighbouring-namespace-listed': inFullOnly(
+    edit(VITEST, ONE, 'assert.equal(all.one(), Object.keys(all.other).length);', EXTRA, {
+      'a.js': 'const pattern = (text) => new RegExp(text);\nexport const one = pattern("a");',
+      'all.js': "export * from './m.js';\nexport * as other from './a.js';",
+      imports: "import * as all from './all.js';",
+    }),
+  ),
   'dropped-export': edit(VITEST, ONE + EXTRA, CALLS_ONE, [EXTRA, '']),
   'new-import': edit(
     VITESTS,
