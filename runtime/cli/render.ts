@@ -1,5 +1,4 @@
 import type { Colors } from 'picocolors/types.js';
-import { groupBy } from '../../machines/policy/group-by.ts';
 import { describeFailure, duration, printable } from '../../machines/policy/wording.ts';
 import type { Explanation, TestExplanation, Verdict, VerifyResult } from '../index.ts';
 
@@ -37,10 +36,12 @@ function renderTest({ name, last, ranBecause, wouldRunBecause, widenedBy }: Test
 }
 
 export function renderExplanation({ path, tests, dependents }: Explanation, colours: Colors): string {
-  const byName = groupBy(tests, ({ name }) => name);
+  const lastGateOf = new Map(tests.map(({ name, gate }) => [name, gate]));
+  const inSeveralGates = new Set(
+    tests.filter(({ name, gate }) => lastGateOf.get(name) !== gate).map(({ name }) => name),
+  );
   const sections = tests.map((test) => {
-    const isInSeveralGates = byName.get(test.name)?.some(({ gate }) => gate !== test.gate);
-    return renderTest(isInSeveralGates ? { ...test, name: `${test.name} (${test.gate})` } : test, colours);
+    return renderTest(inSeveralGates.has(test.name) ? { ...test, name: `${test.name} (${test.gate})` } : test, colours);
   });
   if (path !== undefined && dependents.length > 0) {
     sections.push(
