@@ -232,6 +232,17 @@ fullOnly(onBoth)("global setup, teardown and a docblock's environment count with
   }
 });
 
+fullOnly(onBoth)('a dependency extractor counts with its imports', async (sample) => {
+  sample.write({
+    ...MATH,
+    ...config({ dependencyExtractor: './extractor.cjs' }),
+    'extractor.cjs': "module.exports = { extract: require('./extract.cjs') };",
+    'extract.cjs': 'module.exports = () => new Set();',
+  });
+  await sample.expect('PASS');
+  await sample.write({ 'extract.cjs': "throw new Error('boot');" }).expect('FAIL');
+});
+
 fullOnly(onBoth)('no snapshot is written, and those that Jest objects to fail', async (sample) => {
   const snapshots = 'test/__snapshots__/a.test.js.snap';
   const source =

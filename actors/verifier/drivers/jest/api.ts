@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 
 export interface ProjectConfig {
+  dependencyExtractor?: string;
   id: string;
   cwd: string;
   rootDir: string;

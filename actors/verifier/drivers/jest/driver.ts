@@ -57,6 +57,9 @@ async function takeOver(given: Configs, argv: Argv): Promise<Configs> {
   if (mustRunWhole(given)) return runWhole();
   const util = fromCore('jest-util') as { requireOrImportModule(file: string): Promise<new () => Sequencer> };
   const sequencer = new (await util.requireOrImportModule(given.globalConfig.testSequencer))();
+  // The crawl would load it, and is not recorded.
+  for (const { dependencyExtractor } of given.configs)
+    if (dependencyExtractor) await util.requireOrImportModule(dependencyExtractor);
   await watchThisProcess(given);
   const used = checkingForm(given, findRecorder() !== undefined);
   conductor = new Conductor({ channel, argv, given, used, sequencer });
