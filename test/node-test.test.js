@@ -83,6 +83,15 @@ const CASES = {
         .scripts({ test: 'node --test --test-force-exit' })
         .write({ [A]: "require('node:test')('a', () => { setInterval(() => {}, 1000); });" })
         .expect('PASS'),
+    "the project's own reporter can fail the run": async (sample) => {
+      sample.scripts({ test: 'node --test --test-reporter ./reporter.js' }).write({
+        ...MATH,
+        'reporter.js':
+          'export default async function* (events) { for await (const event of events) yield event.type; }',
+      });
+      await sample.expect('PASS');
+      await sample.replace('reporter.js', 'event.type', 'event.no.type').expect('FAIL');
+    },
     'a temporary file that is appended to, read and removed is no input': async (sample) => {
       const body =
         "const f = `${process.env.HOME}/t${process.pid}`; fs.appendFileSync(f, 'a'); assert.ok(fs.readFileSync(f)); fs.unlinkSync(f);";
