@@ -1,5 +1,7 @@
 // What is particular to Vitest: its configuration, and the ways in which it shares or hides state.
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { inFull } from './support/matrix.js';
@@ -102,6 +104,41 @@ const CASES = {
       },
       (sample) => sample.replace('idle.ts', '(value: unknown)', '<T>(value: T)'),
     ),
+    'a function that never ran, and that cannot be lowered to the target': async (sample) => {
+      sample.write({
+        ...config({}, { fields: "esbuild: { target: 'es5' }" }),
+        'idle.ts': 'export var idle = () => { var a = 1; };',
+        [A]: spec("import '../idle.ts';", ''),
+      });
+      await sample.expect('PASS');
+      const { verdict } = await sample.replace('idle.ts', 'var a = 1', 'const [a] = [1]').verify();
+      assert.is(verdict, (await sample.verify({ release: true })).verdict);
+    },
+    'modules that a plugin or a second Vite loads in the main process': async (sample) => {
+      const vite = createRequire(`${sample.runner.packages.vitest}/`).resolve('vite/package.json');
+      const plugin = `{ name: 'own', configureServer(server) { globalThis.server = server; },
+        async load(id) { if (id.endsWith('a.test.js')) (await server.ssrLoadModule('/plugged.js')).check(); } }`;
+      sample.link('node_modules/vite', path.dirname(vite)).write({
+        ...config({ globalSetup: ['./global.js'] }, { fields: `plugins: [${plugin}]` }),
+        'global.js': `import { runnerImport } from 'vite';
+          export default async () => void (await runnerImport('./served.js')).module.check();`,
+        'plugged.js': 'export const check = () => 1;',
+        'served.js': 'export const check = () => 1;',
+        [A]: spec('', ''),
+      });
+      await sample.expect('PASS');
+      for (const file of ['plugged.js', 'served.js']) {
+        await sample.replace(file, '1', 'gone').expect('FAIL');
+        sample.replace(file, 'gone', '1');
+      }
+    },
+    'a PostCSS configuration, as it appears and changes': async (sample) => {
+      const postcss = (plugins) => ({ '.postcssrc.json': JSON.stringify({ plugins }) });
+      sample.write({ ...config({ css: true }), 'a.css': 'a { color: red }', [A]: spec("import '../a.css';", '') });
+      await sample.expect('PASS');
+      assert.equal((await sample.write(postcss({})).expect('PASS')).executed, [A]);
+      await sample.write(postcss({ gone: {} })).expect('FAIL');
+    },
     'what global setup reads': breaks(
       {
         ...config({ globalSetup: ['./global.js'] }),

@@ -83,8 +83,10 @@ export interface RecorderHandle {
   mute(): () => void;
   /** Nothing in this folder is an input, here or in the workers that start from now on. */
   ignore(folder: string): void;
-  /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. */
-  leaveModulesToDriver(): void;
+  /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. `claim` tells its Vite's reads from another's. */
+  leaveModulesToDriver(claim: ClaimRead): void;
+  /** Mutes Vitest's search for test files, and not what Vite and its plugins load meanwhile. */
+  setFindingTests(isFinding: boolean): void;
   /** The caller declares what the addons at such paths read, so loading one does not widen. */
   leaveAddonToDriver(addon: RegExp): void;
   /** For a thread that runs one test file after another. */
@@ -120,3 +122,6 @@ export function recorderEnvironment(recorderFile: string, settings: RecorderSett
     [RECORDER_VARIABLE]: JSON.stringify(settings),
   };
 }
+
+/** Whether a driver accounts for this read, by a function of Vite's with this name. */
+export type ClaimRead = (file: string, reader: string | null) => boolean;

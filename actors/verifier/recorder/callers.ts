@@ -36,6 +36,8 @@ export const ESBUILD = packages('esbuild', '@esbuild');
 export const COUNTS_CORES = packages('tinypool');
 /** It asks for the home folder only to look for packages there, as Node does. */
 export const RESOLVER = packages('resolve');
+export const FINDS_TESTS = packages('vitest', 'tinyglobby', 'fdir');
+export const VITE = packages('vite');
 export const TSX = packages('tsx');
 /** They copy the environment only to hand it on, or to look for their own settings. */
 export const PASSES_ENVIRONMENT_ON = packages('debug', 'obug', 'execa', 'cross-spawn', 'tinyexec', 'npm-run-path');

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
+import type { ClaimRead } from '../../../machines/contracts/recording.ts';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
 import {
   fileSystemCaller,
+  FINDS_TESTS,
   JEST_LOADER,
   JEST_RUNNER,
   loadEnvCaller,
@@ -10,6 +12,8 @@ import {
   SEEKS_SETTINGS,
   TOOLCHAIN,
   TSX,
+  VITE,
+  type Frame,
 } from './callers.ts';
 import { digest } from './digest.ts';
 import type { Recording } from './recording.ts';
@@ -26,6 +30,8 @@ const IS_NORMAL = /^(?:\/[^/.][^/]*)+$/;
 /** Node gives Windows long paths, as `\\?\C:\a` or `\\?\UNC\host\a`. */
 const LONG_PATH = /^\\\\\?\\(?:UNC(\\))?/;
 const CONFIGURATION = /(?:package|[jt]sconfig[^\\/]*)\.json$/;
+/** Vite looks for these itself, once for all tests, and no driver declares them. */
+const POSTCSS_CONFIGURATION = /[\\/](?:\.postcssrc|postcss\.config)[^\\/]*$/;
 
 export function isInstalled(file: string): boolean {
   return installedPackageOf(sep === '/' ? file : file.replaceAll(sep, '/')) !== undefined;
@@ -46,7 +52,9 @@ export class FileNotes {
   /** Called before project code is first loaded. */
   onProjectModule: () => void = () => undefined;
   /** Set in a runner's main process once its driver declares each test's modules. */
-  leavesModulesToDriver = false;
+  claimForDriver: ClaimRead | undefined;
+  /** Set while Vitest looks for test files, which its driver declares as patterns. */
+  isFindingTests = false;
   /** A runner's caches. Each ends in a separator. */
   readonly ignoredFolders: string[];
   /** Set in a thread that records its test files in segments. */
@@ -89,10 +97,7 @@ export class FileNotes {
     if (isModule && this.#isJestLoading(caller.file)) {
       return this.#recording.isInSegment ? this.load(file) : undefined;
     }
-    if (this.leavesModulesToDriver && RUNNER.test(caller.file)) {
-      const isData = file.endsWith('.json') && !CONFIGURATION.test(file);
-      if (isModule || isData || caller.functionName === 'loadAndTransform') return;
-    }
+    if (this.#isSearchForTests() || this.#isLeftToDriver(file, caller)) return;
     if (caller.file.startsWith('node:internal/modules/') || (isModule && TSX.test(caller.file))) return this.load(file);
     this.#recording.noted.add(`read ${file}`);
     this.#recording.send('read', file, exists(file));
@@ -107,9 +112,9 @@ export class FileNotes {
   probe(file: string, kind: 'probe' | 'stat' = 'probe'): void {
     if (isInstalled(file)) return this.#listInstalled(dirname(file));
     if (this.#recording.noted.has(`${kind} ${file}`)) return;
-    if (this.#isJestLookingAtModule(file)) return;
-    const caller = kind === 'stat' || this.leavesModulesToDriver ? fileSystemCaller().file : '';
-    if (this.leavesModulesToDriver && TOOLCHAIN.test(caller)) return;
+    if (this.#isJestLookingAtModule(file) || this.#isSearchForTests()) return;
+    const caller = kind === 'stat' || this.claimForDriver ? fileSystemCaller().file : '';
+    if (this.claimForDriver && TOOLCHAIN.test(caller) && !POSTCSS_CONFIGURATION.test(file)) return;
     const isResolving = NODE_FINDS_FILES.test(caller) || TOOLCHAIN.test(caller) || SEEKS_SETTINGS.test(caller);
     // A folder has no size or mode that counts.
     const asked = isResolving || (kind === 'stat' && isFolder(file)) ? 'probe' : kind;
@@ -127,6 +132,7 @@ export class FileNotes {
   }
 
   list(folder: string): void {
+    if (this.#isSearchForTests()) return;
     // Vitest 3 lists the root to look for two names, which its driver declares.
     if (fileSystemCaller().functionName === 'resolveWorkspaceConfigPath' || !this.#isNew('list', folder)) return;
     this.#recording.send('list', folder, isFolder(folder) ? digest(list(folder).sort().join('/')) : 'absent');
@@ -210,5 +216,18 @@ export class FileNotes {
   #isNew(kind: string, file: string): boolean {
     const size = this.#recording.noted.size;
     return this.#recording.noted.add(`${kind} ${file}`).size > size;
+  }
+
+  #isSearchForTests(): boolean {
+    return this.isFindingTests && FINDS_TESTS.test(fileSystemCaller().file);
+  }
+
+  /** A global setup or a plugin may start a Vite of its own, whose modules no worker evaluates. */
+  #isLeftToDriver(file: string, { file: caller, functionName }: Frame): boolean {
+    if (!this.claimForDriver || !RUNNER.test(caller)) return false;
+    const isData = file.endsWith('.json') && !CONFIGURATION.test(file);
+    if (!isScriptFile(file) && !isData && functionName !== 'loadAndTransform') return false;
+    const isExtendedTsconfig = isData && functionName?.startsWith('parseFile');
+    return !VITE.test(caller) || isExtendedTsconfig || this.claimForDriver(file, functionName);
   }
 }

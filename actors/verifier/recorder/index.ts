@@ -75,7 +75,8 @@ function record(settings: RecorderSettings): void {
     mute: () => recording.mute(),
     ignore: (folder) => notes.ignore(folder),
     leaveAddonToDriver: (addon) => void declaredAddons.push(addon),
-    leaveModulesToDriver: () => void (notes.leavesModulesToDriver = true),
+    leaveModulesToDriver: (claim) => void (notes.claimForDriver = claim),
+    setFindingTests: (isFinding) => void (notes.isFindingTests = isFinding),
     segments: () => (segmented ??= recordInSegments(recording, notes, modules)),
   };
   Object.defineProperty(process, RECORDER_HANDLE, { value: handle });

@@ -50,13 +50,14 @@ export interface Transformed {
   map: unknown;
 }
 
-interface PluginContainer {
+export interface PluginContainer {
+  load(id: string, ...more: unknown[]): Promise<unknown>;
   resolveId(id: string, importer?: string, ...more: unknown[]): Promise<{ id: string } | null>;
   transform(code: string, id: string, options: unknown): Promise<Transformed>;
 }
 
 interface ModuleGraph {
-  fileToModulesMap: Map<string, unknown>;
+  fileToModulesMap: Map<string, Set<{ ssrModule?: unknown }>>;
   updateModuleTransformResult(module: { id: string }, result: Transformed | null): void;
 }
 

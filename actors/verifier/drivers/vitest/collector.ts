@@ -5,7 +5,7 @@ import type { RecordedEvent } from '../../../../machines/contracts/recording.ts'
 import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder, type Channel } from '../channel.ts';
 import type { Project, Specification, TestCase, TestError, TestModule, Vitest } from './api.ts';
-import { DeclaredInputs, environmentFilesOf } from './declared-inputs.ts';
+import { DeclaredInputs, unseenModulesOf } from './declared-inputs.ts';
 import { dotenvInputs } from './dotenv-inputs.ts';
 import { loadOrderOf } from './load-order.ts';
 import { failureOf, findingOf, resultOf, type ModuleResult } from './results.ts';
@@ -104,7 +104,7 @@ export class Collector {
     if (!project) return;
     const { log, modules = [] } = coverage;
     if (log) {
-      const unseen = environmentFilesOf(project);
+      const unseen = unseenModulesOf(project);
       const reads = unseen.map((file): RecordedEvent => ['read', file, null]);
       const order = loadOrderOf(this.#vitest, project, testFiles, modules);
       this.#declare(project, log, [...modules, ...unseen], [...reads, ...order]);

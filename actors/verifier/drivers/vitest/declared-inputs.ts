@@ -8,10 +8,12 @@ import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder } from '../channel.ts';
 import { candidates, packageLookup } from '../resolution-inputs.ts';
 import { TsconfigInputs } from '../tsconfig-inputs.ts';
-import type { Project } from './api.ts';
+import type { PluginContainer, Project } from './api.ts';
 
 /** Plugins of Vite and Vitest themselves. `vite:react-babel` runs the project's Babel plugins, so it is not one. */
 const BUILT_IN_PLUGIN = /^(?:vite:(?!react-babel|react-swc)|vitest(?::|$)|builtin:|native:|alias$|commonjs)/;
+/** For any other target, esbuild may refuse syntax that it cannot lower. */
+const MODERN_TARGET = /^(?:esnext|es20[2-9]\d|node(?:1[4-9]|[2-9]\d)[\d.]*)$/i;
 
 export function hasForeignPlugin({ vite }: Project, hooks: readonly string[]): boolean {
   return vite.config.plugins.some((plugin) => !BUILT_IN_PLUGIN.test(plugin.name) && hooks.some((hook) => plugin[hook]));
@@ -19,17 +21,29 @@ export function hasForeignPlugin({ vite }: Project, hooks: readonly string[]): b
 
 /** Under these options a file is not parsed as its extension says, so a text that we accept may be rejected. */
 function overridesSyntax({ vite: { config } }: Project): boolean {
-  return [config.esbuild, config.oxc].some((options) => options && (options.loader ?? options.lang));
+  return [config.esbuild, config.oxc].some((options) => {
+    if (!options) return false;
+    const { loader, lang, supported = {}, target = [] } = options;
+    const isModern = [target].flat().every((one) => typeof one === 'string' && MODERN_TARGET.test(one));
+    return Boolean(loader ?? lang) || !isModern || Object.values(supported as object).includes(false);
+  });
 }
 
-/** From Vitest 4 on, a worker evaluates a custom environment and its imports where the recorder cannot see them. */
-export function environmentFilesOf({ vite }: Project): string[] {
-  const files = vite.environments?.['__vitest__']?.moduleGraph.fileToModulesMap.keys() ?? [];
-  return [...files].filter(isProjectsFile);
+/** Evaluated where the recorder cannot see: a custom environment from Vitest 4 on, and what a plugin gives to `ssrLoadModule`. */
+export function unseenModulesOf({ vite }: Project): string[] {
+  const ofEnvironments = vite.environments?.['__vitest__']?.moduleGraph.fileToModulesMap.keys() ?? [];
+  const ofPlugins = [...(vite.environments?.ssr ?? vite).moduleGraph.fileToModulesMap]
+    .filter(([, modules]) => [...modules].some(({ ssrModule }) => ssrModule))
+    .map(([file]) => file);
+  return [...ofEnvironments, ...ofPlugins].filter(isProjectsFile);
 }
 
 function isProjectsFile(file: string): boolean {
   return path.isAbsolute(file) && !toPosix(file).startsWith(toPosix(import.meta.dirname));
+}
+
+export function containersOf({ vite }: Project): PluginContainer[] {
+  return (vite.environments ? Object.values(vite.environments) : [vite]).map((one) => one.pluginContainer);
 }
 
 export function fileOf(id: string): string {
@@ -59,10 +73,8 @@ export class DeclaredInputs {
   constructor(project: Project) {
     this.#project = project;
     this.#anyone = path.join(project.config.root, 'index.html');
-    const { environments, pluginContainer } = project.vite;
     this.#countsBytes = hasForeignPlugin(project, ['transform', 'load']) || overridesSyntax(project);
-    const containers = environments ? Object.values(environments).map((one) => one.pluginContainer) : [pluginContainer];
-    for (const container of containers) {
+    for (const container of containersOf(project)) {
       const resolve = container.resolveId.bind(container);
       container.resolveId = async (id, importer, ...more) => {
         const isImported = importer !== undefined && path.isAbsolute(importer) && !importer.endsWith('index.html');

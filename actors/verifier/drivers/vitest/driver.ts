@@ -6,6 +6,7 @@ import type { DriverOrder } from '../../../../machines/contracts/driver.ts';
 import { toPosix } from '../../../shared/paths.ts';
 import { Channel, findRecorder, muted, RUN_WHOLE } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
+import { awaitReads } from './awaited-reads.ts';
 import { Collector } from './collector.ts';
 import { storeTransforms } from './stored-transforms.ts';
 import { canRunAgain, TransformCache } from './transform-cache.ts';
@@ -127,14 +128,14 @@ async function drive(channel: Channel): Promise<void> {
   collector.declareRunnerInputs();
   if (vitest.projects.some(({ config }) => isBeyondUs(config)) || vitest.config.shard) return channel.send(RUN_WHOLE);
 
-  findRecorder()?.leaveModulesToDriver();
+  findRecorder()?.leaveModulesToDriver(awaitReads([vitest.getRootProject(), ...vitest.projects]));
   // An unrecorded run is a release or a second opinion, and takes nothing from an earlier one.
   if (findRecorder()) for (const project of vitest.projects) storeTransforms(project, channel.options.transformFolder);
   // Vitest hands transformed modules to its workers through these.
   for (const { tmpDir } of vitest.projects) if (tmpDir) findRecorder()?.ignore(tmpDir);
-  const unmute = findRecorder()?.mute();
+  findRecorder()?.setFindingTests(true);
   const all = (await vitest.globTestSpecifications(filters)).filter(({ pool }) => pool !== 'typescript');
-  unmute?.();
+  findRecorder()?.setFindingTests(false);
   const flags = args.filter((word) => !filters.includes(path.posix.normalize(word)) && !word.startsWith('--coverage'));
   await channel.send(listingOf(vitest, all, flags));
   await obey(api, vitest, all, collector, channel);
