@@ -10,7 +10,7 @@ const EXPORTS = /^(?:module\s*\.\s*)?exports\b/;
  * It all belongs to the shell.
  */
 export class ModuleFacts {
-  /** Set when types or an invalid pattern make the bytes the only safe measure. */
+  /** Set when types or invalid syntax make the bytes the only safe measure. */
   isOpaque = false;
   readonly #text: string;
   readonly #facts = new Set<string>();
@@ -47,6 +47,17 @@ export class ModuleFacts {
         return this.#keep(node);
       case 'VariableDeclaration':
         if (String(node.kind).endsWith('using')) this.#facts.add('using');
+        return;
+      case 'ClassDeclaration':
+      case 'ClassExpression':
+        // Babel and swc reject an override where there is no parent.
+        if (!node.superClass && children(child(node, 'body'), 'body').some(({ override }) => override))
+          this.isOpaque = true;
+        return;
+      case 'JSXNamespacedName':
+      case 'JSXSpreadChild':
+        // A transformer that takes other JSX may reject these.
+        this.#facts.add(node.type);
         return;
       case 'PropertyDefinition':
         // Babel rejects it by default.
