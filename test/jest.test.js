@@ -232,15 +232,63 @@ fullOnly(onBoth)("global setup, teardown and a docblock's environment count with
   }
 });
 
-fullOnly(onBoth)('a dependency extractor counts with its imports', async (sample) => {
+fullOnly(onBoth)(
+  'a dependency extractor counts with its imports, and with files that no test loads',
+  async (sample) => {
+    sample.write({
+      ...MATH,
+      ...config({ dependencyExtractor: './extractor.cjs' }),
+      'extractor.cjs': "exports.extract = (code) => require('./extract.cjs')(code);",
+      'extract.cjs': "module.exports = (code) => { require('assert').notEqual(code, 'refused'); return new Set(); };",
+      'src/spare.js': '',
+    });
+    await sample.expect('PASS');
+    await sample.write({ 'src/spare.js': 'refused' }).expect('FAIL');
+    await sample.write({ 'src/spare.js': '\n', 'extract.cjs': "throw new Error('boot');" }).expect('FAIL');
+  },
+);
+
+fullOnly(onBoth)('work that outlasts the run fails it', async (sample) => {
+  sample.write({ ...config({ globalTeardown: './teardown.cjs' }), [A]: spec('', '') });
+  await sample
+    .write({ 'teardown.cjs': "module.exports = () => { require('fs').promises.rm('absent'); };" })
+    .expect('FAIL');
+  sample.write({ ...config({}), [A]: spec('', "setTimeout(() => console.log('late'), 500);") });
+  assert.match((await sample.expect('FAIL')).failures[0].message, 'Cannot log after tests are done');
+  await sample.write({ [A]: spec('', 'setInterval(() => {}, 1000);') }).expect('PASS');
+});
+
+for (const [what, [transformer, body]] of Object.entries({
+  'an override with no parent': ['babel-jest', 'class A { override x = 1 }'],
+  'a namespace in JSX': [
+    [tool('@swc/jest'), { jsc: { parser: { syntax: 'typescript', tsx: true } } }],
+    'return <a:b />',
+  ],
+  'a helper from a missing tslib': [
+    [tool('ts-jest'), { tsconfig: { target: 'es2015', isolatedModules: true, importHelpers: true, jsx: 'react' } }],
+    'return async () => <a />',
+  ],
+})) {
+  fullOnly(onNewest)(`${what} fails from a function that never runs`, async (sample) => {
+    const first = body.includes('<') ? 'return <a />' : 'class A { x = 1 }';
+    sample.scripts({ test: 'jest' }, { type: 'commonjs' }).write({
+      ...config({ transform: { '\\.tsx$': transformer } }),
+      'src/view.tsx': `export const size = 1;\nexport function unused() { ${first}; }`,
+      [A]: "test('size', () => expect(require('../src/view').size).toBe(1));",
+    });
+    await sample.expect('PASS');
+    await sample.replace('src/view.tsx', first, body).expect('FAIL');
+  });
+}
+
+fullOnly(onNewest)("swc's browserslist is an input", async (sample) => {
   sample.write({
-    ...MATH,
-    ...config({ dependencyExtractor: './extractor.cjs' }),
-    'extractor.cjs': "module.exports = { extract: require('./extract.cjs') };",
-    'extract.cjs': 'module.exports = () => new Set();',
+    ...config({ transform: { '\\.js$': [tool('@swc/jest'), { env: {} }] } }),
+    '.browserslistrc': 'node 20',
+    [A]: "test('arrow', () => expect((() => {}).prototype).toBe(undefined));",
   });
   await sample.expect('PASS');
-  await sample.write({ 'extract.cjs': "throw new Error('boot');" }).expect('FAIL');
+  await sample.write({ '.browserslistrc': 'ie 11' }).expect('FAIL');
 });
 
 fullOnly(onBoth)('no snapshot is written, and those that Jest objects to fail', async (sample) => {

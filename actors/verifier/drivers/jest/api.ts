@@ -12,6 +12,7 @@ export interface ProjectConfig {
   cache: boolean;
   cacheDirectory: string;
   collectCoverage?: boolean;
+  globalSetup?: string;
   globalTeardown?: string;
   haste: { hasteImplModulePath?: string; hasteMapModulePath?: string; forceNodeFilesystemAPI?: boolean };
   moduleFileExtensions: string[];

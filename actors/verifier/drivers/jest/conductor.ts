@@ -6,6 +6,7 @@ import type { Argv, CaseResult, Configs, FileResult, Sequencer, Test } from './a
 import { logsLeftFor } from './handover.ts';
 import { orphanedSnapshots } from './orphans.ts';
 import { failureOf, findingOf, outcomeOf, type Outcome } from './results.ts';
+import { outlivesItsRun } from './settings.ts';
 import { crawledInputs, listingOf, unitIdOf } from './units.ts';
 
 const DEFAULT_SEQUENCER = /[\\/]@jest[\\/]test-sequencer[\\/]/;
@@ -26,6 +27,8 @@ export class Conductor {
   /** Whether Jest has a reason of its own to fail. */
   hasSeenFailure = false;
   hasListed = false;
+  /** Whether a timer or a promise that outlasts the run has a say in it. */
+  awaitsLeftovers = false;
   readonly #run: Run;
   readonly #recorder = findRecorder()?.segments();
   /** The crawl reads the whole tree, and is over when Jest asks for an order. */
@@ -55,6 +58,7 @@ export class Conductor {
     const tests = isOrderOurs ? found : await sequencer.sort(found);
     await channel.send(listingOf(given, tests, argv, channel.options.args));
     this.hasListed = true;
+    this.awaitsLeftovers = outlivesItsRun(given, tests.length);
 
     const { units, workers } = await channel.order();
     used.globalConfig.maxWorkers = workers;

@@ -28,6 +28,8 @@ interface CommandLine {
 }
 
 const OLDEST_MAJOR = 29;
+/** As long as Jest waits before it warns that it has not exited. */
+const LEFTOVERS_MS = 1000;
 
 const channel = new Channel();
 const { runnerFolder, args } = channel.options;
@@ -57,9 +59,6 @@ async function takeOver(given: Configs, argv: Argv): Promise<Configs> {
   if (mustRunWhole(given)) return runWhole();
   const util = fromCore('jest-util') as { requireOrImportModule(file: string): Promise<new () => Sequencer> };
   const sequencer = new (await util.requireOrImportModule(given.globalConfig.testSequencer))();
-  // The crawl would load it, and is not recorded.
-  for (const { dependencyExtractor } of given.configs)
-    if (dependencyExtractor) await util.requireOrImportModule(dependencyExtractor);
   await watchThisProcess(given);
   const used = checkingForm(given, findRecorder() !== undefined);
   conductor = new Conductor({ channel, argv, given, used, sequencer });
@@ -111,5 +110,7 @@ process.on('exit', onEarlyExit);
 const late = await lateFailure();
 process.off('exit', onEarlyExit);
 await channel.send({ type: 'ended', findings: late ? [findingOf('an error outside any test', late, undefined)] : [] });
-// Also past the handles that tests have left open.
-process.exit();
+// Work that was left running can still fail the run. Handles that stay open longer do not hold it up.
+if (!late && conductor?.awaitsLeftovers && !conductor.hasSeenFailure)
+  setTimeout(() => process.exit(), LEFTOVERS_MS).unref();
+else process.exit();

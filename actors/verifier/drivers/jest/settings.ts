@@ -17,10 +17,14 @@ const BUILT_IN_REPORTER = /^(?:default|summary|github-actions|agent)$/;
 const WRITES_A_REPORT =
   /[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]*(?:junit|html|sonar|allure|ctrf|stare|trx|nunit)/;
 
+/** A haste implementation or an extractor may read anything, and throw on any file, in a crawl that is not recorded. */
 export function mustRunWhole({ globalConfig, configs }: Configs): boolean {
   return (
     [...SELECTS_OTHERWISE, ...RUNS_NO_TESTS].some((option) => globalConfig[option]) ||
-    configs.some(({ runtime, haste }) => runtime ?? haste.hasteImplModulePath ?? haste.hasteMapModulePath)
+    configs.some(
+      ({ runtime, dependencyExtractor, haste }) =>
+        runtime ?? dependencyExtractor ?? haste.hasteImplModulePath ?? haste.hasteMapModulePath,
+    )
   );
 }
 
@@ -32,6 +36,14 @@ export function mayFailLate({ globalConfig, configs }: Configs): boolean {
     [globalConfig, ...configs].some(({ globalTeardown }) => globalTeardown) ||
     judges.some((name) => !BUILT_IN_REPORTER.test(name) && !WRITES_A_REPORT.test(name))
   );
+}
+
+/** Whether the project's own command is sure to run its code in the main process, and to let that finish. A worker is just ended. */
+export function outlivesItsRun(given: Configs, testCount: number): boolean {
+  const { globalConfig, configs } = given;
+  const isInBand = testCount === 1 || globalConfig.maxWorkers === 1 || Boolean(globalConfig.detectOpenHandles);
+  const hasSetup = [globalConfig, ...configs].some(({ globalSetup }) => globalSetup);
+  return !globalConfig.forceExit && (isInBand || hasSetup || mayFailLate(given));
 }
 
 /** Nothing of the user's is written, no other program starts, and our recording takes the place of coverage. */

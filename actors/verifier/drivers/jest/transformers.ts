@@ -40,7 +40,7 @@ interface TsJestSettings {
   isolatedModules?: boolean;
   babelJestTransformer?: unknown;
   resolvedTransformers: Record<string, { name?: string }[]>;
-  parsedTsConfig: { wildcardDirectories?: Record<string, unknown> };
+  parsedTsConfig: { options: { importHelpers?: boolean }; wildcardDirectories?: Record<string, unknown> };
 }
 
 const PLAIN: Treatment = { countsBytes: false, isCacheSound: true };
@@ -80,6 +80,11 @@ function swc({ recorder, scripts, settings, file }: Use): Treatment {
   recorder.declare(during(recorder.mute(), () => swcAliasInputs(file, sources)));
   if (/"plugins"\s*:\s*\[\s*\[/.test(all)) recorder.declare([['opaque', 'it used a plugin of swc', null]]);
   if (all.includes('"envs"')) recorder.declare([['env', '*']]);
+  // Its own browserslist finds the targets, by files, variables and packages.
+  if (sources.some(({ text }) => /"env"\s*:\s*\{/.test(text) && !text.includes('"targets"'))) {
+    recorder.declare([['opaque', 'swc took its targets from browserslist', null]]);
+    return UNKNOWN;
+  }
   // With `baseUrl` it also resolves imports as it transforms.
   const isCacheSound = found.length === 0 && !all.includes('"baseUrl"');
   return REARRANGING_SWC.test(all) ? UNKNOWN : { countsBytes: false, isCacheSound };
@@ -105,7 +110,9 @@ function tsJest({ recorder, scripts, entry, transformer, file }: Use): Treatment
   }
   const steps = Object.values(settings.resolvedTransformers).flat();
   const isPlain = steps.every(({ name }) => name === 'hoist-jest') && !settings.babelJestTransformer;
-  return isPlain && !process.env.TS_JEST_HOOKS ? PLAIN : UNKNOWN;
+  // The module then imports tslib for what a function uses, even one that never runs.
+  const { importHelpers } = settings.parsedTsConfig.options;
+  return isPlain && !importHelpers && !process.env.TS_JEST_HOOKS ? PLAIN : UNKNOWN;
 }
 
 const KNOWN = { 'babel-jest': babel, '@swc/jest': swc, 'ts-jest': tsJest };
