@@ -14,6 +14,8 @@ const OPTIONS = {
   'no-typescript': { type: 'boolean', short: 'T' },
   reporter: { type: 'string', short: 'r', multiple: true },
 } as const;
+/** Any other reporter is code of the project's or of a package, and can fail the run. */
+const BUILT_IN_REPORTER = /^(?:spec|tap|dot|junit|gh)(?::|$)/;
 
 export function borpSettings(scope: Scope, project: Project): Record<string, unknown> {
   const named = scope.env.BORP_CONF_FILE ?? project.env.BORP_CONF_FILE;
@@ -43,7 +45,10 @@ export function borpRunner(args: string[], scope: Scope, project: Project): Runn
     return undefined;
   }
   const { values, positionals } = parsed;
-  const given = [...positionals, ...asStrings(borpSettings(scope, project).files)];
+  const settings = borpSettings(scope, project);
+  const reporters = [...(values.reporter ?? []), ...asStrings(settings.reporters)];
+  if (!reporters.every((reporter) => BUILT_IN_REPORTER.test(reporter))) return undefined;
+  const given = [...positionals, ...asStrings(settings.files)];
   const starred = given.filter((file) => file.includes('*')).map((glob) => glob.replace(/^['"]|['"]$/g, ''));
   const wanted =
     given.length > 0 ? starred.filter((glob) => glob[0] !== '!') : [values.pattern ?? '**/*.test.{cjs,mjs,js}'];

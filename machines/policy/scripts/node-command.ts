@@ -7,8 +7,8 @@ const TAKES_NO_VALUE =
   /^--(no-[\w-]+|test(-only|-force-exit)?|expose[-_](gc|internals)|enable-source-maps|trace-(warnings|deprecation|uncaught|exit)|(throw|pending)-deprecation|preserve-symlinks(-main)?|frozen-intrinsics|abort-on-uncaught-exception|disallow-code-generation-from-strings|allow-natives-syntax|openssl-legacy-provider|harmony[\w-]*|experimental-(vm-modules|(strip|transform)-types|test-(module-mocks|snapshots)|(json|wasm|require|detect)-modules?|modules|import-meta-resolve|sqlite|websocket|webstorage|fetch))$/;
 /** With these, running each file in its own process would not be the project's own run. */
 const SPANS_FILES = /^--((experimental-)?test-isolation=none|test-(shard|global-setup)|experimental-config-file)/;
-/** A reporter of the project's own is its code, and can fail the run. */
-const OWN_REPORTER = /^--test-reporter=(?:[./#]|file:)/;
+/** A reporter other than Node's is code of the project's or of a package, and can fail the run. */
+const OWN_REPORTER = /^--test-reporter=(?!(?:spec|tap|dot|junit|lcov)$)/;
 
 /** Node's own flags, each as one word, and what follows them. Undefined where a flag's arity is not known. */
 export function splitNodeFlags(args: Word[]): { flags: string[]; operands: Word[] } | undefined {
