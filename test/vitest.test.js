@@ -20,6 +20,24 @@ const breaks = (files, edit) => async (sample) => {
   await sample.expect('FAIL');
 };
 
+/** Each edit of a passing project, made alone, must make `A` run again. An edit of another file must not. */
+async function noticesEach(sample, edits) {
+  const reasons = async () => {
+    const { tests } = await (await sample.supervisor()).why({ env: sample.env });
+    return tests.find(({ name }) => name.startsWith(A)).wouldRunBecause;
+  };
+  await sample.write({ 'unrelated.js': '' }).expect('PASS');
+  for (const [file, text] of Object.entries(edits)) {
+    const before = fs.existsSync(sample.path(file)) && sample.read(file);
+    sample.write({ [file]: text });
+    assert.not.equal(await reasons(), [], `${file} was not noticed`);
+    if (before) sample.write({ [file]: before });
+    else sample.remove(file);
+  }
+  sample.write({ 'unrelated.js': 'throw 1;' });
+  assert.equal(await reasons(), []);
+}
+
 const CASES = {
   'a module that the configuration imports': breaks(
     {
@@ -131,6 +149,52 @@ const CASES = {
         await sample.replace(file, '1', 'gone').expect('FAIL');
         sample.replace(file, 'gone', '1');
       }
+    },
+    'what a plugin or a global setup asks of any Vite, or of tsx': async (sample) => {
+      const plugins = `[{ name: 'own', configureServer(server) { globalThis.own = server; },
+        async load(id) {
+          if (!id.endsWith('a.test.js')) return;
+          await own.transformRequest('/asked.js');
+          await own.transformRequest('/imported.js', { ssr: true });
+          await outer.ssrLoadModule('/outer.js');
+          await this.resolve('./optional', process.cwd() + '/nobody.js');
+        } }]`;
+      const modules = ['asked.js', 'imported.js', 'outer.js', 'required.ts', 'served.js', 'built.js'];
+      const each = (files, text) => Object.fromEntries(files.map((file) => [file, text]));
+      sample.link('node_modules/vite', installed('vite')).link('node_modules/tsx', installed('tsx'));
+      sample.write({
+        'vitest.config.js': `export default {
+          plugins: [{ name: 'outer', configureServer(server) { globalThis.outer ??= server; } }],
+          test: { globalSetup: ['./global.js'], projects: [{ test: { name: 'one' }, plugins: ${plugins} }] } };`,
+        'global.js': `import { build, createServer } from 'vite';
+          import { require as load } from 'tsx/cjs/api';
+          export default async () => {
+            load('./required.ts', import.meta.url);
+            const server = await createServer({ configFile: false, server: { middlewareMode: true, ws: false, watch: null } });
+            await server.ssrLoadModule('/served');
+            await server.close();
+            await build({ configFile: false, build: { write: false, lib: { entry: 'entry.js', formats: ['es'] } } });
+          };`,
+        'entry.js': "export * from './built';",
+        ...each(modules, 'export const idle = () => 1;'),
+        [A]: spec('', ''),
+        'test/b.test.js': spec("import '../imported.js';", ''),
+      });
+      const appearing = ['optional.js', 'served.mjs', 'built.mjs'];
+      await noticesEach(sample, each([...modules, ...appearing], 'export const idle = () => 2;'));
+    },
+    'a new file that shadows a module behind a package entry, a long extension or a stylesheet': async (sample) => {
+      sample.write({
+        ...config({ css: true }, { fields: "resolve: { extensions: ['.web.js', '.js'] }" }),
+        'view.js': 'export {};',
+        'core/package.json': '{"main":"lib"}',
+        'core/lib/index.js': 'export {};',
+        'a.css': '@import "theme.css";',
+        'node_modules/theme.css/package.json': '{"style":"index.css"}',
+        'node_modules/theme.css/index.css': 'a { color: red }',
+        [A]: spec("import '../view'; import '../core'; import '../a.css';", ''),
+      });
+      await noticesEach(sample, { 'view.web.js': 'throw 1;', 'core/lib.js': 'throw 1;', 'theme.css': 'a {' });
     },
     'a PostCSS configuration, as it appears and changes': async (sample) => {
       const postcss = (plugins) => ({ '.postcssrc.json': JSON.stringify({ plugins }) });

@@ -83,8 +83,8 @@ export interface RecorderHandle {
   mute(): () => void;
   /** Nothing in this folder is an input, here or in the workers that start from now on. */
   ignore(folder: string): void;
-  /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. `claim` tells its Vite's reads from another's. */
-  leaveModulesToDriver(claim: ClaimRead): void;
+  /** From now on, the toolchain's own resolving and loading of project modules is declared by the driver. */
+  leaveModulesToDriver(claims: DriverClaims): void;
   /** Mutes Vitest's search for test files, and not what Vite and its plugins load meanwhile. */
   setFindingTests(isFinding: boolean): void;
   /** The caller declares what the addons at such paths read, so loading one does not widen. */
@@ -123,5 +123,10 @@ export function recorderEnvironment(recorderFile: string, settings: RecorderSett
   };
 }
 
-/** Whether a driver accounts for this read, by a function of Vite's with this name. */
-export type ClaimRead = (file: string, reader: string | null) => boolean;
+/** Which of Vite's uses of files a driver accounts for. Any other is an input of every test. */
+export interface DriverClaims {
+  /** `reader` is the name of the function that reads. */
+  read(file: string, reader: string | null): boolean;
+  /** A look for a file that is not there. */
+  miss(file: string): boolean;
+}

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import type { ClaimRead } from '../../../machines/contracts/recording.ts';
+import type { DriverClaims } from '../../../machines/contracts/recording.ts';
 import { installedPackageOf, isScriptFile, isSystemPath } from '../../../machines/policy/paths.ts';
 import {
   fileSystemCaller,
@@ -24,14 +24,13 @@ const [exists, list, stat] = [existsSync, readdirSync, statSync];
 const { basename, dirname, join, resolve, sep } = path;
 /** Its module loaders, and the search of `node --test`. */
 const NODE_FINDS_FILES = /^node:internal\/(?:modules|test_runner)\//;
+const NO_CALLER = /^(?:node:internal\/process\/task_queues)?$/;
 const LARGEST_DIGESTED_BYTES = 4 * 1024 * 1024;
 /** Loaders ask thousands of times, nearly always with such a path, and `resolve` is slow until it is hot. */
 const IS_NORMAL = /^(?:\/[^/.][^/]*)+$/;
 /** Node gives Windows long paths, as `\\?\C:\a` or `\\?\UNC\host\a`. */
 const LONG_PATH = /^\\\\\?\\(?:UNC(\\))?/;
 const CONFIGURATION = /(?:package|[jt]sconfig[^\\/]*)\.json$/;
-/** Vite looks for these itself, once for all tests, and no driver declares them. */
-const POSTCSS_CONFIGURATION = /[\\/](?:\.postcssrc|postcss\.config)[^\\/]*$/;
 
 export function isInstalled(file: string): boolean {
   return installedPackageOf(sep === '/' ? file : file.replaceAll(sep, '/')) !== undefined;
@@ -52,7 +51,7 @@ export class FileNotes {
   /** Called before project code is first loaded. */
   onProjectModule: () => void = () => undefined;
   /** Set in a runner's main process once its driver declares each test's modules. */
-  claimForDriver: ClaimRead | undefined;
+  driverClaims: DriverClaims | undefined;
   /** Set while Vitest looks for test files, which its driver declares as patterns. */
   isFindingTests = false;
   /** A runner's caches. Each ends in a separator. */
@@ -113,8 +112,10 @@ export class FileNotes {
     if (isInstalled(file)) return this.#listInstalled(dirname(file));
     if (this.#recording.noted.has(`${kind} ${file}`)) return;
     if (this.#isJestLookingAtModule(file) || this.#isSearchForTests()) return;
-    const caller = kind === 'stat' || this.claimForDriver ? fileSystemCaller().file : '';
-    if (this.claimForDriver && TOOLCHAIN.test(caller) && !POSTCSS_CONFIGURATION.test(file)) return;
+    const caller = kind === 'stat' || this.driverClaims ? fileSystemCaller().file : '';
+    if (this.#isProbeLeftToDriver(file, caller)) return;
+    // The search follows links with `fs.realpath`, whose later steps have no caller.
+    if (this.isFindingTests && NO_CALLER.test(caller)) return;
     const isResolving = NODE_FINDS_FILES.test(caller) || TOOLCHAIN.test(caller) || SEEKS_SETTINGS.test(caller);
     // A folder has no size or mode that counts.
     const asked = isResolving || (kind === 'stat' && isFolder(file)) ? 'probe' : kind;
@@ -224,10 +225,16 @@ export class FileNotes {
 
   /** A global setup or a plugin may start a Vite of its own, whose modules no worker evaluates. */
   #isLeftToDriver(file: string, { file: caller, functionName }: Frame): boolean {
-    if (!this.claimForDriver || !RUNNER.test(caller)) return false;
+    if (!this.driverClaims || !RUNNER.test(caller) || TSX.test(caller)) return false;
     const isData = file.endsWith('.json') && !CONFIGURATION.test(file);
     if (!isScriptFile(file) && !isData && functionName !== 'loadAndTransform') return false;
     const isExtendedTsconfig = isData && functionName?.startsWith('parseFile');
-    return !VITE.test(caller) || isExtendedTsconfig || this.claimForDriver(file, functionName);
+    return !VITE.test(caller) || isExtendedTsconfig || this.driverClaims.read(file, functionName);
+  }
+
+  /** What a resolver finds, it goes on to load. What it misses may appear, and shadow that. */
+  #isProbeLeftToDriver(file: string, caller: string): boolean {
+    if (!this.driverClaims || !TOOLCHAIN.test(caller) || TSX.test(caller)) return false;
+    return !VITE.test(caller) || CONFIGURATION.test(file) || this.driverClaims.miss(file) || exists(file);
   }
 }

@@ -75,7 +75,7 @@ function record(settings: RecorderSettings): void {
     mute: () => recording.mute(),
     ignore: (folder) => notes.ignore(folder),
     leaveAddonToDriver: (addon) => void declaredAddons.push(addon),
-    leaveModulesToDriver: (claim) => void (notes.claimForDriver = claim),
+    leaveModulesToDriver: (claims) => void (notes.driverClaims = claims),
     setFindingTests: (isFinding) => void (notes.isFindingTests = isFinding),
     segments: () => (segmented ??= recordInSegments(recording, notes, modules)),
   };

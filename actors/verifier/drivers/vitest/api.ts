@@ -58,6 +58,7 @@ export interface PluginContainer {
 
 interface ModuleGraph {
   fileToModulesMap: Map<string, Set<{ ssrModule?: unknown }>>;
+  getModuleByUrl(url: string): Promise<{ file: string | null } | undefined>;
   updateModuleTransformResult(module: { id: string }, result: Transformed | null): void;
 }
 
@@ -72,10 +73,14 @@ export interface Resolution {
 /** The options of esbuild or oxc. */
 type Transformer = false | Record<string, unknown>;
 
-export interface Environment {
-  config: { dev: { moduleRunnerTransform?: boolean }; resolve: Resolution };
+export interface Pipeline {
   pluginContainer: PluginContainer;
   moduleGraph: ModuleGraph;
+  transformRequest(url: string, ...more: unknown[]): Promise<unknown>;
+}
+
+export interface Environment extends Pipeline {
+  config: { dev: { moduleRunnerTransform?: boolean }; resolve: Resolution };
 }
 
 export interface Project {
@@ -83,7 +88,7 @@ export interface Project {
   /** Made afresh for each run. */
   tmpDir?: string;
   config: Config;
-  vite: {
+  vite: Pipeline & {
     config: {
       configFileDependencies: string[];
       configFile: string | undefined;
@@ -97,8 +102,6 @@ export interface Project {
       server: { fs: { allow: string[]; deny: string[] } };
     };
     environments?: Record<string, Environment>;
-    pluginContainer: PluginContainer;
-    moduleGraph: ModuleGraph;
   };
   /** In Vitest 3. */
   vitenode?: { fetchCaches: Record<string, Map<string, unknown>> };

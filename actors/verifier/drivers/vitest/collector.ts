@@ -7,6 +7,7 @@ import { findRecorder, type Channel } from '../channel.ts';
 import type { Project, Specification, TestCase, TestError, TestModule, Vitest } from './api.ts';
 import { DeclaredInputs, unseenModulesOf } from './declared-inputs.ts';
 import { dotenvInputs } from './dotenv-inputs.ts';
+import { watchForeignRequests } from './foreign-requests.ts';
 import { loadOrderOf } from './load-order.ts';
 import { failureOf, findingOf, resultOf, type ModuleResult } from './results.ts';
 import { unitIdOf } from './units.ts';
@@ -36,6 +37,7 @@ export class Collector {
   readonly #channel: Channel;
   readonly #wouldWriteSnapshots: boolean;
   readonly #declared: Map<Project, DeclaredInputs>;
+  readonly #requested: Map<Project, Set<string>>;
   readonly #unfinished = new Map<string, Progress>();
   #ended = new WeakSet<TestModule>();
   readonly #started = new Set<string>();
@@ -43,7 +45,7 @@ export class Collector {
   readonly #lines = new Set<string>();
   #isAllDeclared = true;
   #specifications: Specification[] = [];
-  #runnerModulesDeclared = -1;
+  #runnerFilesDeclared = -1;
   /** Whether Vitest has a reason of its own to exit with 1. */
   hasSeenFailure = false;
 
@@ -53,6 +55,7 @@ export class Collector {
     this.#wouldWriteSnapshots = vitest.config.snapshotOptions.updateSnapshot !== 'none';
     const projects = findRecorder() ? new Set([vitest.getRootProject(), ...vitest.projects]) : [];
     this.#declared = new Map([...projects].map((project) => [project, new DeclaredInputs(project)]));
+    this.#requested = new Map([...projects].map((project) => [project, watchForeignRequests(project)]));
   }
 
   expect(specifications: Specification[]): void {
@@ -116,12 +119,14 @@ export class Collector {
     }
   }
 
-  /** The configuration's own imports, and what global setup has loaded into this process. */
+  /** The configuration's own imports, what global setup has loaded into this process, and what others have asked of Vite. */
   declareRunnerInputs(): void {
     const own = findRecorder()?.flush();
-    if (!own || own.modules.length === this.#runnerModulesDeclared) return;
-    this.#runnerModulesDeclared = own.modules.length;
-    for (const project of this.#declared.keys()) {
+    if (!own) return;
+    const count = [...this.#requested.values()].reduce((sum, { size }) => sum + size, own.modules.length);
+    if (count === this.#runnerFilesDeclared) return;
+    this.#runnerFilesDeclared = count;
+    for (const [project, requested] of this.#requested) {
       const configFiles = project.vite.config.configFileDependencies.map((file) => path.resolve(file));
       const unmute = findRecorder()?.mute();
       const configFolder = project.vite.config.configFile
@@ -129,12 +134,13 @@ export class Collector {
         : project.config.root;
       const events = [
         ...configFiles.map((file) => ['read', file, true]),
+        ...[...requested].map((file) => ['read', file, null]),
         ...['vitest.workspace', 'vitest.projects'].map((name) => ['stem', path.join(configFolder, name)]),
         ...dotenvInputs(project),
       ];
       appendFileSync(own.log, events.map((event) => `${JSON.stringify(event)}\n`).join(''));
       unmute?.();
-      this.#declare(project, own.log, [...configFiles, ...own.modules]);
+      this.#declare(project, own.log, [...configFiles, ...own.modules, ...requested]);
     }
   }
 
@@ -144,6 +150,8 @@ export class Collector {
       if (results.length === specifications.length || results.some(({ findings }) => findings.length > 0))
         this.#report(unit);
     }
+    // A global teardown may have loaded more.
+    this.declareRunnerInputs();
     this.hasSeenFailure ||= this.#vitest.state.getUnhandledErrors().length > 0;
     return this.#errorsOutsideTests(thrown);
   }

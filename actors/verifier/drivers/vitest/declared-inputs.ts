@@ -8,7 +8,7 @@ import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder } from '../channel.ts';
 import { candidates, packageLookup } from '../resolution-inputs.ts';
 import { TsconfigInputs } from '../tsconfig-inputs.ts';
-import type { PluginContainer, Project } from './api.ts';
+import type { Pipeline, PluginContainer, Project } from './api.ts';
 
 /** Plugins of Vite and Vitest themselves. `vite:react-babel` runs the project's Babel plugins, so it is not one. */
 const BUILT_IN_PLUGIN = /^(?:vite:(?!react-babel|react-swc)|vitest(?::|$)|builtin:|native:|alias$|commonjs)/;
@@ -38,12 +38,17 @@ export function unseenModulesOf({ vite }: Project): string[] {
   return [...ofEnvironments, ...ofPlugins].filter(isProjectsFile);
 }
 
-function isProjectsFile(file: string): boolean {
+export function isProjectsFile(file: string): boolean {
   return path.isAbsolute(file) && !toPosix(file).startsWith(toPosix(import.meta.dirname));
 }
 
-export function containersOf({ vite }: Project): PluginContainer[] {
-  return (vite.environments ? Object.values(vite.environments) : [vite]).map((one) => one.pluginContainer);
+/** Before Vite 6, the server is its only environment. */
+export function environmentsOf({ vite }: Project): Pipeline[] {
+  return vite.environments ? Object.values(vite.environments) : [vite];
+}
+
+export function containersOf(project: Project): PluginContainer[] {
+  return environmentsOf(project).map((one) => one.pluginContainer);
 }
 
 export function fileOf(id: string): string {
@@ -65,6 +70,8 @@ export class DeclaredInputs {
   readonly #anyone: string;
   /** Specifiers by importer. */
   readonly #imports = new Map<string, Set<string>>();
+  /** Importers that are no module. */
+  readonly #strangers = new Set<string>();
   readonly #byImport = new Map<string, string[]>();
   readonly #tsconfigs = new TsconfigInputs();
   /** A plugin that we do not know may turn any byte of a module into behaviour. */
@@ -94,8 +101,8 @@ export class DeclaredInputs {
   linesFor(ids: string[]): string {
     const lines = new Set<string>();
     const files = ids.map(fileOf).filter(isProjectsFile);
-    for (const file of [...files, this.#anyone]) {
-      for (const specifier of [...(file === this.#anyone ? [] : ['']), ...(this.#imports.get(file) ?? [])]) {
+    for (const [index, file] of [...files, ...this.#strangers].entries()) {
+      for (const specifier of [...(index < files.length ? [''] : []), ...(this.#imports.get(file) ?? [])]) {
         const key = `${specifier === '' ? file : path.dirname(file)}\0${specifier}`;
         const known = this.#byImport.get(key) ?? this.#eventsFor(file, specifier).map((event) => JSON.stringify(event));
         this.#byImport.set(key, known);
@@ -117,6 +124,11 @@ export class DeclaredInputs {
   }
 
   #noteImport(importer: string, specifier: string): void {
+    const isModule = environmentsOf(this.#project).some(({ moduleGraph }) =>
+      moduleGraph.fileToModulesMap.has(importer),
+    );
+    // A plugin may resolve from any path, and tell any test of the result.
+    if (!isModule || importer === this.#anyone) this.#strangers.add(importer);
     this.#imports.set(importer, (this.#imports.get(importer) ?? new Set<string>()).add(specifier));
   }
 

@@ -6,7 +6,7 @@ import type { DriverOrder } from '../../../../machines/contracts/driver.ts';
 import { toPosix } from '../../../shared/paths.ts';
 import { Channel, findRecorder, muted, RUN_WHOLE } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
-import { awaitReads } from './awaited-reads.ts';
+import { claimsOf } from './claims.ts';
 import { Collector } from './collector.ts';
 import { storeTransforms } from './stored-transforms.ts';
 import { canRunAgain, TransformCache } from './transform-cache.ts';
@@ -128,7 +128,7 @@ async function drive(channel: Channel): Promise<void> {
   collector.declareRunnerInputs();
   if (vitest.projects.some(({ config }) => isBeyondUs(config)) || vitest.config.shard) return channel.send(RUN_WHOLE);
 
-  findRecorder()?.leaveModulesToDriver(awaitReads([vitest.getRootProject(), ...vitest.projects]));
+  findRecorder()?.leaveModulesToDriver(claimsOf([vitest.getRootProject(), ...vitest.projects]));
   // An unrecorded run is a release or a second opinion, and takes nothing from an earlier one.
   if (findRecorder()) for (const project of vitest.projects) storeTransforms(project, channel.options.transformFolder);
   // Vitest hands transformed modules to its workers through these.
