@@ -226,6 +226,11 @@ const RUNNERS = [
   ['borp', FILES, nodeTest(['--test-timeout=30000'], ['t/a.test.js'], ['t/deep/c.test.js'])],
   ['borp --no-timeout', { ...FILES, '.borp.yaml': "files:\n  - 't/*/*.js'\n" }, nodeTest([], ['t/deep/c.test.js'])],
   ['borp', { ...FILES, '.borp.yaml': 'reporters:\n  - ./own.js\n' }, { kind: 'program', argv: ['borp'] }],
+  [
+    'borp -r @jsumners/line-reporter:out',
+    FILES,
+    nodeTest(['--test-timeout=30000'], ['t/a.test.js'], ['t/deep/c.test.js']),
+  ],
   ['borp -r own', FILES, { kind: 'program', argv: ['borp', '-r', 'own'] }],
   ['node --test --test-reporter=own', FILES, { kind: 'program', argv: ['node', '--test', '--test-reporter=own'] }],
   ['borp', { ...FILES, 'tsconfig.json': '{}' }, { kind: 'program', argv: ['borp'] }],

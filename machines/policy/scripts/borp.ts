@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { RunnerSpec } from '../../contracts/gate.ts';
 import { expandBraces, findMatches, globToRegExp } from './globs.ts';
+import { onlyReports } from './node-reporters.ts';
 import { asRecord, asStrings, type Project, type Scope } from './project.ts';
 
 const OPTIONS = {
@@ -14,8 +15,6 @@ const OPTIONS = {
   'no-typescript': { type: 'boolean', short: 'T' },
   reporter: { type: 'string', short: 'r', multiple: true },
 } as const;
-/** Any other reporter is code of the project's or of a package, and can fail the run. */
-const BUILT_IN_REPORTER = /^(?:spec|tap|dot|junit|gh)(?::|$)/;
 
 export function borpSettings(scope: Scope, project: Project): Record<string, unknown> {
   const named = scope.env.BORP_CONF_FILE ?? project.env.BORP_CONF_FILE;
@@ -47,7 +46,9 @@ export function borpRunner(args: string[], scope: Scope, project: Project): Runn
   const { values, positionals } = parsed;
   const settings = borpSettings(scope, project);
   const reporters = [...(values.reporter ?? []), ...asStrings(settings.reporters)];
-  if (!reporters.every((reporter) => BUILT_IN_REPORTER.test(reporter))) return undefined;
+  // A destination may follow the name. `gh` is borp's own.
+  const names = reporters.map((reporter) => reporter.replace(/:.*/, ''));
+  if (!names.every((name) => name === 'gh' || onlyReports(name))) return undefined;
   const given = [...positionals, ...asStrings(settings.files)];
   const starred = given.filter((file) => file.includes('*')).map((glob) => glob.replace(/^['"]|['"]$/g, ''));
   const wanted =

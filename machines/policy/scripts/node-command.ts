@@ -1,4 +1,5 @@
 import type { FilePattern, RunnerSpec } from '../../contracts/gate.ts';
+import { onlyReports } from './node-reporters.ts';
 import { literal, type Word } from './words.ts';
 
 const TAKES_VALUE =
@@ -7,8 +8,7 @@ const TAKES_NO_VALUE =
   /^--(no-[\w-]+|test(-only|-force-exit)?|expose[-_](gc|internals)|enable-source-maps|trace-(warnings|deprecation|uncaught|exit)|(throw|pending)-deprecation|preserve-symlinks(-main)?|frozen-intrinsics|abort-on-uncaught-exception|disallow-code-generation-from-strings|allow-natives-syntax|openssl-legacy-provider|harmony[\w-]*|experimental-(vm-modules|(strip|transform)-types|test-(module-mocks|snapshots)|(json|wasm|require|detect)-modules?|modules|import-meta-resolve|sqlite|websocket|webstorage|fetch))$/;
 /** With these, running each file in its own process would not be the project's own run. */
 const SPANS_FILES = /^--((experimental-)?test-isolation=none|test-(shard|global-setup)|experimental-config-file)/;
-/** A reporter other than Node's is code of the project's or of a package, and can fail the run. */
-const OWN_REPORTER = /^--test-reporter=(?!(?:spec|tap|dot|junit|lcov)$)/;
+const REPORTER = '--test-reporter=';
 
 /** Node's own flags, each as one word, and what follows them. Undefined where a flag's arity is not known. */
 export function splitNodeFlags(args: Word[]): { flags: string[]; operands: Word[] } | undefined {
@@ -34,8 +34,10 @@ export function splitNodeFlags(args: Word[]): { flags: string[]; operands: Word[
 export function nodeTestRunner(program: string, args: Word[]): RunnerSpec | undefined {
   const split = splitNodeFlags(program === 'tsx' ? [literal('--import=tsx'), ...args] : args);
   if (!split?.flags.includes('--test')) return undefined;
+  const isOwnReporter = (flag: string): boolean =>
+    flag.startsWith(REPORTER) && !onlyReports(flag.slice(REPORTER.length));
   const isTsxOwn = (flag: string): boolean => program === 'tsx' && /^--(tsconfig|no-cache)/.test(flag);
-  if (split.flags.some((flag) => SPANS_FILES.test(flag) || OWN_REPORTER.test(flag) || isTsxOwn(flag))) return undefined;
+  if (split.flags.some((flag) => SPANS_FILES.test(flag) || isOwnReporter(flag) || isTsxOwn(flag))) return undefined;
   if (split.operands.some(({ text }) => text.startsWith('-'))) return undefined;
   // A pattern that is partly quoted cannot be told from its text.
   if (split.operands.some(({ text, glob }) => glob !== undefined && glob !== text)) return undefined;
