@@ -5,7 +5,7 @@ import type { RecordedEvent } from '../../../../machines/contracts/recording.ts'
 import { toPosix } from '../../../shared/paths.ts';
 import { findRecorder, type Channel } from '../channel.ts';
 import type { Project, Specification, TestCase, TestError, TestModule, Vitest } from './api.ts';
-import { DeclaredInputs, unseenModulesOf } from './declared-inputs.ts';
+import { DeclaredInputs, oneForEachServer, unseenModulesOf } from './declared-inputs.ts';
 import { dotenvInputs } from './dotenv-inputs.ts';
 import { watchForeignRequests } from './foreign-requests.ts';
 import { loadOrderOf } from './load-order.ts';
@@ -55,7 +55,8 @@ export class Collector {
     this.#wouldWriteSnapshots = vitest.config.snapshotOptions.updateSnapshot !== 'none';
     const projects = findRecorder() ? new Set([vitest.getRootProject(), ...vitest.projects]) : [];
     this.#declared = new Map([...projects].map((project) => [project, new DeclaredInputs(project)]));
-    this.#requested = new Map([...projects].map((project) => [project, watchForeignRequests(project)]));
+    const byServer = new Map(oneForEachServer(projects).map((one) => [one.vite, watchForeignRequests(one)]));
+    this.#requested = new Map([...projects].map((project) => [project, byServer.get(project.vite) ?? new Set()]));
   }
 
   expect(specifications: Specification[]): void {

@@ -42,6 +42,11 @@ export function isProjectsFile(file: string): boolean {
   return path.isAbsolute(file) && !toPosix(file).startsWith(toPosix(import.meta.dirname));
 }
 
+/** One project for each Vite server. From Vitest 5 on several may share one, which must not be wrapped twice. */
+export function oneForEachServer(projects: Iterable<Project>): Project[] {
+  return [...new Map(Array.from(projects, (project) => [project.vite, project])).values()];
+}
+
 /** Before Vite 6, the server is its only environment. */
 export function environmentsOf({ vite }: Project): Pipeline[] {
   return vite.environments ? Object.values(vite.environments) : [vite];

@@ -8,6 +8,7 @@ import { Channel, findRecorder, muted, RUN_WHOLE } from '../channel.ts';
 import type { Specification, TestError, Vitest, VitestModule } from './api.ts';
 import { claimsOf } from './claims.ts';
 import { Collector } from './collector.ts';
+import { oneForEachServer } from './declared-inputs.ts';
 import { storeTransforms } from './stored-transforms.ts';
 import { canRunAgain, TransformCache } from './transform-cache.ts';
 import { isBeyondUs, limitsWorkers, listingOf, unitIdOf } from './units.ts';
@@ -130,7 +131,8 @@ async function drive(channel: Channel): Promise<void> {
 
   findRecorder()?.leaveModulesToDriver(claimsOf([vitest.getRootProject(), ...vitest.projects]));
   // An unrecorded run is a release or a second opinion, and takes nothing from an earlier one.
-  if (findRecorder()) for (const project of vitest.projects) storeTransforms(project, channel.options.transformFolder);
+  for (const project of findRecorder() ? oneForEachServer(vitest.projects) : [])
+    storeTransforms(project, channel.options.transformFolder);
   // Vitest hands transformed modules to its workers through these.
   for (const { tmpDir } of vitest.projects) if (tmpDir) findRecorder()?.ignore(tmpDir);
   findRecorder()?.setFindingTests(true);
