@@ -33,12 +33,14 @@ function stemOf(file: string): string {
   return file.slice(0, file.length - path.extname(file).length);
 }
 
-/** The stems that `DeclaredInputs` gives to the importer of a path. */
+/** The stems that `DeclaredInputs` gives to the importer of a path, and their folder, which Vite looks for first. */
 function stemsOf(id: string, importer: string | undefined, root: string): string[] {
   const target = fileOf(id);
   const from = importer !== undefined && path.isAbsolute(importer) ? path.dirname(fileOf(importer)) : root;
   const paths = path.isAbsolute(target) ? [target, path.join(root, target)] : target.startsWith('.') ? [target] : [];
-  return paths.map((one) => path.resolve(from, one)).flatMap((one) => [one, stemOf(one), path.join(one, 'index')]);
+  return paths
+    .map((one) => path.resolve(from, one))
+    .flatMap((one) => [one, stemOf(one), path.join(one, 'index'), stemOf(path.dirname(one))]);
 }
 
 /**

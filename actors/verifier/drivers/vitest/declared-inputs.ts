@@ -38,8 +38,12 @@ export function unseenModulesOf({ vite }: Project): string[] {
   return [...ofEnvironments, ...ofPlugins].filter(isProjectsFile);
 }
 
+function isOurs(file: string): boolean {
+  return toPosix(file).startsWith(toPosix(import.meta.dirname));
+}
+
 export function isProjectsFile(file: string): boolean {
-  return path.isAbsolute(file) && !toPosix(file).startsWith(toPosix(import.meta.dirname));
+  return path.isAbsolute(file) && !isOurs(file);
 }
 
 /** One project for each Vite server. From Vitest 5 on several may share one, which must not be wrapped twice. */
@@ -147,7 +151,7 @@ export class DeclaredInputs {
       return [...bytes, ...candidates(importer), ...this.#tsconfigs.eventsFor(folder), ...globbed];
     }
     const target = fileOf(specifier);
-    if (isBuiltin(target) || target.includes('\0') || target === '') return [];
+    if (isBuiltin(target) || target.includes('\0') || target === '' || isOurs(target)) return [];
     // With a query, such as `?raw`, a module is whatever a plugin makes of the file's bytes.
     if (specifier.includes('?') && path.isAbsolute(target) && existsSync(target)) return [['read', target, null]];
     if (target.startsWith('.')) return candidates(path.resolve(folder, target));
