@@ -51,7 +51,7 @@ export interface Transformed {
 }
 
 export interface PluginContainer {
-  load(id: string, ...more: unknown[]): Promise<unknown>;
+  load(id: string, ...more: unknown[]): Promise<string | { code?: string | null } | null | undefined>;
   resolveId(id: string, importer?: string, ...more: unknown[]): Promise<{ id: string } | null>;
   transform(code: string, id: string, options: unknown): Promise<Transformed>;
 }

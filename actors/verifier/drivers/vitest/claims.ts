@@ -20,8 +20,8 @@ function awaitReads(projects: Project[]): DriverClaims['read'] {
       const file = path.normalize(fileOf(id));
       awaited.set(file, (awaited.get(file) ?? 0) + 1);
       const loaded = await load(id, ...more);
-      // A plugin has answered, so no read is to come.
-      if (loaded !== null && loaded !== undefined) claim(file);
+      // Once a plugin has answered, no read is to come. Vite 8 says that none has by an object with no code.
+      if (typeof loaded === 'string' || typeof loaded?.code === 'string') claim(file);
       return loaded;
     };
   }
