@@ -4,8 +4,8 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { inFull } from './support/matrix.js';
-import { installed, runnersInMatrix, testUnless } from './support/runners.js';
+import { fullOnly, inFull } from './support/matrix.js';
+import { installed, RUNNERS, runnersInMatrix, testUnless } from './support/runners.js';
 import { ADD, codesOf, HALF, MATH, spec, withSample } from './support/sample.js';
 
 const config = (test, more = '') => ({
@@ -332,3 +332,27 @@ for (const [name, runner] of runnersInMatrix().filter(([, { family }]) => family
   for (const [what, body] of Object.entries(CASES)) testUnless(runner.needs, test, what, withSample(body, runner));
   test.run();
 }
+
+// The other runners have Vite 7. Vite 8 resolves and transforms natively, and its internals differ.
+const onVite8 = suite('Vite 8');
+fullOnly(onVite8)(
+  'an edit to a function reruns only its tests, a new inert module none, and a file that shadows a module is seen',
+  withSample(
+    async (sample) => {
+      const index = "export { one } from './one';\n";
+      sample.write({
+        ...MATH,
+        'src/index.ts': index,
+        'src/one.ts': 'export const one: number = 1;',
+        [A]: spec("import { one } from '../src/index';", 'assert.equal(one, 1);'),
+      });
+      await sample.expect('PASS');
+      assert.equal((await sample.replace('src/math.js', 'n / 2', 'n * 0.5').expect('PASS')).executed, [HALF]);
+      sample.write({ 'src/two.ts': 'export const two = 2;', 'src/index.ts': `${index}export { two } from './two';` });
+      assert.equal((await sample.expect('PASS')).executed, []);
+      assert.equal((await sample.write({ 'src/one.js': 'export const one = 2;' }).expect('FAIL')).executed, [A]);
+    },
+    { ...RUNNERS.vitest4, packages: { vitest: installed('vitest', 'vite8') } },
+  ),
+);
+onVite8.run();
